@@ -1,0 +1,164 @@
+"""A real etcd, kube-apiserver and kube-controller-manager on loopback."""
+
+import contextlib
+import json
+import secrets
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from lab import programs
+from lab.api import Api, ApiError
+from lab.pki import Authority
+from lab.proxy import ConnectProxy
+from lab.support import Json, run
+from lab.workspace import Workspace, free_port
+
+VERSIONS = ("1.22.4", "1.29.4", "1.34.3")
+CONTROLLERS = ("deployment", "replicaset", "garbagecollector", "resourcequota")
+_RBAC = "/apis/rbac.authorization.k8s.io/v1"
+
+
+def feature_gates(version: str) -> dict[str, bool]:
+    return {"InPlacePodVerticalScaling": True} if version == "1.29.4" else {}
+
+
+def kubeconfig(cluster: Json, user: Json, namespace: str = "") -> Json:
+    context = {"cluster": "lab", "user": "lab"} | ({"namespace": namespace} if namespace else {})
+    return {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": "lab",
+        "clusters": [{"name": "lab", "cluster": cluster}],
+        "users": [{"name": "lab", "user": user}],
+        "contexts": [{"name": "lab", "context": context}],
+    }
+
+
+class ControlPlane:
+    def __init__(self, version: str, workspace: Workspace, proxy: ConnectProxy) -> None:
+        self.version = version
+        self.programs = programs.kubernetes(version)
+        self.workspace = workspace
+        self.proxy = proxy
+        self.authority = Authority(workspace.path)
+        self.port = free_port()
+        self.url = f"https://127.0.0.1:{self.port}"
+        self.token = secrets.token_hex(16)
+        self.api = Api(self.port, self.authority.certificate, self.token)
+        self.cluster: Json = {"server": self.url, "certificate-authority": str(self.authority.certificate)}
+        self.kubeconfig = workspace.write("kubeconfig", json.dumps(kubeconfig(self.cluster, {"token": self.token})))
+
+    def kubectl(self, *arguments: str, stdin: bytes = b"") -> str:
+        flags = [f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.workspace.path / 'kubectl'}"]
+        return run([self.programs / "kubectl", *flags, *arguments], stdin)
+
+    def ensure_namespace(self, name: str) -> None:
+        if not self.api.find(f"/api/v1/namespaces/{name}"):
+            self.api.create("/api/v1/namespaces", {"metadata": {"name": name}})
+
+    def grant(self, user: str, verbs: list[str], resources: list[str], namespace: str = "") -> None:
+        """Gives `user` rights to core resources, in one namespace or everywhere, and waits until they hold."""
+        name = f"{user}-{secrets.token_hex(3)}"
+        rules = [{"apiGroups": [""], "verbs": verbs, "resources": resources}]
+        self.api.create(f"{_RBAC}/clusterroles", {"metadata": {"name": name}, "rules": rules})
+        self.api.create(
+            f"{_RBAC}/namespaces/{namespace}/rolebindings" if namespace else f"{_RBAC}/clusterrolebindings",
+            {
+                "metadata": {"name": name},
+                "roleRef": {"kind": "ClusterRole", "name": name},
+                "subjects": [{"kind": "User", "name": user}],
+            },
+        )
+        resource, _, subresource = resources[0].partition("/")
+        attributes = {"verb": verbs[0], "resource": resource, "subresource": subresource, "namespace": namespace}
+        review = {"spec": {"user": user, "resourceAttributes": attributes}}
+        reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+        self.workspace.wait_for("the new right", lambda: self.api.create(reviews, review)["status"]["allowed"])
+
+    def kubeconfig_for(self, user: str, namespace: str = "") -> Path:
+        pair = self.authority.client(user)
+        credentials = {"client-certificate": str(pair.certificate), "client-key": str(pair.key)}
+        return self.workspace.write(f"{user}.kubeconfig", json.dumps(kubeconfig(self.cluster, credentials, namespace)))
+
+    def _start_etcd(self, data: Path) -> str:
+        clients, peers = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+        flags = {
+            "data-dir": data,
+            "listen-client-urls": clients,
+            "advertise-client-urls": clients,
+            "listen-peer-urls": peers,
+            "initial-advertise-peer-urls": peers,
+            "initial-cluster": f"default={peers}",
+        }
+        self._start("etcd", flags)
+        return clients
+
+    def _start_api_server(self, etcd: str, extra_flags: Json) -> None:
+        serving = self.authority.server("IP:127.0.0.1", "DNS:localhost", "DNS:kubernetes")
+        to_kubelets = self.authority.client("api-server", "system:masters")
+        signing_key = self.workspace.path / "service-accounts.key"
+        run(["openssl", "ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", signing_key])
+        transport = {"uds": {"udsName": str(self.workspace.path / "proxy.sock")}}
+        egress = {
+            "apiVersion": "apiserver.k8s.io/v1beta1",
+            "kind": "EgressSelectorConfiguration",
+            "egressSelections": [
+                {"name": "cluster", "connection": {"proxyProtocol": "HTTPConnect", "transport": transport}}
+            ],
+        }
+        flags = {
+            "etcd-servers": etcd,
+            "bind-address": "127.0.0.1",
+            "secure-port": self.port,
+            "advertise-address": "127.0.0.1",
+            "endpoint-reconciler-type": "none",
+            "tls-cert-file": serving.certificate,
+            "tls-private-key-file": serving.key,
+            "client-ca-file": self.authority.certificate,
+            "token-auth-file": self.workspace.write("tokens", f"{self.token},admin,admin,system:masters\n"),
+            "authorization-mode": "Node,RBAC",
+            "service-account-key-file": signing_key,
+            "service-account-signing-key-file": signing_key,
+            "service-account-issuer": "https://lab",
+            "service-cluster-ip-range": "10.96.0.0/16",
+            "disable-admission-plugins": "ServiceAccount",
+            "egress-selector-config-file": self.workspace.write("egress.json", json.dumps(egress)),
+            "kubelet-preferred-address-types": "InternalIP",
+            "kubelet-client-certificate": to_kubelets.certificate,
+            "kubelet-client-key": to_kubelets.key,
+            "feature-gates": ",".join(f"{gate}={on}" for gate, on in feature_gates(self.version).items()),
+        }
+        self._start("kube-apiserver", flags | extra_flags)
+        self.workspace.wait_for("the API server", self._is_ready, seconds=180)
+
+    def _start_controllers(self, controllers: Sequence[str]) -> None:
+        flags = {
+            "kubeconfig": self.kubeconfig,
+            "secure-port": 0,
+            "leader-elect": "false",
+            "controllers": ",".join(controllers),
+        }
+        self._start("kube-controller-manager", flags)
+
+    def _start(self, program: str, flags: Json) -> None:
+        self.workspace.start(program, [self.programs / program, *(f"--{name}={flags[name]}" for name in flags)])
+
+    def _is_ready(self) -> bool:
+        try:
+            return bool(self.api.request("GET", "/readyz") and self.api.get("/api/v1/namespaces/default"))
+        except (OSError, ApiError):
+            return False
+
+
+@contextlib.contextmanager
+def control_plane(
+    version: str, controllers: Sequence[str] = (), api_server_flags: Json | None = None, etcd_data: Path | None = None
+) -> Iterator[ControlPlane]:
+    with contextlib.ExitStack() as cleanup:
+        workspace = cleanup.enter_context(contextlib.closing(Workspace()))
+        proxy = cleanup.enter_context(contextlib.closing(ConnectProxy(workspace.path / "proxy.sock")))
+        plane = ControlPlane(version, workspace, proxy)
+        plane._start_api_server(plane._start_etcd(etcd_data or workspace.path / "etcd"), api_server_flags or {})
+        if controllers:
+            plane._start_controllers(controllers)
+        yield plane

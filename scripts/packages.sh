@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# The Debian 12 packages that each job needs, and their installation. Sourced by ./run.
+
+# shellcheck disable=SC2034  # the lists are read by ./run
+{
+  BUILD_PACKAGES=(g++ cmake ninja-build ccache pkg-config dpkg-dev ca-certificates libssl-dev libnghttp2-dev
+    zlib1g-dev libyaml-dev libcli11-dev libfmt-dev libexpected-dev nlohmann-json3-dev)
+  UNIT_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev)
+  LAB_PACKAGES=(python3 python3-yaml openssl util-linux)
+  TEST_PACKAGES=(python3-pytest)
+  SHARED_PACKAGES=(libcurl4-openssl-dev libsimdjson-dev)
+  NODE_PACKAGES=(qemu-system-x86 mmdebstrap debian-archive-keyring fakeroot e2fsprogs socat openssh-client)
+  FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
+  LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck mypy python3-typeshed)
+  BENCH_PACKAGES=(curl time)
+}
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    die "./run sets up Debian 12. Elsewhere, build with plain CMake: see docs/development.md"
+  fi
+  local installed missing=() package as_root=()
+  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n')
+  for package in "$@"; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  say "Will install with apt-get: ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "that needs root or sudo: install these packages, then run this again"
+    as_root=(sudo)
+  fi
+  # One unreachable third-party repository must not stop the install.
+  "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying with the lists at hand"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
