@@ -34,6 +34,11 @@ def incident_pod() -> Json:
     return pod("web", container("nginx", "cpu=250m,memory=64Mi", "cpu=500m,memory=128Mi"))
 
 
+def crun_pod() -> Json:
+    """Its limits are in a child cgroup, which the kubelet's metrics leave out."""
+    return pod("crun", container("app", "cpu=100m,memory=16Mi", "cpu=417m,memory=64Mi"), runtimeClassName="crun")
+
+
 def healthy_pods(node: Node) -> list[Json]:
     """One pod for each rule that leads from a spec to the kernel."""
     small, capped = "cpu=10m,memory=16Mi", "cpu=100m,memory=48Mi"
@@ -65,7 +70,6 @@ def healthy_pods(node: Node) -> list[Json]:
         pods += [
             pod("pod-level", container(), limited | {"name": "other"}, resources=resources(capped, "cpu=700m,memory=96Mi")),
             pod("pod-level-requests", container(), resources=resources("cpu=120m,memory=32Mi")),
-            pod("crun", container("app", "cpu=100m,memory=16Mi", "cpu=417m,memory=64Mi"), runtimeClassName="crun"),
         ]
     return pods
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds static curl (HTTP only) and simdjson from Debian's source packages into PREFIX. Debian ships no static
-# simdjson, and its static curl needs libraries that exist only as shared ones.
+# Builds static curl (HTTP only), simdjson and fmt from Debian's source packages into PREFIX. Debian ships no static
+# simdjson or fmt, and its static curl needs libraries that exist only as shared ones.
 set -euo pipefail
 
 prefix=${1:?usage: static-libraries.sh PREFIX}
@@ -18,13 +18,13 @@ apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' 'Identi
     print "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]", $1, $2, "main" }' |
   sort -u >sources.list
 if [[ ! -s sources.list ]]; then
-  echo "apt lists no Debian 12 mirror to take the sources of curl and simdjson from" >&2
+  echo "apt lists no Debian 12 mirror to take the source packages from" >&2
   exit 1
 fi
 apt=(apt-get -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-
   -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache")
 quietly "${apt[@]}" update
-quietly "${apt[@]}" source curl simdjson
+quietly "${apt[@]}" source curl simdjson fmtlib
 
 install_library() {
   local source=$1
@@ -40,6 +40,7 @@ install_library curl-*/ -DHTTP_ONLY=ON -DBUILD_CURL_EXE=OFF -DBUILD_TESTING=OFF 
   -DCURL_USE_OPENSSL=ON -DUSE_NGHTTP2=ON -DCURL_ZLIB=ON -DUSE_LIBIDN2=OFF -DCURL_USE_LIBPSL=OFF \
   -DCURL_USE_LIBSSH2=OFF -DCURL_DISABLE_NETRC=ON -DCURL_DISABLE_COOKIES=ON -DCURL_DISABLE_NTLM=ON \
   -DCURL_DISABLE_DOH=ON -DCURL_DISABLE_ALTSVC=ON -DCURL_DISABLE_HSTS=ON -DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none \
-  -DCURL_DISABLE_OPENSSL_AUTO_LOAD_CONFIG=ON -DCURL_ENABLE_EXPORT_TARGET=OFF
+  -DCURL_DISABLE_OPENSSL_AUTO_LOAD_CONFIG=ON
 install_library simdjson-*/ -DSIMDJSON_DEVELOPER_MODE=OFF
+install_library fmtlib-*/ -DFMT_TEST=OFF -DFMT_DOC=OFF
 touch "$prefix/complete"

@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.22)
+project(inforce LANGUAGES CXX)
+
+set(INFORCE_STATIC_PREFIX "" CACHE PATH "Link one static file, with the curl and simdjson that are installed here")
+option(INFORCE_TESTS "Build the unit tests and the tests' client" OFF)
+option(INFORCE_FUZZ "Build the fuzz targets, with sanitizers; needs clang" OFF)
+option(INFORCE_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# Structs are filled with designated initializers, and the fields left out are meant to keep their defaults.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${INFORCE_WERROR}>:-Werror>)
+add_compile_options(-ffunction-sections -fdata-sections -fstack-protector-strong)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+if(INFORCE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/dependencies.cmake)
+add_subdirectory(src)
+if(INFORCE_TESTS OR INFORCE_FUZZ)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+include(GNUInstallDirs)
+install(TARGETS inforce)
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

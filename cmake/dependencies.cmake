@@ -1,0 +1,26 @@
+# Defines deps::curl, deps::simdjson, deps::yaml and deps::fmt, from shared libraries or static ones.
+
+find_package(nlohmann_json REQUIRED)
+find_path(CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
+find_path(EXPECTED_INCLUDE tl/expected.hpp REQUIRED)
+include_directories(SYSTEM ${CLI11_INCLUDE} ${EXPECTED_INCLUDE})
+
+function(inforce_dependency name header)
+  add_library(deps::${name} INTERFACE IMPORTED)
+  find_path(${name}_INCLUDE ${header} HINTS ${INFORCE_STATIC_PREFIX}/include REQUIRED)
+  target_include_directories(deps::${name} INTERFACE ${${name}_INCLUDE})
+  foreach(library IN LISTS ARGN)
+    find_library(${library}_LIBRARY ${library} HINTS ${INFORCE_STATIC_PREFIX}/lib REQUIRED)
+    target_link_libraries(deps::${name} INTERFACE ${${library}_LIBRARY})
+  endforeach()
+endfunction()
+
+if(INFORCE_STATIC_PREFIX)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  inforce_dependency(curl curl/curl.h curl nghttp2 ssl crypto z)
+else()
+  inforce_dependency(curl curl/curl.h curl)
+endif()
+inforce_dependency(simdjson simdjson.h simdjson)
+inforce_dependency(yaml yaml.h yaml)
+inforce_dependency(fmt fmt/core.h fmt)

@@ -1,0 +1,25 @@
+# Each folder is a library that links only what it may use.
+function(inforce_library folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(inforce_${folder} STATIC ${sources})
+  target_include_directories(inforce_${folder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(inforce_${folder} ${ARGN})
+endfunction()
+
+set(json nlohmann_json::nlohmann_json)
+inforce_library(base PUBLIC deps::fmt PRIVATE deps::yaml ${json})
+inforce_library(api PUBLIC inforce_base PRIVATE deps::simdjson ${json})
+inforce_library(client PUBLIC inforce_api PRIVATE deps::curl ${json})
+inforce_library(host PUBLIC inforce_base)
+inforce_library(report PUBLIC inforce_api PRIVATE ${json})
+inforce_library(limits PUBLIC inforce_client inforce_host inforce_report PRIVATE ${json})
+inforce_library(check PUBLIC inforce_limits)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(inforce ${cli_sources})
+target_link_libraries(inforce PRIVATE inforce_check ${json})
+if(INFORCE_STATIC_PREFIX)
+  target_compile_definitions(inforce PRIVATE INFORCE_STATIC)
+  # The linker warns of getaddrinfo and dlopen in a static file; cli/main.cpp keeps them from loading anything.
+  target_link_options(inforce PRIVATE -static -s LINKER:--gc-sections)
+endif()

@@ -1,0 +1,24 @@
+// The objects in what a user gives to -f.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "api/pod.h"
+#include "base/document.h"
+#include "base/result.h"
+
+namespace inforce {
+
+// A directory stands for its .json, .yaml and .yml files, as with kubectl. Anything else stands for itself.
+Result<std::vector<std::string>> manifest_files(const std::string& path);
+
+using ObjectHandler = std::function<Status(std::string_view kind, const Node& object)>;
+// Visits each object, and each item of a list.
+Status for_each_object(TextReader& input, const ObjectHandler& visit);
+
+// Passes over objects of other kinds.
+Result<std::vector<Pod>> read_pods(TextReader& input, bool keep_labels);
+
+}  // namespace inforce

@@ -1,0 +1,88 @@
+#include <nlohmann/json.hpp>
+
+#include "api/pod_json.h"
+
+namespace inforce {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json resource_list(Quantity cpu, bool has_cpu, Quantity memory) {
+  Json list = Json::object();
+  if (has_cpu) list["cpu"] = cpu.exact_text();
+  if (!memory.is_zero()) list["memory"] = memory.exact_text();
+  return list;
+}
+
+Json requests(const Resources& resources) {
+  return resource_list(resources.cpu_request, resources.has_cpu_request, resources.memory_request);
+}
+
+Json to_json(const Resources& resources) {
+  return {{"requests", requests(resources)},
+          {"limits", resource_list(resources.cpu_limit, !resources.cpu_limit.is_zero(), resources.memory_limit)}};
+}
+
+Json metadata(const Pod& pod) {
+  Json out{{"namespace", pod.namespace_name}, {"name", pod.name}, {"uid", pod.uid}};
+  if (pod.labels) {
+    out["labels"] = Json::object();
+    for (const auto& [key, value] : *pod.labels) out["labels"][key] = value;
+  }
+  if (pod.static_hash) out["annotations"]["kubernetes.io/config.hash"] = *pod.static_hash;
+  if (pod.is_terminating) out["deletionTimestamp"] = format_time(Time());
+  if (pod.has_controller) out["ownerReferences"][0]["controller"] = true;
+  if (pod.last_spec_write) out["managedFields"][0]["time"] = format_time(*pod.last_spec_write);
+  return out;
+}
+
+Json spec(const Pod& pod) {
+  Json out{{"nodeName", pod.node}};
+  for (const Container& container : pod.containers) {
+    Json entry{{"name", container.name}, {"resources", to_json(container.resources)}};
+    if (container.role == Container::Role::kSidecar) entry["restartPolicy"] = "Always";
+    out[container.role == Container::Role::kApp ? "containers" : "initContainers"].push_back(std::move(entry));
+  }
+  if (pod.pod_level) out["resources"] = to_json(*pod.pod_level);
+  if (pod.overhead) out["overhead"] = requests(*pod.overhead);
+  if (pod.runtime_class) out["runtimeClassName"] = *pod.runtime_class;
+  if (pod.is_windows) out["os"]["name"] = "windows";
+  return out;
+}
+
+Json condition(const Resize& resize) {
+  const bool in_progress = resize.stage == Resize::Stage::kInProgress;
+  Json out{{"type", in_progress ? "PodResizeInProgress" : "PodResizePending"}, {"message", resize.message}};
+  if (!in_progress) out["reason"] = resize.stage == Resize::Stage::kInfeasible ? "Infeasible" : "Deferred";
+  if (resize.since) out["lastTransitionTime"] = format_time(*resize.since);
+  return out;
+}
+
+Json status(const Pod& pod) {
+  Json out = Json::object();
+  if (pod.phase == Pod::Phase::kPending) out["phase"] = "Pending";
+  if (pod.phase == Pod::Phase::kRunning) out["phase"] = "Running";
+  if (pod.phase == Pod::Phase::kEnded) out["phase"] = "Succeeded";
+  if (pod.resize && pod.resize->stage == Resize::Stage::kProposed) {
+    out["resize"] = "Proposed";
+  } else if (pod.resize) {
+    out["conditions"].push_back(condition(*pod.resize));
+  }
+  for (const Container& container : pod.containers) {
+    if (container.state == Container::State::kNoStatus) continue;
+    Json entry{{"name", container.name}, {"containerID", container.id}};
+    entry["state"][container.state == Container::State::kRunning ? "running" : "waiting"] = Json::object();
+    if (container.reported) entry["resources"] = to_json(*container.reported);
+    out[container.role == Container::Role::kApp ? "containerStatuses" : "initContainerStatuses"].push_back(
+        std::move(entry));
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string pod_to_json(const Pod& pod) {
+  return Json{{"metadata", metadata(pod)}, {"spec", spec(pod)}, {"status", status(pod)}}.dump();
+}
+
+}  // namespace inforce

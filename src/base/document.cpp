@@ -1,0 +1,92 @@
+#include "base/document.h"
+
+#include <optional>
+
+#include "base/document_builder.h"
+#include "base/text.h"
+
+namespace inforce {
+namespace {
+
+void append_json_string(std::string& out, std::string_view text) {
+  out += '"';
+  for (const char c : text) {
+    if (c == '"' || c == '\\' || static_cast<unsigned char>(c) < 0x20) {
+      out += fmt::format("\\u{:04x}", static_cast<int>(c));
+    } else {
+      out += c;
+    }
+  }
+  out += '"';
+}
+
+void append_json(std::string& out, const Node& node, int& line) {
+  for (; line < node.line; ++line) out += '\n';
+  const bool is_map = node.kind == Node::Kind::kMap;
+  if (node.kind == Node::Kind::kString) {
+    append_json_string(out, node.text);
+  } else if (!is_map && node.kind != Node::Kind::kList) {
+    out += node.kind == Node::Kind::kNull ? "null" : node.text;
+  } else {
+    out += is_map ? '{' : '[';
+    for (const Node& child : node.children) {
+      if (&child != node.children.data()) out += ',';
+      if (is_map) {
+        append_json_string(out, child.key);
+        out += ':';
+      }
+      append_json(out, child, line);
+    }
+    out += is_map ? '}' : ']';
+  }
+}
+
+bool is_json_stream(std::string_view text) {
+  auto input = TextReader::from_memory("", std::string(text));
+  const DocumentHandler discard{.on_document = [](Node&&) { return Status{}; }, .last_duplicate_wins = true};
+  DocumentBuilder builder(input, discard);
+  return parse_json(builder).has_value();
+}
+
+}  // namespace
+
+const Node* Node::find(std::string_view child_key) const {
+  if (kind != Kind::kMap) return nullptr;
+  for (const Node& child : children) {
+    if (child.key == child_key) return &child;
+  }
+  return nullptr;
+}
+
+Status read_documents(TextReader& input, const DocumentHandler& handler) {
+  const auto start = TRY(input.peek(std::size_t{1} << 20));
+  // A brace also opens YAML's flow style, which is what kubectl takes text for that fails as JSON.
+  const bool is_json = trim(start.text).starts_with('{') && (!start.is_all || is_json_stream(start.text));
+  DocumentBuilder builder(input, handler);
+  return is_json ? parse_json(builder) : parse_yaml(builder);
+}
+
+Result<Node> read_document(TextReader& input) {
+  std::optional<Node> only;
+  const auto keep = [&](Node&& document) -> Status {
+    if (only) return fail("{}:{}: expected one document, found a second", input.name(), document.line);
+    only = std::move(document);
+    return {};
+  };
+  TRY(read_documents(input, {.on_document = keep}));
+  return std::move(only).value_or(Node{});
+}
+
+Result<Node> read_document(std::string name, std::string text) {
+  auto input = TextReader::from_memory(std::move(name), std::move(text));
+  return read_document(input);
+}
+
+std::string to_json(const Node& node) {
+  std::string out;
+  int line = node.line;
+  append_json(out, node, line);
+  return out;
+}
+
+}  // namespace inforce

@@ -1,0 +1,46 @@
+// YAML and JSON as kubectl reads them, in one tree that remembers its lines.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "base/text_reader.h"
+
+namespace inforce {
+
+struct Node {
+  enum class Kind { kNull, kBool, kNumber, kString, kList, kMap };
+
+  Kind kind = Kind::kNull;
+  int line = 1;
+  std::string key;   // when it is in a map
+  std::string text;  // of a scalar; a bool or a number is spelled as in JSON
+  std::vector<Node> children;
+
+  [[nodiscard]] const Node* find(std::string_view child_key) const;
+};
+
+struct DocumentHandler {
+  // Gets each document that is not empty.
+  std::function<Status(Node&& document)> on_document;
+  // Optional. Gets each entry of a document's top-level `items`, with as much of the document as came before it.
+  // Entries for which it returns true are dropped, so that a list of any length is read in little memory.
+  std::function<Result<bool>(const Node& item, const Node& document)> on_item;
+  // Otherwise a repeated key is an error.
+  bool last_duplicate_wins = false;
+};
+
+// Limits: 200 levels of nesting; for one document or item, 16 MiB of text and 64 MiB once aliases are expanded.
+Status read_documents(TextReader& input, const DocumentHandler& handler);
+
+// A text that may hold one document at most. An empty one gives null.
+Result<Node> read_document(TextReader& input);
+Result<Node> read_document(std::string name, std::string text);
+
+// JSON in which each value stands as many lines below the first as it did in the source.
+std::string to_json(const Node& node);
+
+}  // namespace inforce

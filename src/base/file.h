@@ -1,0 +1,42 @@
+// Files and their descriptors.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/result.h"
+
+namespace inforce {
+
+class Descriptor {
+ public:
+  explicit Descriptor(int fd = -1) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_;
+};
+
+// errno in words, such as "no such file or directory".
+std::string last_system_error();
+
+// Appends up to `most` bytes to `out`. Returns how many, and 0 at the end.
+Result<std::size_t> read_some(int fd, std::string& out, std::size_t most);
+Status write_all(int fd, std::string_view bytes);
+
+// The bytes of a small file, such as a key or a token.
+Result<std::string> read_small_file(const std::string& path);
+
+// Leaves either the old file or the whole new one. A pipe or a device is written in place.
+Status replace_file(const std::string& path, std::string_view content);
+
+}  // namespace inforce

@@ -1,0 +1,22 @@
+// Runs the areas together, into one report.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "limits/sources.h"
+#include "report/report.h"
+
+namespace inforce {
+
+struct CheckInputs {
+  limits::Sources limits;
+};
+
+std::vector<CheckDescription> all_checks();
+
+// No names means every area.
+Status run_areas(const std::vector<std::string>& names, const CheckInputs& inputs,
+                 const limits::Surroundings& surroundings, Report& report);
+
+}  // namespace inforce

@@ -1,0 +1,35 @@
+#include "cli/cluster_flags.h"
+
+#include "base/text.h"
+#include "cli/output.h"
+
+namespace inforce::cli {
+
+void ClusterFlags::declare(Flags& flags) {
+  flags.heading("Cluster, as with kubectl");
+  flags.text("--kubeconfig", "FILE", kubeconfig_.kubeconfig, "Use this kubeconfig, not KUBECONFIG or ~/.kube/config");
+  flags.text("--context", "NAME", kubeconfig_.context, "Use this context, not the current one");
+  flags.text("--as", "USER", kubeconfig_.impersonation.user, "Impersonate this user");
+  flags.texts("--as-group", "GROUP", kubeconfig_.impersonation.groups, "Impersonate this group");
+  flags.text("--as-uid", "UID", kubeconfig_.impersonation.uid, "Impersonate this UID");
+  flags.text("--request-timeout", "TIME", request_timeout_, "Give up on one request after this long, such as 10s");
+}
+
+Result<limits::Surroundings> ClusterFlags::surroundings() {
+  const Duration timeout = TRY(in_context("--request-timeout", parse_duration(request_timeout_)));
+  const auto warn = [this](const std::string& text) {
+    progress_.clear();
+    print_notice("warning", text);
+  };
+  const auto connect = [this, timeout, warn]() -> Result<Client*> {
+    if (!client_)
+      client_ = std::make_unique<Client>(loop_, TRY(load_client_config(kubeconfig_)), ClientOptions{timeout, warn});
+    return client_.get();
+  };
+  std::string kubectl_flags;
+  if (!kubeconfig_.kubeconfig.empty()) kubectl_flags += " " + shell_word("--kubeconfig=" + kubeconfig_.kubeconfig);
+  if (!kubeconfig_.context.empty()) kubectl_flags += " " + shell_word("--context=" + kubeconfig_.context);
+  return limits::Surroundings{connect, kubectl_flags, progress_};
+}
+
+}  // namespace inforce::cli

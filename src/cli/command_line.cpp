@@ -1,0 +1,127 @@
+#include "cli/command_line.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/output.h"
+
+namespace inforce::cli {
+namespace {
+
+constexpr const char* kFooter =
+    "Exit codes: 0 in force, or done; 1 drift; 2 bad usage or an error; 3 no drift seen, but something\n"
+    "could not be told.";
+
+std::vector<CLI::App*> subcommands_of(CLI::App& app) {
+  return app.get_subcommands([](CLI::App*) { return true; });
+}
+
+void collect_flags_with_values(CLI::App& app, std::set<std::string>& names) {
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_expected_min() == 0) continue;
+    for (const std::string& name : option->get_snames()) names.insert("-" + name);
+    for (const std::string& name : option->get_lnames()) names.insert("--" + name);
+  }
+  for (CLI::App* command : subcommands_of(app)) collect_flags_with_values(*command, names);
+}
+
+struct Arranged {
+  CLI::App* command;
+  std::string words = "inforce";
+  std::vector<std::string> arguments;  // the command's words first
+};
+
+Result<Arranged> arrange(CLI::App& app, const std::vector<std::string>& arguments) {
+  std::set<std::string> take_values;
+  collect_flags_with_values(app, take_values);
+  Arranged arranged{&app};
+  std::vector<std::string> rest;
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const std::string& argument = arguments[index];
+    const auto choices = subcommands_of(*arranged.command);
+    const std::string flag = argument.substr(0, argument.find('='));
+    if (take_values.contains(flag)) {
+      // Split here, since CLI11 reads -o=json as "=json", and lets --flag= swallow the next argument.
+      if (flag == argument && index + 1 == arguments.size()) return fail("{} needs a value", flag);
+      rest.push_back(flag);
+      rest.push_back(flag == argument ? arguments[++index] : argument.substr(flag.size() + 1));
+    } else if (argument.starts_with('-') || choices.empty()) {
+      rest.push_back(argument);
+    } else if (argument == "help") {
+      rest.emplace_back("--help");
+    } else if (const auto choice = std::ranges::find(choices, argument, &CLI::App::get_name); choice != choices.end()) {
+      arranged.command = *choice;
+      arranged.words += " " + argument;
+      arranged.arguments.push_back(argument);
+    } else {
+      return fail("{} has no command {}; see `{} --help`", arranged.words, quote(argument), arranged.words);
+    }
+  }
+  std::ranges::move(rest, std::back_inserter(arranged.arguments));
+  return arranged;
+}
+
+}  // namespace
+
+void Flags::toggle(const std::string& names, bool& target, const std::string& help) {
+  command_.add_flag(names, target, help)->group(heading_);
+}
+
+void Flags::text(const std::string& names, const std::string& value_name, std::string& target, const std::string& help,
+                 bool is_required) {
+  CLI::Option* option =
+      command_.add_option(names, target, help)->type_name(value_name)->required(is_required)->group(heading_);
+  if (names.starts_with('-')) option->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+void Flags::texts(const std::string& names, const std::string& value_name, std::vector<std::string>& target,
+                  const std::string& help) {
+  command_.add_option(names, target, help)
+      ->type_name(value_name)
+      ->allow_extra_args(!names.starts_with('-'))
+      ->group(heading_);
+}
+
+Result<ExitCode> run_command_line(const std::vector<std::string>& arguments, const std::vector<CommandGroup>& groups,
+                                  const std::vector<Command>& commands) {
+  CLI::App app("Is what you declared to Kubernetes really in force?", "inforce");
+  app.footer(kFooter);
+  app.set_version_flag("--version", fmt::format("inforce {}", kVersion));
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.group("Commands");
+  for (const CommandGroup& group : groups) app.add_subcommand(group.name, group.summary);
+  std::map<const CLI::App*, Action> actions;
+  for (const Command& command : commands) {
+    CLI::App* parent = command.group.empty() ? &app : app.get_subcommand(command.group);
+    CLI::App* leaf = parent->add_subcommand(command.name, command.summary);
+    Flags flags(*leaf);
+    actions[leaf] = command.declare(flags);
+  }
+
+  Arranged arranged = TRY(arrange(app, arguments));
+  const std::string parent_words = arranged.words.substr(0, arranged.words.rfind(' '));
+  const std::string help = arranged.command->help(arranged.command == &app ? "" : parent_words);
+  try {
+    std::ranges::reverse(arranged.arguments);
+    app.parse(arranged.arguments);
+  } catch (const CLI::CallForVersion& version) {
+    TRY(print(fmt::format("{}\n", version.what())));
+    return ExitCode::kInForce;
+  } catch (const CLI::CallForHelp&) {
+    TRY(print(help));
+    return ExitCode::kInForce;
+  } catch (const CLI::ParseError& error) {
+    return fail("{}; see `{} --help`", error.what(), arranged.words);
+  }
+  if (const auto action = actions.find(arranged.command); action != actions.end()) return action->second();
+  print_to_stderr(help);
+  return ExitCode::kError;
+}
+
+}  // namespace inforce::cli

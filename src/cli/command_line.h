@@ -1,0 +1,54 @@
+// Commands and their flags. This keeps CLI11, a heavy header, in one file.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "report/report.h"
+
+namespace CLI {
+class App;
+}
+
+namespace inforce::cli {
+
+// Declares one command's flags. The variables must live until the command has run.
+class Flags {
+ public:
+  explicit Flags(CLI::App& command) : command_(command) {}
+
+  // Later flags go under this heading in the help.
+  void heading(std::string text) { heading_ = std::move(text); }
+  void toggle(const std::string& names, bool& target, const std::string& help);
+  // A name with no dashes is a positional argument. If a flag is repeated, the last one wins.
+  void text(const std::string& names, const std::string& value_name, std::string& target, const std::string& help,
+            bool is_required = false);
+  void texts(const std::string& names, const std::string& value_name, std::vector<std::string>& target,
+             const std::string& help);
+
+ private:
+  CLI::App& command_;
+  std::string heading_ = "Options";
+};
+
+using Action = std::function<Result<ExitCode>()>;
+
+struct Command {
+  std::string group;  // "limits" in `inforce limits check`; may be empty
+  std::string name;
+  std::string summary;
+  std::function<Action(Flags&)> declare;
+};
+
+struct CommandGroup {
+  std::string name;
+  std::string summary;
+};
+
+// Flags may stand before, between or after the command's words.
+Result<ExitCode> run_command_line(const std::vector<std::string>& arguments, const std::vector<CommandGroup>& groups,
+                                  const std::vector<Command>& commands);
+
+}  // namespace inforce::cli

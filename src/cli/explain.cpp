@@ -1,0 +1,63 @@
+// inforce explain
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "check/areas.h"
+#include "cli/cluster_flags.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "report/wrap.h"
+
+namespace inforce::cli {
+namespace {
+
+struct ExplainFlags {
+  std::string name;
+  std::string format = "table";
+  ClusterFlags cluster;
+};
+
+// "limits/cpu-limit" also goes by "cpu-limit", and by "limits" along with its siblings.
+bool goes_by(const CheckDescription& check, std::string_view name) {
+  const auto parts = split(check.id, '/');
+  return name.empty() || name == check.id || name == parts.front() || name == parts.back();
+}
+
+std::string as_json(const std::vector<CheckDescription>& checks) {
+  auto list = nlohmann::ordered_json::array();
+  for (const CheckDescription& check : checks)
+    list.push_back({{"check", check.id}, {"summary", check.summary}, {"details", check.details}});
+  return nlohmann::ordered_json{{"checks", list}}.dump(2) + "\n";
+}
+
+std::string as_text(const std::vector<CheckDescription>& checks) {
+  std::string text;
+  for (const CheckDescription& check : checks) text += wrap(fmt::format("{:21}", check.id), check.summary);
+  if (checks.size() > 1) return text;
+  for (const std::string_view paragraph : split(checks[0].details, '\n')) text += "\n" + wrap("", paragraph);
+  return text;
+}
+
+Result<ExitCode> run_explain(const ExplainFlags& flags) {
+  const Format format = TRY(parse_format(flags.format));
+  auto checks = all_checks();
+  std::erase_if(checks, [&](const CheckDescription& check) { return !goes_by(check, flags.name); });
+  if (checks.empty()) return fail("no check is named {}; `inforce explain` lists them", quote(flags.name));
+  TRY(print(format == Format::kJson ? as_json(checks) : as_text(checks)));
+  return ExitCode::kInForce;
+}
+
+}  // namespace
+
+Command explain_command() {
+  return {"", "explain", "Say what a check means, or list them all", [](Flags& flags) -> Action {
+            const auto own = std::make_shared<ExplainFlags>();
+            flags.text("CHECK", "", own->name, "Such as limits/memory-limit");
+            flags.text("-o,--output", "FORMAT", own->format, "table or json");
+            own->cluster.declare(flags);  // unused here, but an alias may put them before any command
+            return [own] { return run_explain(*own); };
+          }};
+}
+
+}  // namespace inforce::cli

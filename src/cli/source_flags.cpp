@@ -1,0 +1,36 @@
+#include "cli/source_flags.h"
+
+namespace inforce::cli {
+
+void SourceFlags::declare_pod_argument(Flags& flags) { flags.text("POD", "", sources_.scope.name, "Only this pod"); }
+
+void SourceFlags::declare(Flags& flags) {
+  flags.heading("Which pods (by default, those of the context's namespace)");
+  flags.text("-n,--namespace", "NAME", sources_.scope.namespace_name, "Those of this namespace");
+  flags.toggle("-A,--all-namespaces", sources_.all_namespaces, "Those of all namespaces");
+  flags.text("-l,--selector", "LABELS", selector_, "Those with these labels, such as app=web");
+  flags.text("--node", "NODE", sources_.scope.node,
+             "Those on this node; of all namespaces, unless -n or a pod is given");
+  flags.texts("-f,--filename", "FILE", sources_.pod_files, "Those in this file, folder or - (stdin); needs no cluster");
+
+  flags.heading("Evidence (by default, the kubelets' metrics, through the API server)");
+  flags.text("--cgroup-root", "DIR", sources_.cgroup_root, "/sys/fs/cgroup, or a copy of it; with --node or -f");
+  flags.text("--kubelet-metrics", "FILE", sources_.kubelet_metrics, "A kubelet's saved /metrics/cadvisor; with -f");
+  flags.text("--kubelet-config", "FILE", sources_.kubelet_config,
+             "A kubelet's saved /configz, or its configuration file");
+  flags.text("--capture", "FILE", sources_.capture, "Pods and evidence from `inforce limits capture`");
+  flags.text("--settle", "TIME", settle_, "How long a missing or ownerless cgroup may take to settle (15s)");
+}
+
+Result<limits::Sources> SourceFlags::resolve() const {
+  limits::Sources sources = sources_;
+  sources.scope.selector = TRY(Selector::parse(selector_));
+  if (!settle_.empty()) sources.settle = TRY(in_context("--settle", parse_duration(settle_)));
+  for (const std::string_view prefix : {"pod/", "pods/", "po/"}) {
+    if (sources.scope.name.starts_with(prefix) && sources.scope.name != prefix)
+      sources.scope.name.erase(0, prefix.size());
+  }
+  return sources;
+}
+
+}  // namespace inforce::cli

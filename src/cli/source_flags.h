@@ -1,0 +1,23 @@
+// The flags that say which pods to judge, and where the evidence is.
+#pragma once
+
+#include <string>
+
+#include "cli/command_line.h"
+#include "limits/sources.h"
+
+namespace inforce::cli {
+
+class SourceFlags {
+ public:
+  void declare_pod_argument(Flags& flags);
+  void declare(Flags& flags);
+  [[nodiscard]] Result<limits::Sources> resolve() const;
+
+ private:
+  limits::Sources sources_;
+  std::string selector_;
+  std::string settle_;
+};
+
+}  // namespace inforce::cli

@@ -1,0 +1,186 @@
+#include "client/client.h"
+
+#include <algorithm>
+
+#include "base/document.h"
+#include "base/text.h"
+#include "base/version.h"
+
+namespace inforce {
+namespace {
+
+constexpr int kMostTriesWhenAsked = 11;  // as in client-go
+constexpr int kMostTriesUnasked = 4;
+constexpr std::chrono::seconds kLongestRetryAfter{60};
+constexpr std::size_t kMostSmallReplyMebibytes = 16;
+constexpr std::size_t kMostWarnings = 100;
+
+std::vector<std::pair<std::string, std::string>> headers_for(const Impersonation& as) {
+  std::vector<std::pair<std::string, std::string>> headers{{"User-Agent", fmt::format("inforce/{}", kVersion)}};
+  if (!as.user.empty()) headers.emplace_back("Impersonate-User", as.user);
+  if (!as.uid.empty()) headers.emplace_back("Impersonate-Uid", as.uid);
+  for (const std::string& group : as.groups) headers.emplace_back("Impersonate-Group", group);
+  for (const auto& [key, value] : as.extra) headers.emplace_back("Impersonate-Extra-" + url_encode(key), value);
+  return headers;
+}
+
+// A Status object's message, or a kubelet's line of text. Anything else is a gateway's page, which may even echo our
+// headers, so it is not shown.
+std::string explain(const HttpReply& reply) {
+  const auto status = reply.error_body.starts_with('{') ? read_document("reply", reply.error_body) : Node{};
+  const Node* message = status ? status->find("message") : nullptr;
+  const std::string_view text = trim(message != nullptr ? message->text : reply.error_body);
+  const bool is_one_short_line = text.size() < 300 && text.find_first_of("\n<{") == std::string_view::npos;
+  if (text.empty() || (message == nullptr && !is_one_short_line)) return fmt::format("HTTP {}", reply.status);
+  return fmt::format("{} (HTTP {})", text.substr(0, 1000), reply.status);
+}
+
+std::string without_secret(std::string text, std::string_view authorization) {
+  const std::string_view secret = authorization.substr(authorization.find(' ') + 1);
+  if (secret.size() < 6) return text;  // too short to tell from a word
+  constexpr std::string_view kMask = "[hidden]";
+  for (auto at = text.find(secret); at != std::string::npos; at = text.find(secret, at + kMask.size())) {
+    text.replace(at, secret.size(), kMask);
+  }
+  return text;
+}
+
+template <class T, class Start>
+ApiResult<T> await(EventLoop& loop, Start start) {
+  bool is_done = false;
+  ApiResult<T> result;
+  start([&](ApiResult<T> outcome) {
+    result = std::move(outcome);
+    is_done = true;
+  });
+  loop.run_until([&] { return is_done; });
+  return result;
+}
+
+}  // namespace
+
+Client::Client(EventLoop& loop, const ClientConfig& config, ClientOptions options)
+    : loop_(loop),
+      options_(std::move(options)),
+      server_(config.endpoint.server.text()),
+      default_namespace_(config.default_namespace),
+      common_headers_(headers_for(config.impersonation)),
+      credentials_(loop, config.user),
+      http_(loop, config.endpoint) {
+  if (config.endpoint.proxy) server_ += " through the proxy " + config.endpoint.proxy->authority();
+}
+
+Client::~Client() {
+  while (!calls_.empty()) cancel(calls_.begin()->first);
+}
+
+Client::Id Client::stream(Request request, Done<void> done) {
+  calls_.emplace(++last_id_, Call{.request = std::move(request), .done = std::move(done)});
+  try_after(last_id_, Duration(0));
+  return last_id_;
+}
+
+Client::Id Client::fetch(Request request, Done<std::string> done) {
+  const auto body = std::make_shared<std::string>();
+  request.on_try = [body] { body->clear(); };
+  request.on_body = [body](std::string_view piece) -> Status {
+    *body += piece;
+    if (body->size() > kMostSmallReplyMebibytes << 20)
+      return fail("the reply is larger than {} MiB", kMostSmallReplyMebibytes);
+    return {};
+  };
+  return stream(std::move(request), [body, done = std::move(done)](const ApiResult<void>& result) {
+    done(result ? ApiResult<std::string>(std::move(*body)) : tl::unexpected(result.error()));
+  });
+}
+
+ApiResult<void> Client::stream(Request request) {
+  return await<void>(loop_, [&](Done<void> done) { stream(std::move(request), std::move(done)); });
+}
+
+ApiResult<std::string> Client::fetch(Request request) {
+  return await<std::string>(loop_, [&](Done<std::string> done) { fetch(std::move(request), std::move(done)); });
+}
+
+void Client::cancel(Id id) {
+  const auto call = calls_.extract(id);
+  if (!call) return;
+  loop_.cancel(call.mapped().timer);
+  http_.cancel(call.mapped().transfer);
+}
+
+void Client::try_after(Id id, Duration delay) {
+  calls_.at(id).timer = loop_.after(delay, [this, id] {
+    credentials_.get([this, id](const Result<Credentials::Shared>& credential) { send(id, credential); });
+  });
+}
+
+void Client::send(Id id, const Result<Credentials::Shared>& credential) {
+  const auto found = calls_.find(id);
+  if (found == calls_.end()) return;  // cancelled while a plugin ran
+  if (!credential) {
+    finish(id, tl::unexpected(ApiError{credential.error()}));
+    return;
+  }
+  Call& call = found->second;
+  ++call.tries;
+  call.request.on_try();
+  const Duration timeout = options_.request_timeout > Duration(0) ? options_.request_timeout : call.request.timeout;
+  HttpRequest request{call.request.target, common_headers_, *credential, timeout, call.request.on_body};
+  request.headers.emplace_back("Accept", call.request.accept);
+  const auto transfer =
+      http_.get(std::move(request), [this, id, used = *credential](const auto& reply) { on_reply(id, used, reply); });
+  if (transfer) {
+    call.transfer = *transfer;
+  } else {
+    finish(id, tl::unexpected(ApiError{transfer.error()}));
+  }
+}
+
+void Client::on_reply(Id id, const Credentials::Shared& credential, const Result<HttpReply, HttpError>& reply) {
+  Call& call = calls_.at(id);
+  if (reply) {
+    if (reply->date) clock_offset_ = *reply->date - wall_clock();
+    for (const std::string& warning : reply->warnings) {
+      const bool is_new = warnings_shown_.size() < kMostWarnings && warnings_shown_.insert(warning).second;
+      if (is_new && options_.on_warning) options_.on_warning(warning);
+    }
+  }
+  const int status = reply ? reply->status : 0;
+  if (status / 100 == 2) {
+    finish(id, {});
+  } else if (status == 401 && !std::exchange(call.was_unauthorized, true) && credentials_.forget(credential)) {
+    try_after(id, Duration(0));
+  } else if (const auto delay = retry_delay(call, reply)) {
+    try_after(id, *delay);
+  } else if (!reply) {
+    finish(id, tl::unexpected(ApiError{{fmt::format("no answer from {}: {}", server_, reply.error().message)}}));
+  } else {
+    std::string message = without_secret(explain(*reply), credential->authorization);
+    if (status == 401) message = fmt::format("{} does not accept the credentials: {}", server_, message);
+    finish(id, tl::unexpected(ApiError{{std::move(message)}, status}));
+  }
+}
+
+// Every request is a read, so any may be repeated.
+std::optional<Duration> Client::retry_delay(const Call& call, const Result<HttpReply, HttpError>& reply) {
+  if (reply && reply->retry_after && (reply->status == 429 || reply->status >= 500)) {
+    if (call.tries >= kMostTriesWhenAsked || *reply->retry_after > kLongestRetryAfter) return std::nullopt;
+    return *reply->retry_after;
+  }
+  const bool may_pass = reply ? reply->status == 429 : reply.error().connection_broke;
+  if (!may_pass || call.tries >= kMostTriesUnasked) return std::nullopt;
+  const int milliseconds = 50 << call.tries;
+  return Duration(std::uniform_int_distribution(milliseconds, 2 * milliseconds)(jitter_));
+}
+
+void Client::finish(Id id, ApiResult<void> result) { calls_.extract(id).mapped().done(std::move(result)); }
+
+Result<std::string> path_segment(std::string_view name) {
+  if (name.empty() || name == "." || name == ".." || name.find_first_of("/%") != std::string_view::npos) {
+    return fail("{} can't be the name of a Kubernetes object", quote(name));
+  }
+  return url_encode(name);
+}
+
+}  // namespace inforce

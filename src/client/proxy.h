@@ -1,0 +1,20 @@
+// Which proxy a server is reached through. These are Go's rules, and so kubectl's; curl's own differ.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "client/url.h"
+
+namespace inforce {
+
+Result<Url> parse_proxy_url(const std::string& text);
+
+// From HTTPS_PROXY or HTTP_PROXY, and NO_PROXY.
+Result<std::optional<Url>> proxy_from_environment(const Url& server);
+
+// `no_proxy` lists domains, addresses and CIDR ranges. Loopback always bypasses.
+bool bypasses_proxy(const Url& server, std::string_view no_proxy);
+
+}  // namespace inforce

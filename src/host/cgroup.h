@@ -1,0 +1,75 @@
+// What a node's kernel holds for its pods and containers, from whichever source.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/quantity.h"
+
+namespace inforce {
+
+enum class Knob {
+  kMemory,
+  kSwap,  // v1: memory and swap together. v2: swap alone
+  kQuota,
+  kPeriod,
+  kShares,  // a v2 tree has the weight here; cAdvisor turns that back into shares
+};
+inline constexpr std::array kKnobs{Knob::kMemory, Knob::kSwap, Knob::kQuota, Knob::kPeriod, Knob::kShares};
+
+struct Reading {
+  enum class State { kMissing, kBroken, kUnlimited, kValue };
+
+  State state = State::kMissing;
+  std::int64_t value = 0;
+  bool is_from_child = false;  // see merge_child
+  std::string problem;         // when broken
+
+  static Reading of(std::int64_t value) { return {.state = State::kValue, .value = value}; }
+  static Reading unlimited() { return {.state = State::kUnlimited}; }
+  static Reading broken(std::string problem) { return {.state = State::kBroken, .problem = std::move(problem)}; }
+
+  [[nodiscard]] bool is_known() const { return state == State::kValue || state == State::kUnlimited; }
+  [[nodiscard]] bool has_value() const { return state == State::kValue; }
+  // None is unlimited.
+  [[nodiscard]] std::optional<std::int64_t> limit() const { return has_value() ? std::optional(value) : std::nullopt; }
+};
+
+struct Cgroup {
+  std::string path;  // below the hierarchy's root, with a leading slash
+  std::string pod_uid;
+  std::string container_id;  // empty for the pod's own
+  std::array<Reading, kKnobs.size()> readings;
+
+  Reading& operator[](Knob knob) { return readings.at(static_cast<std::size_t>(knob)); }
+  const Reading& operator[](Knob knob) const { return readings.at(static_cast<std::size_t>(knob)); }
+};
+
+struct NodeCgroups {
+  enum class Source { kTree, kCadvisor, kRuntimeMetrics };
+
+  Source source = Source::kTree;
+  int version = 0;         // of cgroups; zero if the source doesn't tell
+  std::string cpu_folder;  // in a v1 tree
+  std::optional<Bytes> memory_capacity;
+  std::optional<Bytes> swap_capacity;
+  std::string gap;  // why cgroups or values may be missing, if the source was not read whole
+  std::vector<Cgroup> cgroups;
+};
+
+// Far above any node's, at 250 pods and a few containers each.
+inline constexpr std::size_t kMostCgroups = 20'000;
+
+// crun runs a container in a child cgroup named `container`, and puts the limits on the child, the parent or both.
+// The tighter of the two is in force. The weight is always the parent's: the child has no sibling to compete with.
+void merge_child(Cgroup& parent, const Cgroup& child);
+
+const char* file_name(Knob knob, int version);
+const char* metric_name(Knob knob);
+// The file or the metric that a reading came from.
+std::string evidence_of(const NodeCgroups& node, const Cgroup& cgroup, Knob knob);
+
+}  // namespace inforce

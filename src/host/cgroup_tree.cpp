@@ -1,0 +1,200 @@
+#include "host/cgroup_tree.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/sysinfo.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <map>
+#include <span>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "host/cgroup_path.h"
+
+namespace inforce {
+namespace {
+
+using Kind = CgroupOwner::Kind;
+
+constexpr int kDeepest = 32;
+constexpr std::size_t kMostFileBytes = 128;
+constexpr std::int64_t kUnlimitedAbove = std::int64_t{1} << 62;
+
+Descriptor open_folder(int parent, const char* name, int flags = O_NOFOLLOW) {
+  return Descriptor(openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags));
+}
+
+// The kernel says ENODEV for a file whose cgroup was removed after it was opened.
+bool has_vanished() { return errno == ENOENT || errno == ENODEV; }
+
+struct FileText {
+  std::optional<std::string> text;
+  Reading failure;
+};
+
+FileText read_file_in(int folder, const char* name) {
+  const Descriptor file(openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  std::string text;
+  if (file && read_some(file.get(), text, kMostFileBytes)) return {.text = std::move(text)};
+  return {.failure = has_vanished() ? Reading{} : Reading::broken(last_system_error())};
+}
+
+void read_knobs(int folder, std::span<const Knob> knobs, int version, Cgroup& cgroup) {
+  std::vector<Knob> unterminated;
+  bool others_are_terminated = false;
+  FileText file;
+  for (const Knob knob : knobs) {
+    const bool shares_the_last_file = version == 2 && knob == Knob::kPeriod;
+    if (!shares_the_last_file) file = read_file_in(folder, file_name(knob, version));
+    cgroup[knob] = file.text ? parse_cgroup_file(knob, version, *file.text) : file.failure;
+    if (!file.text || !cgroup[knob].is_known()) continue;
+    if (file.text->ends_with('\n')) {
+      others_are_terminated = true;
+    } else if (cgroup[knob].has_value()) {
+      unterminated.push_back(knob);
+    }
+  }
+  // The kernel ends each value with a newline. A copy may have dropped them all, but one alone marks a cut.
+  if (!others_are_terminated) return;
+  for (const Knob knob : unterminated) cgroup[knob] = Reading::broken("it is cut off: no newline ends its value");
+}
+
+class TreeWalk {
+ public:
+  explicit TreeWalk(NodeCgroups& node) : node_(node) {}
+
+  void walk_hierarchy(const Descriptor& root, std::span<const Knob> knobs) {
+    knobs_ = knobs;
+    if (root) visit_children(root.get(), "", 0);
+  }
+
+  void finish() {
+    for (const auto& [path, child] : children_) merge_child(cgroups_[path], child);
+    for (auto& [path, cgroup] : cgroups_) node_.cgroups.push_back(std::move(cgroup));
+  }
+
+ private:
+  void note_gap(const std::string& path, const std::string& cause) {
+    if (node_.gap.empty())
+      node_.gap = fmt::format("{} in the cgroup tree can't be read: {}", path.empty() ? "/" : path, cause);
+  }
+
+  std::vector<std::string> folders_in(int folder, const std::string& path) {
+    std::vector<std::string> names;
+    ssize_t size = 0;
+    while ((size = getdents64(folder, entries_.data(), entries_.size() * sizeof(dirent64))) > 0) {
+      for (ssize_t at = 0; at < size;) {
+        const auto* entry = reinterpret_cast<const dirent64*>(reinterpret_cast<const char*>(entries_.data()) + at);
+        const std::string_view name = static_cast<const char*>(entry->d_name);
+        if ((entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) && name != "." && name != "..")
+          names.emplace_back(name);
+        at += entry->d_reclen;
+      }
+    }
+    if (size < 0 && !has_vanished()) note_gap(path, last_system_error());
+    return names;
+  }
+
+  void visit_children(int folder, const std::string& path, int depth) {
+    if (depth > kDeepest) return;
+    for (const std::string& name : folders_in(folder, path))
+      visit(folder, name, fmt::format("{}/{}", path, name), depth);
+  }
+
+  void visit(int parent, const std::string& name, const std::string& path, int depth) {
+    CgroupOwner owner = owner_of(path);
+    if (owner.kind == Kind::kOther) return;
+    const Descriptor folder = open_folder(parent, name.c_str());
+    if (!folder) {
+      if (!has_vanished() && errno != ENOTDIR && errno != ELOOP) note_gap(path, last_system_error());
+      return;
+    }
+    if (owner.kind != Kind::kAbovePods) {
+      if (cgroups_.size() >= kMostCgroups && !cgroups_.contains(path)) {
+        note_gap(path, fmt::format("there are more than {} cgroups", kMostCgroups));
+        return;
+      }
+      Cgroup& cgroup = cgroups_.try_emplace(path, Cgroup{path, std::move(owner.pod_uid), std::move(owner.container_id)})
+                           .first->second;
+      read_knobs(folder.get(), knobs_, node_.version, cgroup);
+    }
+    if (owner.kind != Kind::kContainer) {
+      visit_children(folder.get(), path, depth + 1);
+    } else if (const Descriptor child = open_folder(folder.get(), "container")) {
+      read_knobs(child.get(), knobs_, node_.version, children_[path]);
+    }
+  }
+
+  NodeCgroups& node_;
+  std::span<const Knob> knobs_;
+  std::map<std::string, Cgroup> cgroups_;
+  std::map<std::string, Cgroup> children_;
+  std::vector<dirent64> entries_ = std::vector<dirent64>(128);
+};
+
+// A live tree is this kernel's, so this machine's memory is the node's.
+void add_capacity_if_live(const Descriptor& hierarchy, NodeCgroups& node) {
+  struct statfs file_system{};
+  struct sysinfo machine{};
+  if (fstatfs(hierarchy.get(), &file_system) != 0 || sysinfo(&machine) != 0) return;
+  if (file_system.f_type != CGROUP_SUPER_MAGIC && file_system.f_type != CGROUP2_SUPER_MAGIC) return;
+  node.memory_capacity = static_cast<Bytes>(machine.totalram * machine.mem_unit);
+  node.swap_capacity = static_cast<Bytes>(machine.totalswap * machine.mem_unit);
+}
+
+}  // namespace
+
+Reading parse_cgroup_file(Knob knob, int version, std::string_view text) {
+  std::string_view word = trim(text);
+  if (word.empty()) return Reading::broken("it is empty");
+  const auto unreadable = [&] { return Reading::broken(fmt::format("it holds {}", quote(trim(text)))); };
+  if (version == 2 && (knob == Knob::kQuota || knob == Knob::kPeriod)) {
+    const auto space = word.find(' ');
+    if (space == std::string_view::npos) return unreadable();
+    word = knob == Knob::kQuota ? word.substr(0, space) : word.substr(space + 1);
+  }
+  const bool is_a_limit = knob != Knob::kPeriod && knob != Knob::kShares;
+  const auto value = parse_integer(word);
+  // Kernels before 3.19 print 2^64 - 1.
+  if (is_a_limit && (word == "max" || value == -1 || value > kUnlimitedAbove || word == "18446744073709551615")) {
+    return Reading::unlimited();
+  }
+  if (!value || *value < 0 || (knob == Knob::kPeriod && *value == 0)) return unreadable();
+  return Reading::of(*value);
+}
+
+Result<NodeCgroups> read_cgroup_tree(const std::string& root) {
+  const Descriptor top = open_folder(AT_FDCWD, root.c_str(), 0);
+  if (!top) return fail("{}: {}", root, last_system_error());
+
+  NodeCgroups node;
+  const Descriptor memory = open_folder(top.get(), "memory", 0);
+  Descriptor cpu;
+  for (const char* name : {"cpu,cpuacct", "cpuacct,cpu", "cpu"}) {
+    if (cpu) break;
+    cpu = open_folder(top.get(), name, 0);
+    node.cpu_folder = name;
+  }
+  const bool is_v1 = (memory || cpu) && faccessat(top.get(), "cgroup.controllers", F_OK, 0) != 0;
+  node.version = is_v1 ? 1 : 2;
+  add_capacity_if_live(is_v1 ? memory : top, node);
+
+  TreeWalk walk(node);
+  if (is_v1) {
+    walk.walk_hierarchy(memory, std::span(kKnobs).first(2));
+    walk.walk_hierarchy(cpu, std::span(kKnobs).subspan(2));
+  } else {
+    node.cpu_folder.clear();
+    walk.walk_hierarchy(top, kKnobs);
+  }
+  walk.finish();
+  return node;
+}
+
+}  // namespace inforce

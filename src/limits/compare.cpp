@@ -1,0 +1,148 @@
+#include "limits/compare.h"
+
+#include <algorithm>
+
+#include "limits/kernel_units.h"
+
+namespace inforce::limits {
+namespace {
+
+using Outcome = Comparison::Outcome;
+using Source = NodeCgroups::Source;
+
+constexpr Bytes kUnlimitedAbove = Bytes{1} << 62;
+
+// Some versions of crun put the limits only on a child cgroup, which the kubelet's metrics leave out. Such a container
+// looks unlimited. The metrics don't name the runtime, so this goes by what hints at crun.
+bool may_hide_its_limits(const Subject& subject, bool declares_a_limit) {
+  const NodeFacts& node = subject.node;
+  const Cgroup& cgroup = subject.cgroup;
+  if (subject.container == nullptr || node.kernel.source != Source::kCadvisor || node.kernel.version == 1) return false;
+  if (cgroup[Knob::kMemory].has_value() || cgroup[Knob::kQuota].has_value() || !cgroup.path.ends_with(".scope"))
+    return false;
+  const bool is_crio = cgroup.path.find("/crio-") != std::string::npos;
+  const bool whole_node_does = !node.limits_containers && node.limited_pods >= (is_crio ? 1 : 2);
+  return whole_node_does || (subject.pod.runtime_class && declares_a_limit);
+}
+
+Comparison hidden_limits() {
+  return {.outcome = Outcome::kAmbiguous,
+          .reason =
+              "the kubelet's metrics show no limits for the container, but crun can keep them in a child cgroup that "
+              "the metrics leave out"};
+}
+
+// Under the static CPU manager, these get CPUs of their own.
+bool qualifies_for_exclusive_cpus(const Subject& subject) {
+  const auto has_whole_cpus = [](const Container& container) {
+    const Millicores request = container.resources.cpu_request.millis();
+    return request > 0 && request % 1000 == 0;
+  };
+  if (qos_class(subject.pod) != QosClass::kGuaranteed) return false;
+  return subject.container != nullptr ? has_whole_cpus(*subject.container)
+                                      : std::ranges::any_of(subject.pod.containers, has_whole_cpus);
+}
+
+Comparison explain_missing_quota(const Subject& subject, const Amounts& amounts) {
+  const auto& kubelet = subject.node.kubelet;
+  const bool may_be_exclusive = qualifies_for_exclusive_cpus(subject);
+  if (kubelet && may_be_exclusive && kubelet->cpu_manager_policy == "static") {
+    return {Outcome::kMatch, amounts, "exclusive CPUs take the place of a quota"};
+  }
+  if (kubelet && !kubelet->enforces_cpu_limits) return {.outcome = Outcome::kSwitchedOff};
+  if (!kubelet && (may_be_exclusive || !subject.node.sets_quotas)) {
+    return {Outcome::kNeedsConfig, amounts,
+            fmt::format("the kernel enforces no CPU limit, which is as it should be if the kubelet has {}",
+                        may_be_exclusive ? "cpuManagerPolicy: static" : "cpuCFSQuota: false")};
+  }
+  return match_or_not(false, amounts, "CPU limit");
+}
+
+}  // namespace
+
+Comparison unreadable(const Subject& subject, Knob knob) {
+  const NodeCgroups& kernel = subject.node.kernel;
+  const Reading& reading = subject.cgroup[knob];
+  const std::string_view name = kernel.source == Source::kTree ? file_name(knob, kernel.version) : metric_name(knob);
+  std::string reason = reading.state == Reading::State::kBroken
+                           ? fmt::format("{} can't be used: {}", name, reading.problem)
+                           : fmt::format("{} is missing{}{}", name, kernel.gap.empty() ? "" : ": ", kernel.gap);
+  // A runtime's metrics leave lines out for good.
+  const Outcome outcome = kernel.source == Source::kRuntimeMetrics ? Outcome::kAmbiguous : Outcome::kUnreadable;
+  return {.outcome = outcome, .reason = std::move(reason), .knob = knob};
+}
+
+Comparison match_or_not(bool matches, const Amounts& amounts, std::string_view what) {
+  if (matches) return {Outcome::kMatch, amounts};
+  const auto spell = amounts.unit == Unit::kBytes ? &format_bytes : &format_millicores;
+  return {Outcome::kMismatch, amounts,
+          fmt::format(
+              "{} is declared, but the kernel enforces {}",
+              amounts.declared ? fmt::format("a {} of {}", what, spell(*amounts.declared)) : fmt::format("no {}", what),
+              amounts.actual ? spell(*amounts.actual) : "none")};
+}
+
+Comparison compare_memory(const Subject& subject, const Limits& declared) {
+  const Reading& reading = subject.cgroup[Knob::kMemory];
+  if (!reading.is_known()) return unreadable(subject, Knob::kMemory);
+  if (may_hide_its_limits(subject, declared.memory.has_value())) return hidden_limits();
+  const bool matches = reading.has_value() ? declared.memory && is_same_but_for_pages(*declared.memory, reading.value)
+                                           : !declared.memory || *declared.memory > kUnlimitedAbove;
+  return match_or_not(matches, {declared.memory, reading.limit(), Unit::kBytes}, "memory limit");
+}
+
+Comparison compare_cpu_limit(const Subject& subject, const Limits& declared) {
+  const Reading& quota = subject.cgroup[Knob::kQuota];
+  const Reading& period = subject.cgroup[Knob::kPeriod];
+  if (!quota.is_known())
+    return unreadable(subject, period.state == Reading::State::kBroken ? Knob::kPeriod : Knob::kQuota);
+  Amounts amounts{.declared = declared.cpu, .unit = Unit::kMillicores};
+  if (!quota.has_value()) {
+    Comparison result = declared.cpu ? explain_missing_quota(subject, amounts) : match_or_not(true, amounts, "");
+    const bool is_explained =
+        declared.cpu && (result.outcome == Outcome::kMatch || result.outcome == Outcome::kSwitchedOff);
+    return !is_explained && may_hide_its_limits(subject, declared.cpu.has_value()) ? hidden_limits() : result;
+  }
+  if (period.value <= 0) return unreadable(subject, Knob::kPeriod);
+  amounts.actual = millicores_of(quota.value, period.value);
+  return match_or_not(declared.cpu && is_quota_of(*declared.cpu, quota.value, period.value), amounts, "CPU limit");
+}
+
+Comparison compare_cpu_request(const Subject& subject, const Limits& declared) {
+  const NodeCgroups& kernel = subject.node.kernel;
+  const Reading& reading = subject.cgroup[Knob::kShares];
+  if (!reading.has_value()) return unreadable(subject, Knob::kShares);
+
+  const std::int64_t shares = shares_of(declared.cpu_request);
+  const std::int64_t linear = linear_weight_of(shares);
+  const bool is_container = subject.container != nullptr;
+  const auto is_right_weight = [&](std::int64_t weight) {
+    return weight == linear || (is_container && weight == curved_weight_of(shares));
+  };
+
+  Amounts amounts{shares, reading.value, Unit::kShares};
+  bool matches = reading.value == shares;
+  if (kernel.source == Source::kTree && kernel.version == 2) {
+    amounts = {linear, reading.value, Unit::kWeight};
+    matches = is_right_weight(reading.value);
+  } else if (kernel.version != 1 && !matches) {
+    // Where the metrics don't tell the version, a value is taken for a weight only if it is the right one.
+    const std::int64_t weight = weight_behind_cadvisor_shares(reading.value);
+    const bool is_converted = cadvisor_shares_of(weight) == reading.value;
+    matches = is_converted && is_right_weight(weight);
+    if (is_converted && (matches || kernel.version == 2)) amounts = {linear, weight, Unit::kWeight};
+  }
+  if (matches) return {Outcome::kMatch, {amounts.actual, amounts.actual, amounts.unit}};
+
+  const std::int64_t curved = curved_weight_of(shares);
+  const bool has_two = amounts.unit == Unit::kWeight && is_container && curved != linear;
+  const std::string wanted = amounts.unit == Unit::kShares ? fmt::format("{} shares", shares)
+                             : has_two ? fmt::format("weight {} or, with newer runtimes, {}", linear, curved)
+                                       : fmt::format("weight {}", linear);
+  const std::string request =
+      declared.cpu_request == 0 ? "no CPU request" : "a CPU request of " + format_millicores(declared.cpu_request);
+  return {Outcome::kMismatch, amounts,
+          fmt::format("{} means {}, but the kernel holds {}", request, wanted, amounts.actual.value_or(0))};
+}
+
+}  // namespace inforce::limits

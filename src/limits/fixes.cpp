@@ -1,0 +1,65 @@
+#include "limits/fixes.h"
+
+#include "base/text.h"
+
+namespace inforce::limits {
+namespace {
+
+// Names from files are unchecked, and kubectl would take one such as --all for a flag.
+std::string name_word(const std::string& name) { return shell_word(name.starts_with('-') ? "./" + name : name); }
+
+std::string on(const std::string& node) { return fmt::format("on {}: ", node.empty() ? "its node" : shell_word(node)); }
+
+// From the API server's refusal: User "alice" cannot ...
+std::string user_in(std::string_view refusal) {
+  constexpr std::string_view kBefore = "User \"";
+  const auto start = refusal.find(kBefore);
+  if (start == std::string_view::npos) return "";
+  refusal.remove_prefix(start + kBefore.size());
+  return std::string(refusal.substr(0, refusal.find('"')));
+}
+
+}  // namespace
+
+std::string Fixes::on_pod(std::string_view verb, const Pod& pod) const {
+  const std::string scope = pod.namespace_name.empty() ? "" : " -n " + name_word(pod.namespace_name);
+  return fmt::format("{}{} {} pod {}", kubectl_, scope, verb, name_word(pod.name));
+}
+
+std::string Fixes::recreate(const Pod& pod) const {
+  if (pod.static_hash) return on(pod.node) + "move the static pod's manifest away until the pod has stopped, then back";
+  if (pod.has_controller) return place_ + on_pod("delete", pod);
+  return fmt::format("{}{} -o yaml | {} replace --force -f -", place_, on_pod("get", pod), kubectl_);
+}
+
+std::string Fixes::describe(const Pod& pod) const { return place_ + on_pod("describe", pod); }
+
+std::string Fixes::close(const Gap& gap, const std::string& node) const {
+  const std::string user = user_in(gap.reason);
+  if (gap.cause == Gap::Cause::kOther || user.empty()) return node.empty() ? "" : read_on_node(node);
+  const bool is_pods = gap.cause == Gap::Cause::kMayNotListPods;
+  const std::string_view role = is_pods ? "inforce-pods" : "inforce-kubelets";
+  const std::string_view kind = gap.namespace_name.empty() ? "clusterrole" : "role";
+  const std::string create =
+      kubectl_ + (gap.namespace_name.empty() ? "" : " -n " + name_word(gap.namespace_name)) + " create";
+  return fmt::format("as a cluster admin: {0} {1} {2} {3}; {0} {1}binding {4} --{1}={2} {5}", create, kind, role,
+                     is_pods ? "--verb=get,list --resource=pods" : "--verb=get --resource=nodes/proxy",
+                     shell_word(fmt::format("{}:{}", role, user)), shell_word("--user=" + user));
+}
+
+std::string Fixes::save_kubelet_config(const std::string& node) const {
+  if (node.empty()) return "";
+  return fmt::format("{}{} get --raw /api/v1/nodes/{}/proxy/configz > configz.json # for --kubelet-config", place_,
+                     kubectl_, url_encode(node));
+}
+
+std::string Fixes::read_on_node(const std::string& node) {
+  if (node.empty()) return "";
+  return fmt::format("{}inforce limits check --node {} --cgroup-root /sys/fs/cgroup", on(node), name_word(node));
+}
+
+std::string Fixes::search_kubelet_log(const std::string& node, const std::string& text) {
+  return fmt::format("{}journalctl --grep {}", on(node), name_word(text));
+}
+
+}  // namespace inforce::limits

@@ -1,0 +1,33 @@
+// From an observation to findings. No I/O.
+#pragma once
+
+#include <vector>
+
+#include "limits/fixes.h"
+#include "limits/node_facts.h"
+#include "report/finding.h"
+
+namespace inforce::limits {
+
+struct Judgement {
+  std::vector<Finding> findings;
+  std::size_t unlisted_in_force = 0;
+  bool may_settle = false;          // evidence is missing in a way that a pod's start or end would explain
+  bool cpu_limits_are_off = false;  // the kubelet is set not to enforce one that is declared
+};
+
+struct JudgeOptions {
+  Fixes fixes;
+  bool lists_in_force = false;
+};
+
+// Pods that have ended, or have nothing running yet, have no cgroups to hold to their spec.
+bool is_judged(const Pod& pod);
+
+Judgement judge_pod(const Pod& pod, const NodeFacts& node, Time now, const JudgeOptions& options);
+Judgement judge(const Observation& observation, const JudgeOptions& options);
+
+// One for a node, however many observations it takes.
+Finding cpu_limits_off_finding(const std::string& node);
+
+}  // namespace inforce::limits

@@ -1,0 +1,43 @@
+// A node's cgroups, indexed by their owners, and what they show of the habits of its kubelet and runtime.
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "limits/observation.h"
+
+namespace inforce::limits {
+
+class NodeFacts {
+ public:
+  // The observation must have cgroups, and must outlive this.
+  explicit NodeFacts(const Observation& observation);
+
+  [[nodiscard]] const Cgroup* cgroup_of(const Pod& pod) const;
+  [[nodiscard]] const Cgroup* cgroup_of(const Container& container) const;
+  // `pods` must be all of the node's.
+  [[nodiscard]] std::vector<const Cgroup*> orphans_beside(const std::vector<Pod>& pods) const;
+
+  const NodeCgroups& kernel;
+  const std::optional<KubeletConfig>& kubelet;
+
+  // A value that one cgroup lacks is drift if its neighbours show that this node sets it.
+  bool sets_quotas = false;
+  bool accounts_for_swap = false;
+  bool caps_swap_of_limited = false;
+  bool caps_swap_of_unlimited = false;
+  bool limits_containers = false;
+  int limited_pods = 0;
+
+ private:
+  void note_habits(const Cgroup& cgroup);
+
+  std::unordered_multimap<std::string_view, const Cgroup*> pods_;
+  std::unordered_map<std::string_view, const Cgroup*> containers_;
+};
+
+bool lies_inside(const Cgroup& inner, const Cgroup& outer);
+
+}  // namespace inforce::limits

@@ -1,0 +1,27 @@
+// Observes a live cluster: lists its pods, reads their nodes, and reads the suspects again until they settle.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "api/pod_scope.h"
+#include "client/client.h"
+#include "limits/observation.h"
+#include "report/ignore.h"
+#include "report/progress.h"
+
+namespace inforce::limits {
+
+struct ScanOptions {
+  PodScope scope;
+  std::string cgroup_root;  // of the scope's node; if empty, the kubelets are asked
+  std::optional<KubeletConfig> kubelet;
+  Duration settle{};
+  bool keep_labels = false;
+};
+
+// Each pod reaches the sink once. A node may come several times, each time with other pods.
+Status scan_cluster(Client& client, const ScanOptions& options, const IgnoreList& ignores, Progress& progress,
+                    const ObservationSink& sink);
+
+}  // namespace inforce::limits

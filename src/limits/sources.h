@@ -1,0 +1,39 @@
+// Gathers observations from wherever the user points: a cluster, files or a capture.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "api/pod_scope.h"
+#include "client/client.h"
+#include "limits/observation.h"
+#include "report/ignore.h"
+#include "report/progress.h"
+
+namespace inforce::limits {
+
+struct Sources {
+  PodScope scope;  // as the user gave it: an empty namespace may yet mean the context's
+  bool all_namespaces = false;
+  std::vector<std::string> pod_files;
+  std::string cgroup_root;
+  std::string kubelet_metrics;
+  std::string kubelet_config;
+  std::string capture;
+  Duration settle = std::chrono::seconds(15);
+
+  [[nodiscard]] bool is_offline() const { return !pod_files.empty() || !capture.empty(); }
+};
+
+struct Surroundings {
+  std::function<Result<Client*>()> connect;  // called only if a cluster is needed
+  std::string kubectl_flags;                 // that lead to the same cluster, each after a space
+  Progress& progress;
+};
+
+// Returns the scope in words, such as "in namespace shop".
+Result<std::string> observe(const Sources& sources, const Surroundings& surroundings, const IgnoreList& ignores,
+                            bool keep_labels, const ObservationSink& sink);
+
+}  // namespace inforce::limits

@@ -1,0 +1,62 @@
+// One answer to "is this in force?", with its evidence.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "api/pod.h"
+
+namespace inforce {
+
+// Gravest first.
+enum class Verdict { kDrift, kUnknown, kPending, kWarning, kInForce };
+inline constexpr std::array kVerdicts{Verdict::kDrift, Verdict::kUnknown, Verdict::kPending, Verdict::kWarning,
+                                      Verdict::kInForce};
+
+constexpr std::string_view name_of(Verdict verdict) {
+  constexpr std::array kNames{"drift", "unknown", "pending", "warning", "in-force"};
+  return kNames.at(static_cast<std::size_t>(verdict));
+}
+
+enum class Unit { kBytes, kMillicores, kShares, kWeight };
+
+constexpr std::string_view name_of(Unit unit) {
+  constexpr std::array kNames{"bytes", "millicores", "shares", "weight"};
+  return kNames.at(static_cast<std::size_t>(unit));
+}
+
+struct Amounts {
+  std::optional<std::int64_t> declared;  // none: unlimited
+  std::optional<std::int64_t> actual;    // none: unlimited
+  Unit unit = Unit::kBytes;
+};
+
+struct ObjectRef {
+  std::string_view kind;  // a literal
+  std::string namespace_name;
+  std::string name;
+  std::string container;
+  std::string node;
+  Rare<Labels> labels;  // for the ignore file; never printed
+};
+
+struct Finding {
+  std::string_view check;  // a CheckDescription's id
+  Verdict verdict = Verdict::kUnknown;
+  ObjectRef object;
+  std::optional<Amounts> amounts;  // absent where nothing was measured
+  std::string evidence;
+  std::string reason;
+  std::string fix;  // a command, perhaps after "on NODE: " or the like
+};
+
+struct CheckDescription {
+  std::string_view id;
+  std::string_view summary;
+  std::string_view details;  // paragraphs, a line each
+};
+
+}  // namespace inforce

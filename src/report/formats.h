@@ -1,0 +1,17 @@
+// A report as people and as programs read it.
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "report/report.h"
+
+namespace inforce {
+
+// Gets the text a piece at a time, so that a long report is never held twice.
+using Output = std::function<void(std::string_view)>;
+
+void write_json(const Report& report, const Output& out);
+void write_table(const Report& report, bool in_colour, const Output& out);
+
+}  // namespace inforce

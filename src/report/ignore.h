@@ -1,0 +1,37 @@
+// The ignore file: findings that the user knows of, each with a reason and perhaps an expiry.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "api/selector.h"
+#include "base/text_reader.h"
+#include "report/finding.h"
+
+namespace inforce {
+
+class IgnoreList {
+ public:
+  // A check that is not among `checks` is an error, so that a typing mistake doesn't pass for an entry.
+  static Result<IgnoreList> read(TextReader& input, std::span<const CheckDescription> checks, Time now);
+
+  [[nodiscard]] bool covers(const Finding& finding) const;
+  [[nodiscard]] bool needs_labels() const;
+  // One line for each entry that has expired, and so covers nothing.
+  [[nodiscard]] const std::vector<std::string>& expired() const { return expired_; }
+
+  // Every part that is given must match. In the names, * stands for any text.
+  struct Entry {
+    std::string check;
+    std::string namespace_name;
+    std::string node;
+    Selector label;
+  };
+
+ private:
+  std::vector<Entry> entries_;
+  std::vector<std::string> expired_;
+};
+
+}  // namespace inforce

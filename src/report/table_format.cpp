@@ -1,0 +1,156 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "base/text.h"
+#include "report/formats.h"
+#include "report/wrap.h"
+
+namespace inforce {
+namespace {
+
+constexpr std::size_t kMostNamesShown = 3;
+constexpr std::size_t kWidestContainerColumn = 36;
+
+// An object's findings, and the other objects of which just the same is said.
+struct Block {
+  std::vector<const Finding*> findings;
+  std::vector<const ObjectRef*> objects;
+};
+
+std::string describe(const ObjectRef& object) {
+  std::string text(object.kind);
+  if (!object.name.empty())
+    text += " " + object.namespace_name + (object.namespace_name.empty() ? "" : "/") + object.name;
+  if (!object.node.empty() && object.kind != "Node") text += " on " + object.node;
+  return printable(text);
+}
+
+std::vector<Block> blocks_of(const Report& report) {
+  std::vector<Block> by_object;
+  std::map<std::string, std::size_t> places;
+  for (const Finding& finding : report.findings()) {
+    const auto [place, is_new] = places.try_emplace(describe(finding.object), by_object.size());
+    if (is_new) by_object.push_back({.objects = {&finding.object}});
+    by_object[place->second].findings.push_back(&finding);
+  }
+
+  // One dead kubelet or one missing right says the same of every pod.
+  std::vector<Block> blocks;
+  places.clear();
+  for (Block& block : by_object) {
+    std::string content;
+    bool can_fold = !report.lists_in_force();
+    for (const Finding* finding : block.findings) {
+      can_fold = can_fold && !finding->amounts && finding->verdict != Verdict::kDrift;
+      if (can_fold)
+        content +=
+            fmt::format("{}\n{}\n{}\n{}\n", finding->check, finding->object.container, finding->reason, finding->fix);
+    }
+    const std::size_t place = can_fold ? places.try_emplace(content, blocks.size()).first->second : blocks.size();
+    if (place == blocks.size()) {
+      blocks.push_back(std::move(block));
+    } else {
+      blocks[place].objects.push_back(block.objects[0]);
+    }
+  }
+  return blocks;
+}
+
+std::string format_amount(const std::optional<std::int64_t>& value, Unit unit) {
+  if (!value) return "unlimited";
+  if (unit == Unit::kBytes) return format_bytes(*value);
+  if (unit == Unit::kMillicores) return format_millicores(*value);
+  return unit == Unit::kShares ? fmt::format("{} shares", *value) : fmt::format("weight {}", *value);
+}
+
+class Table {
+ public:
+  Table(const Report& report, bool in_colour, const Output& out) : report_(report), in_colour_(in_colour), out_(out) {
+    for (const Finding& finding : report.findings()) {
+      check_width_ = std::max(check_width_, finding.check.size());
+      container_width_ = std::max(container_width_, std::min(finding.object.container.size(), kWidestContainerColumn));
+    }
+  }
+
+  void write() const {
+    if (!report_.findings().empty()) row("VERDICT ", "CHECK", "CONTAINER", "DECLARED", "ACTUAL");
+    for (const Block& block : blocks_of(report_)) write_block(block);
+    for (const AreaOutcome& area : report_.areas()) {
+      out_(wrap(
+          "", fmt::format("{}: {}{}", area.name, area.is_applicable ? "" : "not applicable: ", printable(area.note))));
+    }
+    write_summary();
+  }
+
+ private:
+  [[nodiscard]] std::string styled(std::string_view text, std::string_view style) const {
+    return in_colour_ ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
+  }
+
+  [[nodiscard]] std::string in_colour_of(Verdict verdict, std::string_view text) const {
+    constexpr std::array kStyles{"1;31", "35", "36", "33", "32"};
+    return styled(text, kStyles.at(static_cast<std::size_t>(verdict)));
+  }
+
+  void row(std::string_view verdict, std::string_view check, std::string_view container, std::string_view declared,
+           std::string_view actual) const {
+    const std::string line = fmt::format("{}  {:{}}  {:{}}  {:13}  {}", verdict, check, check_width_, container,
+                                         container_width_, declared, actual);
+    out_(fmt::format("  {}\n", trim(line)));
+  }
+
+  void write_block(const Block& block) const {
+    for (const ObjectRef* object : std::span(block.objects).first(std::min(block.objects.size(), kMostNamesShown))) {
+      out_(styled(describe(*object), "1") + "\n");
+    }
+    if (block.objects.size() > kMostNamesShown) {
+      out_(fmt::format("and {} more (--all lists them)\n", block.objects.size() - kMostNamesShown));
+    }
+    std::vector<std::string_view> reasons;
+    std::vector<std::string_view> fixes;
+    const auto add_once = [](std::vector<std::string_view>& texts, std::string_view text) {
+      if (!text.empty() && std::ranges::find(texts, text) == texts.end()) texts.push_back(text);
+    };
+    for (const Finding* finding : block.findings) {
+      const auto& amounts = finding->amounts;
+      const bool is_whole_pod = finding->object.container.empty() && finding->object.kind == "Pod";
+      row(in_colour_of(finding->verdict, fmt::format("{:8}", name_of(finding->verdict))), finding->check,
+          is_whole_pod ? "(pod)" : printable(finding->object.container),
+          amounts ? format_amount(amounts->declared, amounts->unit) : "",
+          amounts ? format_amount(amounts->actual, amounts->unit) : "");
+      if (finding->verdict != Verdict::kInForce) add_once(reasons, finding->reason);
+      add_once(fixes, finding->fix);
+    }
+    for (const std::string_view reason : reasons) out_(wrap("  why: ", printable(reason)));
+    for (const std::string_view fix : fixes) out_(wrap_command("  fix: ", printable(fix)));
+    out_("\n");
+  }
+
+  void write_summary() const {
+    std::vector<std::string> counts;
+    for (const Verdict verdict : kVerdicts) {
+      if (report_.count(verdict) == 0) continue;
+      counts.push_back(
+          fmt::format("{} {}", report_.count(verdict), verdict == Verdict::kInForce ? "in force" : name_of(verdict)));
+    }
+    if (report_.ignored() > 0) counts.push_back(fmt::format("{} ignored", report_.ignored()));
+    if (counts.empty()) return;
+    out_(fmt::format("Verdict: {} ({})\n", in_colour_of(report_.verdict(), name_of(report_.verdict())),
+                     fmt::join(counts, ", ")));
+  }
+
+  const Report& report_;
+  bool in_colour_;
+  const Output& out_;
+  std::size_t check_width_ = 0;
+  std::size_t container_width_ = std::string_view("CONTAINER").size();
+};
+
+}  // namespace
+
+void write_table(const Report& report, bool in_colour, const Output& out) { Table(report, in_colour, out).write(); }
+
+}  // namespace inforce
