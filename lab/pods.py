@@ -34,11 +34,6 @@ def incident_pod() -> Json:
     return pod("web", container("nginx", "cpu=250m,memory=64Mi", "cpu=500m,memory=128Mi"))
 
 
-def crun_pod() -> Json:
-    """Its limits are in a child cgroup, which the kubelet's metrics leave out."""
-    return pod("crun", container("app", "cpu=100m,memory=16Mi", "cpu=417m,memory=64Mi"), runtimeClassName="crun")
-
-
 def healthy_pods(node: Node) -> list[Json]:
     """One pod for each rule that leads from a spec to the kernel."""
     small, capped = "cpu=10m,memory=16Mi", "cpu=100m,memory=48Mi"
@@ -69,6 +64,7 @@ def healthy_pods(node: Node) -> list[Json]:
     if node.kind.cgroup_version == 2:
         pods += [
             pod("pod-level", container(), limited | {"name": "other"}, resources=resources(capped, "cpu=700m,memory=96Mi")),
+            pod("crun", container("app", "cpu=100m,memory=16Mi", "cpu=417m,memory=64Mi"), runtimeClassName="crun"),
             pod("pod-level-requests", container(), resources=resources("cpu=120m,memory=32Mi")),
         ]
     return pods

@@ -38,8 +38,6 @@ def main() -> None:
             say("Starting the pods")
             pods.start_healthy_pods(node)
             pods.wait_until_running(node, pods.create(node, "shop", pods.incident_pod()))
-            if kind.cgroup_version == 2:
-                pods.wait_until_running(node, pods.create(node, "crun", pods.crun_pod()))
             record(node).save(name)
             if kind.cgroup_version == 1:
                 pods.remove_incident_limits(node)

@@ -12,26 +12,6 @@ using Source = NodeCgroups::Source;
 
 constexpr Bytes kUnlimitedAbove = Bytes{1} << 62;
 
-// Some versions of crun put the limits only on a child cgroup, which the kubelet's metrics leave out. Such a container
-// looks unlimited. The metrics don't name the runtime, so this goes by what hints at crun.
-bool may_hide_its_limits(const Subject& subject, bool declares_a_limit) {
-  const NodeFacts& node = subject.node;
-  const Cgroup& cgroup = subject.cgroup;
-  if (subject.container == nullptr || node.kernel.source != Source::kCadvisor || node.kernel.version == 1) return false;
-  if (cgroup[Knob::kMemory].has_value() || cgroup[Knob::kQuota].has_value() || !cgroup.path.ends_with(".scope"))
-    return false;
-  const bool is_crio = cgroup.path.find("/crio-") != std::string::npos;
-  const bool whole_node_does = !node.limits_containers && node.limited_pods >= (is_crio ? 1 : 2);
-  return whole_node_does || (subject.pod.runtime_class && declares_a_limit);
-}
-
-Comparison hidden_limits() {
-  return {.outcome = Outcome::kAmbiguous,
-          .reason =
-              "the kubelet's metrics show no limits for the container, but crun can keep them in a child cgroup that "
-              "the metrics leave out"};
-}
-
 // Under the static CPU manager, these get CPUs of their own.
 bool qualifies_for_exclusive_cpus(const Subject& subject) {
   const auto has_whole_cpus = [](const Container& container) {
@@ -85,7 +65,7 @@ Comparison match_or_not(bool matches, const Amounts& amounts, std::string_view w
 Comparison compare_memory(const Subject& subject, const Limits& declared) {
   const Reading& reading = subject.cgroup[Knob::kMemory];
   if (!reading.is_known()) return unreadable(subject, Knob::kMemory);
-  if (may_hide_its_limits(subject, declared.memory.has_value())) return hidden_limits();
+
   const bool matches = reading.has_value() ? declared.memory && is_same_but_for_pages(*declared.memory, reading.value)
                                            : !declared.memory || *declared.memory > kUnlimitedAbove;
   return match_or_not(matches, {declared.memory, reading.limit(), Unit::kBytes}, "memory limit");
@@ -97,12 +77,8 @@ Comparison compare_cpu_limit(const Subject& subject, const Limits& declared) {
   if (!quota.is_known())
     return unreadable(subject, period.state == Reading::State::kBroken ? Knob::kPeriod : Knob::kQuota);
   Amounts amounts{.declared = declared.cpu, .unit = Unit::kMillicores};
-  if (!quota.has_value()) {
-    Comparison result = declared.cpu ? explain_missing_quota(subject, amounts) : match_or_not(true, amounts, "");
-    const bool is_explained =
-        declared.cpu && (result.outcome == Outcome::kMatch || result.outcome == Outcome::kSwitchedOff);
-    return !is_explained && may_hide_its_limits(subject, declared.cpu.has_value()) ? hidden_limits() : result;
-  }
+  if (!quota.has_value())
+    return declared.cpu ? explain_missing_quota(subject, amounts) : Comparison{Outcome::kMatch, amounts};
   if (period.value <= 0) return unreadable(subject, Knob::kPeriod);
   amounts.actual = millicores_of(quota.value, period.value);
   return match_or_not(declared.cpu && is_quota_of(*declared.cpu, quota.value, period.value), amounts, "CPU limit");

@@ -23,16 +23,10 @@ NodeFacts::NodeFacts(const Observation& observation) : kernel(*observation.cgrou
 }
 
 void NodeFacts::note_habits(const Cgroup& cgroup) {
-  const bool is_limited = cgroup[Knob::kMemory].has_value() || cgroup[Knob::kQuota].has_value();
   sets_quotas = sets_quotas || cgroup[Knob::kQuota].has_value();
   accounts_for_swap = accounts_for_swap || cgroup[Knob::kSwap].state != Reading::State::kMissing;
-  if (cgroup.container_id.empty()) {
-    if (is_limited) ++limited_pods;
-    return;
-  }
-  limits_containers = limits_containers || is_limited;
-  if (cgroup[Knob::kSwap].has_value())
-    (cgroup[Knob::kMemory].has_value() ? caps_swap_of_limited : caps_swap_of_unlimited) = true;
+  if (cgroup.container_id.empty() || !cgroup[Knob::kSwap].has_value()) return;
+  (cgroup[Knob::kMemory].has_value() ? caps_swap_of_limited : caps_swap_of_unlimited) = true;
 }
 
 const Cgroup* NodeFacts::cgroup_of(const Container& container) const {

@@ -28,8 +28,6 @@ class NodeFacts {
   bool accounts_for_swap = false;
   bool caps_swap_of_limited = false;
   bool caps_swap_of_unlimited = false;
-  bool limits_containers = false;
-  int limited_pods = 0;
 
  private:
   void note_habits(const Cgroup& cgroup);
