@@ -23,7 +23,9 @@ class Api:
         self._token = token
         self._thread = threading.local()
 
-    def request(self, method: str, path: str, body: Json | None = None, content_type: str = "application/json") -> bytes:
+    def request(
+        self, method: str, path: str, body: Json | None = None, content_type: str = "application/json"
+    ) -> bytes:
         if not hasattr(self._thread, "connection"):
             self._thread.connection = http.client.HTTPSConnection(
                 "127.0.0.1", self._port, context=self._tls, timeout=120

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import secrets
+import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -80,10 +81,10 @@ class ControlPlane:
         credentials = {"client-certificate": str(pair.certificate), "client-key": str(pair.key)}
         return self.workspace.write(f"{user}.kubeconfig", json.dumps(kubeconfig(self.cluster, credentials, namespace)))
 
-    def _start_etcd(self, data: Path) -> str:
+    def _start_etcd(self) -> str:
         clients, peers = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
         flags = {
-            "data-dir": data,
+            "data-dir": self.workspace.path / "etcd",
             "listen-client-urls": clients,
             "advertise-client-urls": clients,
             "listen-peer-urls": peers,
@@ -152,13 +153,18 @@ class ControlPlane:
 
 @contextlib.contextmanager
 def control_plane(
-    version: str, controllers: Sequence[str] = (), api_server_flags: Json | None = None, etcd_data: Path | None = None
+    version: str,
+    controllers: Sequence[str] = (),
+    api_server_flags: Json | None = None,
+    etcd_snapshot: Path | None = None,
 ) -> Iterator[ControlPlane]:
     with contextlib.ExitStack() as cleanup:
         workspace = cleanup.enter_context(contextlib.closing(Workspace()))
         proxy = cleanup.enter_context(contextlib.closing(ConnectProxy(workspace.path / "proxy.sock")))
         plane = ControlPlane(version, workspace, proxy)
-        plane._start_api_server(plane._start_etcd(etcd_data or workspace.path / "etcd"), api_server_flags or {})
+        if etcd_snapshot:
+            shutil.copytree(etcd_snapshot, workspace.path / "etcd")
+        plane._start_api_server(plane._start_etcd(), api_server_flags or {})
         if controllers:
             plane._start_controllers(controllers)
         yield plane

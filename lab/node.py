@@ -113,7 +113,11 @@ class Node:
         }
         for name, source in copies.items():
             shutil.copy(source, files / name)
-        cluster = {"server": f"https://{_API_SERVER}", "certificate-authority": "ca.crt", "tls-server-name": "kubernetes"}
+        cluster = {
+            "server": f"https://{_API_SERVER}",
+            "certificate-authority": "ca.crt",
+            "tls-server-name": "kubernetes",
+        }
         network = {"type": "ptp", "ipam": {"type": "host-local", "subnet": "10.244.0.0/24"}}
         documents = {
             "kubelet.json": self._kubelet_config(),
@@ -158,7 +162,9 @@ class Node:
 
     def _is_ready(self) -> bool:
         node = self.plane.api.find(f"/api/v1/nodes/{self.name}") or {}
-        conditions = {condition["type"]: condition["status"] for condition in node.get("status", {}).get("conditions", [])}
+        conditions = {
+            condition["type"]: condition["status"] for condition in node.get("status", {}).get("conditions", [])
+        }
         if conditions.get("Ready") != "True":
             return False
         try:

@@ -63,7 +63,12 @@ def healthy_pods(node: Node) -> list[Json]:
     ]
     if node.kind.cgroup_version == 2:
         pods += [
-            pod("pod-level", container(), limited | {"name": "other"}, resources=resources(capped, "cpu=700m,memory=96Mi")),
+            pod(
+                "pod-level",
+                container(),
+                limited | {"name": "other"},
+                resources=resources(capped, "cpu=700m,memory=96Mi"),
+            ),
             pod("crun", container("app", "cpu=100m,memory=16Mi", "cpu=417m,memory=64Mi"), runtimeClassName="crun"),
             pod("pod-level-requests", container(), resources=resources("cpu=120m,memory=32Mi")),
         ]
@@ -104,12 +109,14 @@ def start_healthy_pods(node: Node) -> None:
         wait_until_running(node, path)
 
 
-def remove_incident_limits(node: Node) -> None:
-    """Removes the limits in place, and waits until Kubernetes says that it is done."""
-    node.plane.api.patch(INCIDENT, REMOVE_LIMITS)
-
+def wait_until_limits_look_removed(node: Node) -> None:
     def done() -> bool:
         status = node.plane.api.get(INCIDENT)["status"]
         return "resize" not in status and "limits" not in status["containerStatuses"][0]["resources"]
 
     node.plane.workspace.wait_for("the status to show no limits", done, seconds=300, every=1)
+
+
+def remove_incident_limits(node: Node) -> None:
+    node.plane.api.patch(INCIDENT, REMOVE_LIMITS)
+    wait_until_limits_look_removed(node)

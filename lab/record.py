@@ -1,5 +1,7 @@
 """./run record: runs the healthy pods and the incident on both real nodes, and saves what they show."""
 
+import sys
+
 from lab import pods
 from lab.node import KINDS, Node, real_node
 from lab.recording import FOLDER, Recording
@@ -33,11 +35,14 @@ def save_captures(node: Node, name: str) -> None:
 
 
 def main() -> None:
-    for name, kind in KINDS.items():
+    for name in sys.argv[1:] or KINDS:
+        kind = KINDS[name]
         with real_node(kind) as node:
             say("Starting the pods")
             pods.start_healthy_pods(node)
             pods.wait_until_running(node, pods.create(node, "shop", pods.incident_pod()))
+            # A check that passes has waited for the kubelet's metrics to show every container.
+            run([inforce_binary(), "limits", "check", "-A", "--kubeconfig", node.plane.kubeconfig])
             record(node).save(name)
             if kind.cgroup_version == 1:
                 pods.remove_incident_limits(node)

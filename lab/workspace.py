@@ -20,8 +20,8 @@ _ports_given: set[int] = set()
 
 
 def exit_on_signals() -> None:
-    """Makes SIGTERM and SIGHUP unwind the stack as Ctrl-C does."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    """Makes these signals unwind the stack, even where a shell has started us in the background, ignoring SIGINT."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
 
 

@@ -35,6 +35,7 @@ struct Container {
   std::string id;  // the runtime's, without "containerd://"
   Resources resources;
   Rare<Resources> reported;  // the kubelet's belief, if it has one that differs from `resources`
+  Time started;              // if it runs; not kept in a capture
   Role role = Role::kApp;
   State state = State::kNoStatus;
 };

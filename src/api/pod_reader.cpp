@@ -15,6 +15,7 @@ struct ContainerStatus {
   std::string_view id;
   bool has_state = false;
   bool is_running = false;
+  std::string_view started;
   std::optional<Resources> resources;
 };
 
@@ -221,9 +222,13 @@ class PodReader {
       if (key == "containerID") out.id = text(value);
       if (key == "resources") out.resources = resources(value);
       if (key != "state") return;
-      fields(value, [&](std::string_view state, Value&) {
+      fields(value, [&](std::string_view state, Value& details) {
         out.has_state = true;
         out.is_running = state == "running";
+        if (!out.is_running) return;
+        fields(details, [&](std::string_view name, Value& detail) {
+          if (name == "startedAt") out.started = text(detail);
+        });
       });
     });
   }
@@ -238,6 +243,7 @@ class PodReader {
       container.state = is_running ? Container::State::kRunning : Container::State::kNotRunning;
       if (!is_running) continue;
       container.id = status->id.substr(status->id.rfind('/') + 1);
+      container.started = parse_time(status->started).value_or(Time());
       if (status->resources && *status->resources != container.resources) {
         container.reported = std::make_shared<Resources>(*status->resources);
       }

@@ -19,7 +19,7 @@ void SourceFlags::declare(Flags& flags) {
   flags.text("--kubelet-config", "FILE", sources_.kubelet_config,
              "A kubelet's saved /configz, or its configuration file");
   flags.text("--capture", "FILE", sources_.capture, "Pods and evidence from `inforce limits capture`");
-  flags.text("--settle", "TIME", settle_, "How long a missing or ownerless cgroup may take to settle (15s)");
+  flags.text("--settle", "TIME", settle_, "Longest wait for a missing or ownerless cgroup to settle");
 }
 
 Result<limits::Sources> SourceFlags::resolve() const {

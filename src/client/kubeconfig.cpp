@@ -118,7 +118,7 @@ Result<ClientConfig> from_context(const Kubeconfig& kubeconfig, const Field& con
     config.user = TRY(read_user(user->second, cluster->second));
     config.impersonation = TRY(read_impersonation(user->second));
   }
-  config.endpoint = TRY(read_cluster(cluster->second, config.user.certificate.is_set()));
+  config.endpoint = TRY(read_cluster(cluster->second));
   if (config.endpoint.server.scheme != "https") config.user = {};  // credentials never travel in the clear
   return config;
 }

@@ -91,7 +91,7 @@ Result<std::string> read_oidc_token(const Field& provider) {
 
 }  // namespace
 
-Result<Endpoint> read_cluster(const KubeconfigEntry& cluster, bool user_has_certificate) {
+Result<Endpoint> read_cluster(const KubeconfigEntry& cluster) {
   const Field& body = cluster.body;
   Endpoint endpoint;
   const Secret authority = TRY(read_pem(cluster, "certificate-authority"));
@@ -110,9 +110,9 @@ Result<Endpoint> read_cluster(const KubeconfigEntry& cluster, bool user_has_cert
     return body["insecure-skip-tls-verify"].error("can't be set together with a certificate authority");
   }
 
-  const bool suggests_tls = authority.is_set() || endpoint.skips_verification || user_has_certificate;
+  // With no scheme, kubectl takes it for plain HTTP, whatever else is set.
   const std::string server = TRY(body["server"].required_text());
-  endpoint.server = TRY(in_context(body["server"].where(), Url::parse(server, suggests_tls ? "https" : "http")));
+  endpoint.server = TRY(in_context(body["server"].where(), Url::parse(server, "http")));
   if (endpoint.server.scheme != "https" && endpoint.server.scheme != "http") {
     return body["server"].error("must be an https or http URL");
   }

@@ -13,7 +13,7 @@ struct KubeconfigEntry {
   std::filesystem::path folder;  // of its file, which relative paths start from
 };
 
-Result<Endpoint> read_cluster(const KubeconfigEntry& cluster, bool user_has_certificate);
+Result<Endpoint> read_cluster(const KubeconfigEntry& cluster);
 Result<User> read_user(const KubeconfigEntry& user, const KubeconfigEntry& cluster);
 Result<Impersonation> read_impersonation(const KubeconfigEntry& user);
 

@@ -9,11 +9,15 @@
 
 namespace inforce::limits {
 
+// cAdvisor gives up on a container that is slow to start, and finds it only in its sweep, once a minute.
+inline constexpr std::chrono::seconds kCadvisorFindsContainersWithin{75};
+
 struct Judgement {
   std::vector<Finding> findings;
   std::size_t unlisted_in_force = 0;
-  bool may_settle = false;          // evidence is missing in a way that a pod's start or end would explain
-  bool cpu_limits_are_off = false;  // the kubelet is set not to enforce one that is declared
+  bool may_settle = false;           // evidence is missing in a way that a pod's start or end would explain
+  bool lacks_new_container = false;  // see kCadvisorFindsContainersWithin
+  bool cpu_limits_are_off = false;   // the kubelet is set not to enforce one that is declared
 };
 
 struct JudgeOptions {

@@ -100,6 +100,11 @@ class PodJudge {
     if (!kernel.gap.empty()) reason += ": " + kernel.gap;
     // A runtime's metrics never have the pod's own cgroup.
     out_.may_settle = out_.may_settle || container != nullptr || kernel.source != NodeCgroups::Source::kRuntimeMetrics;
+    if (container != nullptr && pod_cgroup_ != nullptr && kernel.source == NodeCgroups::Source::kCadvisor &&
+        std::chrono::abs(now_ - container->started) < kCadvisorFindsContainersWithin) {
+      out_.lacks_new_container = true;
+      reason += "; it has just started, and can take a minute to show there";
+    }
     const std::string fix = kernel.source == NodeCgroups::Source::kTree ? "" : Fixes::read_on_node(pod_.node);
     for (const ValueCheck& check : kValueChecks) {
       if (check.id == kMemorySwap && !node_.accounts_for_swap) continue;

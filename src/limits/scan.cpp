@@ -15,6 +15,7 @@ namespace {
 
 using Clock = EventLoop::Clock;
 
+constexpr std::chrono::seconds kUsualSettling{15};
 constexpr Duration kFirstPause{500};
 constexpr Duration kLongestPause{4000};
 constexpr int kMostReadsPastSettling = 3;
@@ -40,18 +41,19 @@ class Scan {
 
   Status run() {
     TRY(list_first());
-    read_nodes(Patience::kFull);
-    const auto settled_at = Clock::now() + options_.settle;
+    read_nodes({});
+    const auto settled_at = Clock::now() + options_.settle.value_or(kUsualSettling);
+    const auto new_containers_found_at = Clock::now() + options_.settle.value_or(kCadvisorFindsContainersWithin);
     int late_reads = 0;
     for (Duration pause = kFirstPause; !nodes_.empty(); pause = std::min(2 * pause, kLongestPause)) {
       progress_.show_now(fmt::format("Reading {} again, to confirm", count_of(nodes_.size(), "node")));
       const auto left = std::chrono::ceil<Duration>(settled_at - Clock::now());
-      client_.loop().run_for(std::clamp(left, kFirstPause, pause));
+      client_.loop().run_for(late_reads == 0 ? std::clamp(left, kFirstPause, pause) : pause);
       if (Clock::now() >= settled_at) ++late_reads;
       list_again();
-      read_nodes(late_reads == 0                       ? Patience::kFull
-                 : late_reads < kMostReadsPastSettling ? Patience::kConfirmOnly
-                                                       : Patience::kNone);
+      read_nodes({.for_new_drift = late_reads < kMostReadsPastSettling,
+                  .for_settling = late_reads == 0,
+                  .for_new_containers = Clock::now() < new_containers_found_at});
     }
     return {};
   }

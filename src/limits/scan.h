@@ -16,7 +16,7 @@ struct ScanOptions {
   PodScope scope;
   std::string cgroup_root;  // of the scope's node; if empty, the kubelets are asked
   std::optional<KubeletConfig> kubelet;
-  Duration settle{};
+  std::optional<Duration> settle;  // none: as long as pods and kubelets usually need
   bool keep_labels = false;
 };
 

@@ -21,7 +21,7 @@ struct Sources {
   std::string kubelet_metrics;
   std::string kubelet_config;
   std::string capture;
-  Duration settle = std::chrono::seconds(15);
+  std::optional<Duration> settle;
 
   [[nodiscard]] bool is_offline() const { return !pod_files.empty() || !capture.empty(); }
 };

@@ -13,6 +13,7 @@ struct Trouble {
   std::string drift;
   bool has_unknown = false;
   bool may_settle = false;
+  bool lacks_new_container = false;
 };
 
 Trouble trouble_with(const Pod& pod, const NodeFacts& node, Time now, const IgnoreList& ignores) {
@@ -32,6 +33,7 @@ Trouble trouble_with(const Pod& pod, const NodeFacts& node, Time now, const Igno
     for (const Container& container : pod.containers) trouble.drift += " " + container.id;
   }
   trouble.may_settle = judgement.may_settle && trouble.has_unknown;
+  trouble.lacks_new_container = judgement.lacks_new_container && trouble.has_unknown;
   return trouble;
 }
 
@@ -66,7 +68,8 @@ void Suspects::sift(Observation& observation, Patience patience) {
     Trouble trouble = node ? trouble_with(pod, *node, observation.time, *ignores_) : Trouble{};
     const bool is_new_drift =
         !trouble.drift.empty() && (is_first_read_ || pods_.at(key_of(pod)).drift != trouble.drift);
-    if ((is_new_drift && patience != Patience::kNone) || (trouble.may_settle && patience == Patience::kFull)) {
+    if ((is_new_drift && patience.for_new_drift) || (trouble.may_settle && patience.for_settling) ||
+        (trouble.lacks_new_container && patience.for_new_containers)) {
       std::string key = key_of(pod);
       still_suspect.emplace(std::move(key), Suspect{std::move(pod), std::move(trouble.drift)});
     } else {
@@ -85,7 +88,7 @@ void Suspects::sift_orphans(Observation& observation, const NodeFacts& node, Pat
     if (is_first_read_ || orphans_.contains(cgroup->path)) still_there.insert(cgroup->path);
   }
   orphans_ = std::move(still_there);
-  if (patience == Patience::kFull) return;
+  if (patience.for_settling) return;
   observation.orphans.assign(orphans_.begin(), orphans_.end());
   orphans_.clear();
 }

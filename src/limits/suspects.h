@@ -13,10 +13,11 @@
 
 namespace inforce::limits {
 
-enum class Patience {
-  kFull,         // whatever may settle gets another read
-  kConfirmOnly,  // the time to settle is over, but new drift still gets a second read
-  kNone,
+// What may still get another read.
+struct Patience {
+  bool for_new_drift = true;
+  bool for_settling = true;
+  bool for_new_containers = true;
 };
 
 class Suspects {

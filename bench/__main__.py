@@ -1,0 +1,24 @@
+"""./run bench: measures, and says of each target whether it was met."""
+
+import argparse
+import resource
+import sys
+
+from bench import limits
+from lab.workspace import run_to_the_end
+
+BENCHMARKS = {"limits-node": limits.one_node, "limits-cluster": limits.whole_cluster}
+MOST_BYTES_A_PROCESS = 10 << 30
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    parser.add_argument("only", nargs="?", choices=BENCHMARKS)
+    only = parser.parse_args().only
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES_A_PROCESS, MOST_BYTES_A_PROCESS))
+    met = [result for name, benchmark in BENCHMARKS.items() if only in (None, name) for result in benchmark()]
+    print(f"\n{sum(met)} of {len(met)} targets met")
+    sys.exit(0 if all(met) else 1)
+
+
+run_to_the_end(main)

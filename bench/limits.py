@@ -1,0 +1,163 @@
+"""limits check: a cluster of 20,000 pods through its kubelets, and one node of 250 from its tree."""
+
+import functools
+import gzip
+import hashlib
+import json
+import shutil
+import urllib.parse
+from pathlib import Path
+
+from bench import fleet
+from bench.measure import Command, compare, target
+from lab.control_plane import ControlPlane, control_plane, kubeconfig
+from lab.https import Handler
+from lab.replay import replayed_kubelets
+from lab.support import LabError, cached, inforce_binary, run, say
+
+VERSION = "1.34.3"
+PODS, SMALL, PODS_A_NODE, DENSE = 20_000, 2000, 100, 250
+CHECKS_A_POD = 11
+
+
+def expect_all_in_force(command: Command, pods: int) -> None:
+    summary = json.loads(run([*command, "-o", "json"]))["summary"]
+    if summary["inForce"] != CHECKS_A_POD * pods or sum(summary.values()) != summary["inForce"]:
+        raise LabError(f"the check did not find {pods} pods in force: {summary}")
+
+
+def make_snapshot(folder: Path) -> None:
+    say(f"Storing {PODS} pods, once (a few minutes; 1.5 GB in {folder})")
+    places = [
+        fleet.Place(
+            "small" if number < SMALL else f"team-{number % 30}", f"app-{number}", f"node-{number // PODS_A_NODE}"
+        )
+        for number in range(PODS)
+    ]
+    with control_plane(VERSION, api_server_flags={"watch-cache": "false"}) as plane:
+        fleet.store(plane, places)
+        shutil.copytree(plane.workspace.path / "etcd", folder / "etcd")
+    for first in range(0, PODS, PODS_A_NODE):
+        metrics = fleet.metrics_of(places[first : first + PODS_A_NODE])
+        (folder / f"{places[first].node}.gz").write_bytes(gzip.compress(metrics, 6))
+
+
+def serve(compressed: bytes, request: Handler) -> None:
+    if request.takes_gzip():
+        request.reply(compressed, headers={"Content-Encoding": "gzip"})
+    else:
+        request.reply(gzip.decompress(compressed))
+
+
+def curl(plane: ControlPlane, paths: list[str]) -> Command:
+    lines = [f'url = "{plane.url}{path}"\noutput = "/dev/null"' for path in paths]
+    lines += [f'header = "Authorization: Bearer {plane.token}"', f'cacert = "{plane.authority.certificate}"']
+    config = plane.workspace.write(f"curl-{len(paths)}", "\n".join(lines))
+    return [
+        "curl",
+        "-q",
+        "--fail",
+        "--no-progress-meter",
+        "--noproxy",
+        "*",
+        "--parallel",
+        "--parallel-max",
+        "16",
+        "-K",
+        config,
+    ]
+
+
+def page_paths(plane: ControlPlane) -> tuple[list[str], int]:
+    paths, size = ["/api/v1/pods?limit=500"], 0
+    while True:
+        page = plane.api.request("GET", paths[-1])
+        size += len(page)
+        if not (token := json.loads(page)["metadata"].get("continue")):
+            return paths, size
+        paths.append(f"{paths[0]}&continue={urllib.parse.quote(token)}")
+
+
+def whole_cluster() -> list[bool]:
+    recipe = hashlib.sha256(Path(fleet.__file__).read_bytes() + fleet.metrics_of([fleet.Place("", "", "")]))
+    snapshot = cached(f"bench-limits-{recipe.hexdigest()[:12]}", make_snapshot)
+    # Compaction would expire the page tokens that curl is given.
+    flags = {"etcd-compaction-interval": "0"}
+    with (
+        control_plane(VERSION, api_server_flags=flags, etcd_snapshot=snapshot / "etcd") as plane,
+        replayed_kubelets(plane) as kubelets,
+    ):
+        nodes = [f"node-{number}" for number in range(PODS // PODS_A_NODE)]
+        for node in nodes:
+            kubelets.add_node(node, functools.partial(serve, (snapshot / f"{node}.gz").read_bytes()))
+        paths, pod_bytes = page_paths(plane)
+        paths += [f"/api/v1/nodes/{node}/proxy/metrics/cadvisor" for node in nodes]
+        metric_bytes = len(plane.api.request("GET", paths[-1]))
+        print(
+            f"\nA pod has {pod_bytes / PODS / 1000:.1f} KB of JSON and {metric_bytes / PODS_A_NODE / 1000:.1f} KB of metrics."
+        )
+
+        plain = kubeconfig(plane.cluster | {"disable-compression": True}, {"token": plane.token})
+        check: Command = [inforce_binary(), "limits", "check", "--kubeconfig", plane.kubeconfig]
+        kubectl: Command = [
+            plane.programs / "kubectl",
+            "--kubeconfig",
+            plane.kubeconfig,
+            "--cache-dir",
+            plane.workspace.path,
+        ]
+        expect_all_in_force([*check, "-A"], PODS)
+        ours, small, theirs, bare, ours_plain, bare_plain = compare(
+            f"{PODS} pods on {len(nodes)} nodes",
+            {
+                "inforce limits check -A": [*check, "-A"],
+                f"inforce limits check, {SMALL} of them": [*check, "-n", "small"],
+                "kubectl get pods -A -o json": [*kubectl, "get", "pods", "-A", "-o", "json"],
+                "curl, the same replies": [*curl(plane, paths), "--compressed"],
+                "inforce, without gzip": [
+                    *check,
+                    "-A",
+                    "--kubeconfig",
+                    plane.workspace.write("plain", json.dumps(plain)),
+                ],
+                "curl, without gzip": curl(plane, paths),
+            },
+            runs=3,
+        )
+    return [
+        target("CPU against kubectl's", ours.cpu / theirs.cpu, 0.1),
+        target("CPU against curl's", ours.cpu / bare.cpu, 2),
+        target("CPU against curl's, without gzip", ours_plain.cpu / bare_plain.cpu, 2),
+        target("peak MiB", max(ours.mebibytes, ours_plain.mebibytes), 64),
+        target(f"CPU per pod against that at {SMALL}", ours.cpu / PODS / (small.cpu / SMALL), 1),
+        target(f"wall time per pod against that at {SMALL}", ours.wall / PODS / (small.wall / SMALL), 1),
+    ]
+
+
+def one_node() -> list[bool]:
+    with control_plane(VERSION) as plane:
+        places = [fleet.Place("dense", f"app-{number}", "dense") for number in range(DENSE)]
+        fleet.store(plane, places)
+        tree = fleet.write_tree(places, plane.workspace.path / "cgroup")
+        pods = plane.workspace.write("pods.json", plane.kubectl("get", "pods", "-A", "-o", "json"))
+        check: Command = [inforce_binary(), "limits", "check", "--cgroup-root", tree, "--kubeconfig", plane.kubeconfig]
+        expect_all_in_force([*check, "--node", "dense"], DENSE)
+        expect_all_in_force([*check, "-f", pods], DENSE)
+        names = [f"--include={name}" for name in ("memory.max", "memory.swap.max", "cpu.max", "cpu.weight")]
+        live, offline, _, _ = compare(
+            f"One node of {DENSE} pods, from a copy of its tree on tmpfs",
+            {
+                "inforce, pods from the API server": [*check, "--node", "dense"],
+                "inforce, pods from a file": [*check, "-f", pods],
+                "curl, only listing the pods": [
+                    *curl(plane, ["/api/v1/pods?fieldSelector=spec.nodeName=dense"]),
+                    "--compressed",
+                ],
+                "grep, only reading the files": ["grep", "-r", *names, ".", tree],
+            },
+            runs=21,
+        )
+    return [
+        target("ms, pods from the API server", live.wall * 1000, 50),
+        target("ms, pods from a file", offline.wall * 1000, 50),
+    ]

@@ -1,0 +1,54 @@
+"""Runs commands in turn, and reports their median cost."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lab.support import LabError
+
+Command = Sequence[str | Path]
+
+
+@dataclass
+class Cost:
+    cpu: float  # seconds, user and system
+    wall: float
+    mebibytes: float  # peak resident
+
+
+def measure(command: Command) -> Cost:
+    # GNU time forks from a small process. A child of ours would count our own peak as its own.
+    with tempfile.NamedTemporaryFile("r") as peak:
+        start = time.perf_counter()
+        process = subprocess.Popen(["/usr/bin/time", "-f", "%M", "-o", peak.name, *command], stdout=subprocess.DEVNULL)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - start
+        if process.returncode != 0:
+            raise LabError(f"{Path(command[0]).name} failed: {peak.read()}")
+        return Cost(usage.ru_utime + usage.ru_stime, wall, int(peak.read()) / 1024)
+
+
+def compare(title: str, commands: dict[str, Command], runs: int) -> list[Cost]:
+    """The commands take turns, so that a slow spell falls on all alike."""
+    rounds = [[measure(command) for command in commands.values()] for _ in range(runs)]
+    print(f"\n{title} (median of {runs})\n  {'':44}{'CPU s':>9}{'wall s':>9}{'peak MiB':>10}")
+    medians = []
+    for label, costs in zip(commands, zip(*rounds, strict=True), strict=True):
+        cost = Cost(
+            statistics.median(cost.cpu for cost in costs),
+            statistics.median(cost.wall for cost in costs),
+            max(cost.mebibytes for cost in costs),
+        )
+        print(f"  {label:44}{cost.cpu:9.3f}{cost.wall:9.3f}{cost.mebibytes:10.1f}", flush=True)
+        medians.append(cost)
+    return medians
+
+
+def target(what: str, value: float, most: float) -> bool:
+    print(f"  {'met   ' if value <= most else 'MISSED'} {what}: {value:.3g}, at most {most:g}", flush=True)
+    return value <= most

@@ -1,0 +1,89 @@
+"""./run demo: the limits incident, on a throwaway cluster."""
+
+import argparse
+import json
+import shlex
+import subprocess
+
+from lab import pods
+from lab.control_plane import ControlPlane, control_plane
+from lab.node import KINDS, real_node
+from lab.recording import Recording
+from lab.replay import replayed_kubelets, serve_recording
+from lab.support import LabError, inforce_binary, say
+from lab.workspace import run_to_the_end
+
+
+def tell(text: str) -> None:
+    print(f"\n# {text}", flush=True)
+
+
+def kubectl(plane: ControlPlane, *arguments: str) -> None:
+    print(f"$ kubectl {shlex.join(arguments)}\n{plane.kubectl(*arguments).rstrip()}", flush=True)
+
+
+def expect_exit(actual: int, expected: int) -> None:
+    print(f"(exit {actual})", flush=True)
+    if actual != expected:
+        raise LabError(f"inforce should have exited with {expected}")
+
+
+def check(plane: ControlPlane, expected_exit: int) -> None:
+    arguments = ["limits", "check", "-n", "shop"]
+    print(f"$ inforce {shlex.join(arguments)}", flush=True)
+    done = subprocess.run([inforce_binary(), *arguments], env={"KUBECONFIG": str(plane.kubeconfig)})
+    expect_exit(done.returncode, expected_exit)
+
+
+def show_healthy_pod_and_remove_its_limits(plane: ControlPlane) -> None:
+    tell("The pod shop/web has limits of 500m and 128Mi, and the kernel enforces just those.")
+    check(plane, 0)
+    tell("Its limits are removed in place.")
+    kubectl(plane, "-n", "shop", "patch", "pod", "web", "-p", json.dumps(pods.REMOVE_LIMITS, separators=(",", ":")))
+
+
+def show_drift(plane: ControlPlane) -> None:
+    tell("Kubernetes says that it is done: the status shows no limits.")
+    kubectl(plane, "-n", "shop", "get", "pod", "web", "-o", "jsonpath={.status.containerStatuses[0].resources}")
+    tell("The kernel says otherwise.")
+    check(plane, 1)
+
+
+def replayed() -> None:
+    before, after = Recording.load("v1"), Recording.load("v1-incident")
+    say("Starting a throwaway Kubernetes 1.29.4 control plane")
+    with control_plane("1.29.4") as plane, replayed_kubelets(plane) as kubelets:
+        tell("The API server is real. The node is a REPLAY of a capture from a real kubelet and kernel;")
+        print("# `./run demo --full` does this live on that node.")
+        kubelets.replay(before, ["web"])
+        show_healthy_pod_and_remove_its_limits(plane)
+        stored = plane.api.get(pods.INCIDENT)
+        after.rename(after.pod("web")["metadata"]["uid"], stored["metadata"]["uid"])
+        kubelets.responders[after.node] = lambda request: serve_recording(after, request)
+        plane.api.replace(f"{pods.INCIDENT}/status", stored | {"status": after.pod("web")["status"]})
+        show_drift(plane)
+
+
+def live() -> None:
+    with real_node(KINDS["v1"]) as node:
+        tell("The API server, the kubelet and the kernel are all real.")
+        pods.wait_until_running(node, pods.create(node, "shop", pods.incident_pod()))
+        show_healthy_pod_and_remove_its_limits(node.plane)
+        pods.wait_until_limits_look_removed(node)
+        show_drift(node.plane)
+        tell("So does the cgroup tree, read on the node itself.")
+        node.install(inforce_binary())
+        command = f"inforce limits check --node {node.name} --cgroup-root /sys/fs/cgroup"
+        done = node.try_ssh(f"KUBECONFIG=/lab/admin.kubeconfig {command}")
+        print(f"{node.name}$ {command}\n{done.stdout}{done.stderr}", end="")
+        expect_exit(done.returncode, 1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run demo", description=__doc__)
+    parser.add_argument("--full", action="store_true", help="live, on a real node")
+    (live if parser.parse_args().full else replayed)()
+    tell("To check your own cluster: ./run check")
+
+
+run_to_the_end(main)

@@ -1,0 +1,73 @@
+// Shows the tests those parts of the client that no command prints. The cluster comes from KUBECONFIG.
+//   client_probe discover NAME...   what each name stands for, and the groups that failed
+//   client_probe get PATH           one GET for each line of standard input, all through one client
+//   client_probe burst PATH COUNT   that many GETs at once, of which every other one is cancelled
+//   client_probe quantities         the exact value of each line of standard input
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "base/quantity.h"
+#include "client/discovery.h"
+#include "client/kubeconfig.h"
+
+using namespace inforce;
+
+namespace {
+
+Status print_discovery(Client& client, const std::vector<std::string>& names) {
+  const Discovery discovery = TRY(discover(client));
+  nlohmann::json out{{"failed", discovery.failed}};
+  for (const std::string& name : names) {
+    const ApiResource* found = discovery.find(name);
+    out[name] = found != nullptr ? fmt::format("{}/{}/{}", found->group, found->version, found->name) : "";
+  }
+  std::cout << out << '\n';
+  return {};
+}
+
+void burst(Client& client, const std::string& path, int count) {
+  int answered = 0;
+  int succeeded = 0;
+  for (int index = 0; index < count; ++index) {
+    const auto id = client.fetch({.target = path}, [&](const ApiResult<std::string>& reply) {
+      ++answered;
+      succeeded += reply ? 1 : 0;
+    });
+    if (index % 2 == 1) client.loop().after(Duration(0), [&client, id] { client.cancel(id); });
+  }
+  client.loop().run_until([&] { return answered >= count / 2; });
+  client.loop().run_for(Duration(100));
+  std::cout << answered << ' ' << succeeded << '\n';
+}
+
+Status run(const std::vector<std::string>& arguments) {
+  const std::string& mode = arguments.at(0);
+  std::string line;
+  if (mode == "quantities") {
+    while (std::getline(std::cin, line)) {
+      const auto quantity = Quantity::parse(line);
+      std::cout << (quantity ? quantity->exact_text() : "invalid") << '\n';
+    }
+    return {};
+  }
+  EventLoop loop;
+  Client client(loop, TRY(load_client_config({})), {});
+  if (mode == "discover") return print_discovery(client, {arguments.begin() + 1, arguments.end()});
+  if (mode == "burst") burst(client, arguments.at(1), std::stoi(arguments.at(2)));
+  while (mode == "get" && std::getline(std::cin, line)) {
+    const auto reply = client.fetch({.target = arguments.at(1)});
+    std::cout << (reply ? "ok" : reply.error().message) << '\n' << std::flush;
+  }
+  return {};
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Status status = run({argv + 1, argv + argc});
+  if (!status) std::cerr << status.error().message << '\n';
+  return status ? 0 : 2;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
+}

@@ -1,0 +1,22 @@
+// Captures, and through them every verdict on any pods and any kernel.
+#include "limits/capture.h"
+
+#include <tuple>
+
+#include "limits/judge.h"
+#include "report/formats.h"
+#include "support.h"
+
+using namespace inforce;
+
+void fuzz(const std::string& text) {
+  Report report({}, true);
+  auto input = TextReader::from_memory("input", text);
+  std::ignore = limits::read_capture(input, [&](limits::Observation&& observation) {
+    for (Finding& finding : limits::judge(observation, {limits::Fixes::offline(), true}).findings)
+      report.add(std::move(finding));
+  });
+  const auto expect_no_escape = [](std::string_view piece) { require(piece.find('\x1b') == std::string_view::npos); };
+  write_table(report, false, expect_no_escape);
+  write_json(report, expect_no_escape);
+}

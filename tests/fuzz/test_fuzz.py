@@ -1,0 +1,52 @@
+"""Runs each fuzz target briefly, from seeds taken from the real nodes. `./run fuzz SECONDS` runs them longer."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from lab.recording import FOLDER, Recording
+from lab.support import PROJECT
+
+BUILD = PROJECT / "build/fuzz"
+
+
+def seeds(target):
+    recording = Recording.load("v2")
+    if target == "values":
+        return ["1.5Gi", "12e-3", "1m30s", "2024-01-01T00:00:00+01:00", "a in (b,c),!d", "::1/64,.a:1", *recording.tree]
+    if target == "document":
+        return ["a: &a {b: [1, yes]}\nc: {<<: *a}\n---\n", (PROJECT / "examples/ignore.yaml").read_text(), '{"a": 1.5}']
+    if target == "pods":
+        return [json.dumps({"kind": "PodList", "items": [pod]}) for pod in recording.pods]
+    if target == "metrics":
+        uid = recording.pod("crun")["metadata"]["uid"][:8]
+        return ["".join(line for line in recording.metrics.splitlines(True) if "_spec_" in line and uid in line)]
+    captures = []
+    for path in FOLDER.glob("*.capture.json"):
+        capture = json.loads(path.read_text())
+        item = capture["items"][0]
+        for pod in item["pods"]:
+            own = [cgroup for cgroup in item["kernel"]["cgroups"] if cgroup["pod"] == pod["metadata"]["uid"]]
+            small = item | {"pods": [pod], "kernel": item["kernel"] | {"cgroups": own}}
+            captures.append(json.dumps(capture | {"items": [small]}))
+    return captures
+
+
+@pytest.mark.parametrize("target", sorted(path.stem for path in Path(__file__).parent.glob("*.cpp")))
+def test_fuzzing_finds_nothing(target, tmp_path):
+    for number, seed in enumerate(seeds(target)):
+        (tmp_path / str(number)).write_text(seed)
+    seconds = os.environ.get("INFORCE_FUZZ_SECONDS", "5")
+    flags = ["-seed=1", f"-max_total_time={seconds}", "-timeout=20", f"-artifact_prefix={BUILD}/"]
+    done = subprocess.run([BUILD / f"fuzz_{target}", *flags, tmp_path], capture_output=True, errors="replace")
+    assert done.returncode == 0, done.stderr[-5000:]
+
+
+def test_the_build_against_shared_libraries_works():
+    command = [BUILD / "inforce", "limits", "check", "--capture", FOLDER / "v1-tree.capture.json"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (1, "")
+    assert "libcurl.so" in subprocess.check_output(["ldd", BUILD / "inforce"], text=True)

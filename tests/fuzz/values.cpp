@@ -1,0 +1,29 @@
+// The parsers of single values.
+#include "api/selector.h"
+#include "base/quantity.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "client/proxy.h"
+#include "host/cgroup_path.h"
+#include "host/cgroup_tree.h"
+#include "support.h"
+
+using namespace inforce;
+
+void fuzz(const std::string& text) {
+  if (const auto quantity = Quantity::parse(text)) {
+    require(Quantity::parse(quantity->exact_text()).value() == *quantity);
+    require(!format_bytes(quantity->units()).empty());
+  }
+  if (const auto time = parse_time(text)) require(!format_time(*time).empty());
+  if (const auto duration = parse_duration(text)) require(duration->count() >= 0);
+  if (const auto selector = Selector::parse(text); selector && selector->is_empty())
+    require(selector->matches({{"a", "1"}}));
+  require(base64_decode(base64_encode(text)) == text);
+  require(base64_decode(text).value_or("").size() <= text.size());
+  require(printable(text).find_first_of("\x1b\r\n") == std::string::npos);
+  require(owner_of(text).container_id.size() <= text.size());
+  for (const Knob knob : kKnobs) require(parse_cgroup_file(knob, 2, text).value >= 0);
+  bypasses_proxy({.host = "a.example", .port = "443"}, text);
+  bypasses_proxy({.host = "192.0.2.1", .port = "443"}, text);
+}

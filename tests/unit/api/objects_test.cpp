@@ -1,0 +1,113 @@
+#include "api/list_page.h"
+#include "api/pod_json.h"
+#include "api/selector.h"
+#include "support.h"
+
+namespace inforce {
+namespace {
+
+const char* const kPod = R"(kind: Pod
+metadata:
+  name: web
+  namespace: shop
+  uid: u-1
+  labels: {app: web}
+  annotations: {kubernetes.io/config.hash: abc, note: SECRET}
+  managedFields:
+  - {time: "2024-01-01T00:00:00Z"}
+  - {time: "2024-01-02T00:00:00Z", subresource: resize}
+  - {time: "2024-01-03T00:00:00Z", subresource: status}
+spec:
+  containers:
+  - name: app
+    command: [SECRET]
+    env: [{name: A, value: SECRET}]
+    resources: {limits: {cpu: 0.5, memory: 128Mi}, requests: {cpu: "0"}}
+  initContainers:
+  - {name: side, restartPolicy: Always, resources: null}
+  overhead: {memory: 1Mi}
+status:
+  phase: Running
+  conditions:
+  - {type: PodResizeInProgress, status: "True"}
+  - {type: PodResizePending, status: "True", reason: Infeasible, message: too big}
+  containerStatuses:
+  - {name: app, containerID: "cri-o://c1", state: {running: {}}, resources: {limits: {cpu: 1}}}
+)";
+
+TEST(Pod, IsReadWithSidecarsFirstAndStatusesJoined) {
+  const Pod pod = ok(pods_in(kPod)).at(0);
+  EXPECT_EQ(pod.containers.at(0).role, Container::Role::kSidecar);
+  const Container& app = pod.containers.at(1);
+  EXPECT_EQ(app.id, "c1");
+  EXPECT_EQ(app.resources.cpu_limit.millis(), 500);
+  EXPECT_TRUE(app.resources.has_cpu_request);
+  EXPECT_EQ(app.reported->cpu_limit.millis(), 1000);
+  EXPECT_EQ(pod.resize->stage, Resize::Stage::kInfeasible);
+  EXPECT_EQ(pod.last_spec_write, parse_time("2024-01-02T00:00:00Z"));
+}
+
+TEST(Pod, WritesBackWhatItKeepsAndNoSecret) {
+  std::string json = pod_to_json(ok(pods_in(kPod)).at(0));
+  EXPECT_THAT(json, Not(HasSubstr("SECRET")));
+  const Pod again = ok(parse_pod(JsonView(json), {.keep_labels = true}));
+  EXPECT_EQ(pod_to_json(again), json);
+  EXPECT_EQ(*again.static_hash, "abc");
+  EXPECT_EQ(again.overhead->memory_request.units(), 1 << 20);
+  EXPECT_EQ(again.resize->message, "too big");
+}
+
+TEST(Pod, ABadValueIsNamedByLine) {
+  std::string text = std::string("---\nkind: Service\n---\n") + kPod;
+  text.replace(text.find("128Mi"), 5, "128MB");
+  EXPECT_EQ(error_of(pods_in(text)),
+            "pods.yaml:20: memory: expected a quantity such as 500m or 128Mi, found \"128MB\"");
+}
+
+TEST(Manifests, FindsPodsInEveryKindOfList) {
+  const std::string bare = R"("metadata":{"name":"a"},"spec":{"containers":[{"name":"c"}]})";
+  const std::string pod = R"({"kind":"Pod",)" + bare + "}";
+  for (const std::string& text :
+       {R"({"kind":"PodList","items":[{)" + bare + "}]}", R"({"items":[{)" + bare + R"(}],"kind":"PodList"} )",
+        "items: [{" + bare + "}]\nkind: PodList", R"({"items":[{"kind":"Secret"},)" + pod + R"(],"kind":"List"})",
+        "kind: List\nitems: [{kind: List, items: [" + pod + "]}]"}) {
+    EXPECT_EQ(ok(pods_in(text)).size(), 1U) << text;
+  }
+}
+
+TEST(Manifests, ACutOffListIsAnError) {
+  EXPECT_THAT(error_of(pods_in("items:\n- kind: Pod\n  metadata: {name: a}\n  spec: {containers: [{name: c}]}\n")),
+              HasSubstr("kind: must be given"));
+  EXPECT_THAT(error_of(pods_in("{\"kind\":\"PodList\",\n\"items\":[{\"metadata\":")), HasSubstr("pods.yaml:"));
+}
+
+TEST(ListPage, NoPartOfAPagePassesForAPage) {
+  const std::string page = R"({"kind":"PodList","metadata":{"continue":"next"},"items":[{"a":{"b":1}},{"c":"}"}]})";
+  for (std::size_t length = 0; length < page.size(); ++length) {
+    std::string part = page.substr(0, length);
+    EXPECT_FALSE(parse_list_page(JsonView(part)).has_value()) << part;
+  }
+  std::string whole = page;
+  const ListPage parsed = ok(parse_list_page(JsonView(whole)));
+  EXPECT_EQ(parsed.continue_token, "next");
+  EXPECT_EQ(parsed.items.at(1).text(), R"({"c":"}"})");
+  std::string foreign = R"({"status":"ok"})";
+  EXPECT_THAT(error_of(parse_list_page(JsonView(foreign))), HasSubstr("not a Kubernetes list"));
+}
+
+TEST(Selector, MatchesAsKubernetesDoes) {
+  const Labels labels{{"app", "web"}, {"example.com/tier", "2"}, {"empty", ""}};
+  for (const char* text : {"", "app", "app=web", "app == web", "x!=y", "!x", "app in (db, web),example.com/tier>1",
+                           "x notin (a)", "empty="}) {
+    EXPECT_TRUE(ok(Selector::parse(text)).matches(labels)) << text;
+  }
+  for (const char* text : {"x", "!app", "app!=web", "app=web,x", "x in (a)", "app notin (web)", "app<5", "x="}) {
+    EXPECT_FALSE(ok(Selector::parse(text)).matches(labels)) << text;
+  }
+  for (const char* text : {"=a", "a b", "a in b", "a in (b", "a=b,", "a>b", "a=b c", "!a=b", "a=$"}) {
+    EXPECT_FALSE(Selector::parse(text).has_value()) << text;
+  }
+}
+
+}  // namespace
+}  // namespace inforce

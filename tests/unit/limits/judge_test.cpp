@@ -1,0 +1,153 @@
+#include "limits/scene.h"
+
+namespace inforce::limits {
+namespace {
+
+using std::chrono::minutes;
+
+class Judge : public testing::Test, public Scene {};
+
+TEST_F(Judge, AHealthyPodIsInForce) {
+  EXPECT_THAT(verdicts(), IsEmpty());
+  EXPECT_EQ(judgement().unlisted_in_force, 8U);
+}
+
+TEST_F(Judge, TheFixNamesTheClusterAndSuitsThePod) {
+  app_cgroup()[Knob::kMemory] = Reading::unlimited();
+  EXPECT_EQ(judgement().findings.at(0).fix,
+            "kubectl --context=prod -n shop get pod web -o yaml | kubectl --context=prod replace --force -f -");
+  pod.has_controller = true;
+  pod.name = "a; rm";
+  EXPECT_EQ(judgement().findings.at(0).fix, "kubectl --context=prod -n shop delete pod 'a; rm'");
+}
+
+TEST_F(Judge, OnlyAContainerMayHaveTheNewerWeight) {
+  set_both(Knob::kShares, Reading::of(35));
+  EXPECT_THAT(verdicts(), ElementsAre("drift cpu-request pod"));
+}
+
+TEST_F(Judge, AMissingQuotaIsDriftUnlessTheKubeletExplainsIt) {
+  app_cgroup()[Knob::kQuota] = Reading::unlimited();
+  EXPECT_THAT(verdicts(), ElementsAre("drift cpu-limit app"));
+  set_both(Knob::kQuota, Reading::unlimited());
+  EXPECT_THAT(verdicts(), ElementsAre("unknown cpu-limit pod", "unknown cpu-limit app"));
+  kubelet.emplace();
+  EXPECT_THAT(verdicts(), ElementsAre("drift cpu-limit pod", "drift cpu-limit app"));
+  kubelet->enforces_cpu_limits = false;
+  EXPECT_THAT(verdicts(), IsEmpty());
+  EXPECT_TRUE(judgement().cpu_limits_are_off);
+}
+
+TEST_F(Judge, OnlyWholeGuaranteedCpusAreExclusive) {
+  kubelet = KubeletConfig{.cpu_manager_policy = "static"};
+  set_both(Knob::kQuota, Reading::unlimited());
+  EXPECT_THAT(verdicts(), ElementsAre("drift cpu-limit pod", "drift cpu-limit app"));
+  app().resources = resources("{requests: {cpu: 1, memory: 128Mi}, limits: {cpu: 1, memory: 128Mi}}");
+  set_both(Knob::kShares, Reading::of(39));
+  EXPECT_THAT(verdicts(), IsEmpty());
+}
+
+TEST_F(Judge, OpenSwapIsDriftWhereTheNodeCapsOthers) {
+  app_cgroup()[Knob::kSwap] = Reading::unlimited();
+  EXPECT_THAT(verdicts(), IsEmpty());
+  kernel.swap_capacity = 1024 * kMi;
+  EXPECT_THAT(verdicts(), ElementsAre("warning memory-swap app"));
+  kernel.cgroups.push_back(cgroup("u-2", "c2"));
+  EXPECT_THAT(verdicts(), ElementsAre("drift memory-swap app"));
+}
+
+TEST_F(Judge, LimitedSwapIsTheRequestsShareOfTheNode) {
+  app_cgroup()[Knob::kSwap] = Reading::of(16 * kMi);
+  EXPECT_THAT(verdicts(), ElementsAre("unknown memory-swap app"));
+  kernel.memory_capacity = 4096 * kMi;
+  kernel.swap_capacity = 1024 * kMi;
+  EXPECT_THAT(verdicts(), IsEmpty());
+  kubelet = KubeletConfig{.swap_behavior = "NoSwap"};
+  EXPECT_THAT(verdicts(), ElementsAre("drift memory-swap app"));
+}
+
+TEST_F(Judge, MetricsCannotTellSwapOnAV2NodeThatHasSome) {
+  kernel.source = NodeCgroups::Source::kCadvisor;
+  set_both(Knob::kShares, Reading::of(237));
+  set_both(Knob::kSwap, Reading::unlimited());
+  kernel.swap_capacity = 0;
+  EXPECT_THAT(verdicts(), IsEmpty());
+  kernel.swap_capacity = kMi;
+  EXPECT_THAT(verdicts(), ElementsAre("unknown memory-swap app"));
+}
+
+TEST_F(Judge, AMissingCgroupIsUnknownUnlessThePodIsEnding) {
+  kernel.cgroups.pop_back();
+  EXPECT_THAT(verdicts(), ElementsAre("unknown memory-limit app", "unknown memory-swap app", "unknown cpu-limit app",
+                                      "unknown cpu-request app"));
+  pod.is_terminating = true;
+  EXPECT_THAT(verdicts(), IsEmpty());
+}
+
+TEST_F(Judge, ASandboxedPodIsJudgedByItsOwnCgroupAlone) {
+  pod.runtime_class = std::make_shared<std::string>("gvisor");
+  kernel.cgroups.pop_back();
+  kernel.cgroups[0][Knob::kMemory] = Reading::of(kMi);
+  EXPECT_THAT(verdicts(), ElementsAre("drift memory-limit pod", "unknown evidence pod"));
+}
+
+TEST_F(Judge, WindowsIsUnknown) {
+  pod.is_windows = true;
+  EXPECT_THAT(verdicts(), ElementsAre("unknown evidence pod"));
+}
+
+TEST_F(Judge, APodLimitThatReachesNoContainerIsNotInForce) {
+  app_cgroup().path = "/system.slice/containerd.service/kubepods-podu_1.slice:cri-containerd:c1";
+  EXPECT_THAT(verdicts(), ElementsAre("warning memory-limit pod", "warning cpu-limit pod", "warning cpu-request pod"));
+}
+
+TEST_F(Judge, AStaleTwinOfThePodsCgroupIsPassedOver) {
+  Cgroup twin = cgroup("u-1", "");
+  twin.path = "/kubepods.slice/kubepods-podu_1.slice";
+  twin[Knob::kMemory] = Reading::unlimited();
+  kernel.cgroups.insert(kernel.cgroups.begin(), twin);
+  kernel.cgroups.push_back(twin);
+  EXPECT_THAT(verdicts(), IsEmpty());
+}
+
+class Resizing : public Judge {
+ protected:
+  Resizing() {
+    app().reported = std::make_shared<Resources>(app().resources);
+    app().resources.memory_limit = ok(Quantity::parse("256Mi"));
+  }
+  void at(Resize::Stage stage, minutes age) { pod.resize = std::make_shared<Resize>(Resize{stage, kNow - age}); }
+};
+
+TEST_F(Resizing, InProgressIsPendingUntilItIsStuck) {
+  at(Resize::Stage::kInProgress, minutes(5));
+  EXPECT_THAT(verdicts(), ElementsAre("pending memory-limit pod", "pending memory-limit app", "pending resize pod"));
+  at(Resize::Stage::kInProgress, minutes(6));
+  EXPECT_THAT(verdicts(), ElementsAre("drift memory-limit pod", "drift memory-limit app", "drift resize pod"));
+  set_both(Knob::kMemory, Reading::of(256 * kMi));
+  EXPECT_THAT(verdicts(), ElementsAre("warning resize pod"));
+}
+
+TEST_F(Resizing, DeferredOrInfeasibleKeepsTheOldValueAndNoOther) {
+  at(Resize::Stage::kDeferred, minutes(600));
+  EXPECT_THAT(verdicts(), ElementsAre("pending memory-limit pod", "pending memory-limit app", "pending resize pod"));
+  at(Resize::Stage::kInfeasible, minutes(600));
+  app_cgroup()[Knob::kMemory] = Reading::of(kMi);
+  EXPECT_THAT(verdicts(), ElementsAre("warning memory-limit pod", "drift memory-limit app", "warning resize pod"));
+}
+
+TEST_F(Resizing, AKubeletGetsAMinuteToNoticeANewSpec) {
+  pod.last_spec_write = kNow - minutes(1);
+  EXPECT_THAT(verdicts(), ElementsAre("pending memory-limit pod", "pending memory-limit app"));
+  pod.last_spec_write = kNow - minutes(2);
+  EXPECT_THAT(verdicts(), ElementsAre("drift memory-limit pod", "drift memory-limit app"));
+}
+
+TEST_F(Resizing, AStatusThatSaysDoneIsNoExcuse) {
+  pod.last_spec_write = kNow;
+  app().reported = nullptr;
+  EXPECT_THAT(verdicts(), ElementsAre("drift memory-limit pod", "drift memory-limit app"));
+}
+
+}  // namespace
+}  // namespace inforce::limits
