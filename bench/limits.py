@@ -93,9 +93,7 @@ def whole_cluster() -> list[bool]:
         paths, pod_bytes = page_paths(plane)
         paths += [f"/api/v1/nodes/{node}/proxy/metrics/cadvisor" for node in nodes]
         metric_bytes = len(plane.api.request("GET", paths[-1]))
-        print(
-            f"\nA pod has {pod_bytes / PODS / 1000:.1f} KB of JSON and {metric_bytes / PODS_A_NODE / 1000:.1f} KB of metrics."
-        )
+        print(f"\nA pod has {pod_bytes // PODS} bytes of JSON and {metric_bytes // PODS_A_NODE} of metrics.")
 
         plain = kubeconfig(plane.cluster | {"disable-compression": True}, {"token": plane.token})
         check: Command = [inforce_binary(), "limits", "check", "--kubeconfig", plane.kubeconfig]

@@ -74,7 +74,7 @@ class ControlPlane:
         attributes = {"verb": verbs[0], "resource": resource, "subresource": subresource, "namespace": namespace}
         review = {"spec": {"user": user, "resourceAttributes": attributes}}
         reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
-        self.workspace.wait_for("the new right", lambda: self.api.create(reviews, review)["status"]["allowed"])
+        self.workspace.wait_for("the new right", lambda: bool(self.api.create(reviews, review)["status"]["allowed"]))
 
     def kubeconfig_for(self, user: str, namespace: str = "") -> Path:
         pair = self.authority.client(user)

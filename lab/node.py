@@ -37,6 +37,8 @@ class Node:
         self.kind = kind
         self.name = kind.name
         self.plane = plane
+        # With these, inforce on the node reads the node's own tree.
+        self.tree_flags = f"--node {kind.name} --cgroup-root /sys/fs/cgroup --kubeconfig /lab/admin.kubeconfig"
         self._ssh_port = free_port()
         self._folder = plane.workspace.path
         self.ssh_config = plane.workspace.write(
@@ -54,7 +56,7 @@ class Node:
         return subprocess.run(self._ssh_command(command), stdin=subprocess.DEVNULL, capture_output=True, text=True)
 
     def install(self, program: Path) -> None:
-        """Puts `program` on the node's PATH. /lab/admin.kubeconfig is there for it."""
+        """Puts `program` on the node's PATH. """
         self.ssh(f"install /dev/stdin /usr/local/bin/{program.name}", program.read_bytes())
 
     def reconfigure_kubelet(self, changes: Json) -> None:

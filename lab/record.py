@@ -30,8 +30,7 @@ def save_captures(node: Node, name: str) -> None:
         return
     run([inforce_binary(), "limits", "capture", from_metrics, "-A", "--kubeconfig", node.plane.kubeconfig])
     node.install(inforce_binary())
-    source = f"--node {node.name} --cgroup-root /sys/fs/cgroup --kubeconfig /lab/admin.kubeconfig"
-    from_tree.write_text(node.ssh(f"inforce limits capture - {source}"))
+    from_tree.write_text(node.ssh(f"inforce limits capture - {node.tree_flags}"))
 
 
 def main() -> None:

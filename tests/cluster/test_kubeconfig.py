@@ -54,7 +54,8 @@ with open({str(self.folder / "runs")!r}, "a+") as log:
     print(json.dumps([sys.argv[1:], os.environ.get("EXTRA"), json.loads(os.environ["KUBERNETES_EXEC_INFO"])]), file=log)
     log.seek(0)
     status = {list(statuses)!r}[:len(log.readlines())][-1]
-print(json.dumps({{"apiVersion": "client.authentication.k8s.io/{version}", "kind": "ExecCredential", "status": status}}))
+version = "client.authentication.k8s.io/{version}"
+print(json.dumps({{"apiVersion": version, "kind": "ExecCredential", "status": status}}))
 """
         self.write("bin/plugin", script).chmod(0o755)
         base = {"apiVersion": f"client.authentication.k8s.io/{version}", "command": "./bin/plugin"}

@@ -31,8 +31,7 @@ def from_metrics(node, *flags):
 
 
 def from_tree(node, *flags):
-    source = f"--node {node.name} --cgroup-root /sys/fs/cgroup --kubeconfig /lab/admin.kubeconfig"
-    done = node.try_ssh(f"inforce limits check -o json {source} {' '.join(flags)}")
+    done = node.try_ssh(f"inforce limits check -o json {node.tree_flags} {' '.join(flags)}")
     return Outcome(done.returncode, done.stdout, done.stderr)
 
 
@@ -173,7 +172,7 @@ def test_the_incident_is_found_and_its_fix_cures_it(node):
             assert (outcome.code, outcome.drift()) == (1, INCIDENT_DRIFT)
             assert len(outcome.findings()) == len(INCIDENT_DRIFT)
         capture = node.ssh(
-            f"inforce limits capture - --node {node.name} --cgroup-root /sys/fs/cgroup --kubeconfig /lab/admin.kubeconfig"
+            f"inforce limits capture - {node.tree_flags}"
         )
         assert check("--capture", "-", stdin=capture).drift() == INCIDENT_DRIFT
         assert "never-in-a-capture" not in capture
