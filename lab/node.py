@@ -56,7 +56,7 @@ class Node:
         return subprocess.run(self._ssh_command(command), stdin=subprocess.DEVNULL, capture_output=True, text=True)
 
     def install(self, program: Path) -> None:
-        """Puts `program` on the node's PATH. """
+        """Puts `program` on the node's PATH."""
         self.ssh(f"install /dev/stdin /usr/local/bin/{program.name}", program.read_bytes())
 
     def reconfigure_kubelet(self, changes: Json) -> None:

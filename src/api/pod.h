@@ -62,11 +62,12 @@ struct Pod {
   Rare<Resize> resize;                // one that waits, before one in progress
   Rare<std::string> static_hash;      // a static pod's cgroup carries this in place of the UID
   Rare<std::string> runtime_class;
-  std::optional<Time> last_spec_write;  // from managedFields; any write but the status's
+  std::optional<Time> last_spec_write;  // from managedFields; by anyone who owns a part of the spec
   Phase phase = Phase::kNoStatus;
   bool is_terminating = false;
   bool has_controller = false;
   bool is_windows = false;
+  bool has_partitioned_cpu = false;  // OpenShift has taken its CPU out of the spec, for CRI-O to apply
 };
 
 }  // namespace inforce

@@ -116,6 +116,7 @@ class PodReader {
 
   void annotations(Value& object) {
     fields(object, [&](std::string_view key, Value& value) {
+      if (key.starts_with("resources.workload.openshift.io/")) pod_.has_partitioned_cpu = true;
       if (key == "kubernetes.io/config.hash") pod_.static_hash = std::make_shared<std::string>(text(value));
     });
   }
@@ -129,11 +130,15 @@ class PodReader {
   void managed_fields_entry(Value& object) {
     std::string_view when;
     bool is_status = false;
+    bool owns_spec = true;  // unless it says what it owns
     fields(object, [&](std::string_view key, Value& value) {
       if (key == "time") when = text(value);
       if (key == "subresource") is_status = text(value) == "status";
+      if (key != "fieldsV1") return;
+      owns_spec = false;
+      fields(value, [&](std::string_view part, Value&) { owns_spec = owns_spec || part == "f:spec"; });
     });
-    if (!is_status) pod_.last_spec_write = std::max(pod_.last_spec_write, parse_time(when));
+    if (owns_spec && !is_status) pod_.last_spec_write = std::max(pod_.last_spec_write, parse_time(when));
   }
 
   void spec(Value& object) {

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <filesystem>
+
+#include "base/file.h"
 #include "base/text.h"
 
 namespace inforce {
@@ -25,6 +28,23 @@ std::string system_roots() {
     if (access(path, R_OK) == 0) return path;
   }
   return "";
+}
+
+// OpenSSL reads a folder only by hashed names, and Go reads every file in it. So these go to curl as one text.
+std::string roots_with_those_of_ssl_cert_dir() {
+  const std::string folders = environment("SSL_CERT_DIR");
+  if (folders.empty()) return "";
+  std::string roots = read_small_file(system_roots()).value_or("");
+  for (const std::string_view folder : split(folders, ':')) {
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+      std::error_code dangling;
+      const std::string text = entry->is_regular_file(dangling) ? read_small_file(entry->path()).value_or("") : "";
+      if (text.find("-----BEGIN CERTIFICATE-----") != std::string::npos) roots += "\n" + text;
+    }
+  }
+  return roots;
 }
 
 }  // namespace
@@ -60,13 +80,14 @@ void set_tls(CURL* easy, const Endpoint& endpoint, const Credential& credential)
   // A given authority is the only one trusted: curl would otherwise keep the system's beside it.
   const bool trusts_the_system = endpoint.authority_pem.empty() && !endpoint.skips_verification;
   const std::string file = trusts_the_system ? system_roots() : "";
-  const std::string folder = trusts_the_system ? environment("SSL_CERT_DIR") : "";
+  static const std::string more_roots = roots_with_those_of_ssl_cert_dir();
+  const std::string& pem = trusts_the_system ? more_roots : endpoint.authority_pem;
   const long verifies = endpoint.skips_verification ? 0 : 1;
 
   curl_easy_setopt(easy, CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
   set_path(easy, CURLOPT_CAINFO, file);
-  set_path(easy, CURLOPT_CAPATH, folder);
-  set_blob(easy, CURLOPT_CAINFO_BLOB, endpoint.authority_pem);
+  set_path(easy, CURLOPT_CAPATH, "");
+  set_blob(easy, CURLOPT_CAINFO_BLOB, pem);
   curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, verifies);
   curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 2 * verifies);
   set_blob(easy, CURLOPT_SSLCERT_BLOB, credential.certificate_pem);
@@ -75,8 +96,8 @@ void set_tls(CURL* easy, const Endpoint& endpoint, const Credential& credential)
   // As in client-go, an https proxy is held to the cluster's trust settings.
   if (!endpoint.proxy || endpoint.proxy->scheme != "https") return;
   set_path(easy, CURLOPT_PROXY_CAINFO, file);
-  set_path(easy, CURLOPT_PROXY_CAPATH, folder);
-  set_blob(easy, CURLOPT_PROXY_CAINFO_BLOB, endpoint.authority_pem);
+  set_path(easy, CURLOPT_PROXY_CAPATH, "");
+  set_blob(easy, CURLOPT_PROXY_CAINFO_BLOB, pem);
   curl_easy_setopt(easy, CURLOPT_PROXY_SSL_VERIFYPEER, verifies);
   curl_easy_setopt(easy, CURLOPT_PROXY_SSL_VERIFYHOST, 2 * verifies);
 }

@@ -119,6 +119,9 @@ Result<ClientConfig> from_context(const Kubeconfig& kubeconfig, const Field& con
     config.impersonation = TRY(read_impersonation(user->second));
   }
   config.endpoint = TRY(read_cluster(cluster->second));
+  if (const Url& server = config.endpoint.server; !server.user.empty() && config.user.basic_auth.empty()) {
+    config.user.basic_auth = server.user + ":" + server.password;
+  }
   if (config.endpoint.server.scheme != "https") config.user = {};  // credentials never travel in the clear
   return config;
 }

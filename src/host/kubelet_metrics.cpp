@@ -135,6 +135,8 @@ Status KubeletMetricsParser::take_spec(Knob knob, std::string_view line) {
 // The v1 root always has 1024 shares. The v2 root has no weight, or, inside a cgroup namespace, that of a container.
 void KubeletMetricsParser::take_root(Knob knob, const Reading& reading) {
   if (knob == Knob::kShares) node_.version = reading.limit() == 1024 ? 1 : 2;
+  // cAdvisor gives the machine's swap as the root's limit. Before 0.48 it has no machine_swap_bytes.
+  if (knob == Knob::kSwap) node_.swap_capacity = reading.value;
 }
 
 void KubeletMetricsParser::note_gap(std::string_view cause) {

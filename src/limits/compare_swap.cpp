@@ -21,6 +21,10 @@ Comparison open_swap(const Subject& subject, const Limits& declared, const Amoun
                      std::string_view allowance) {
   const NodeFacts& node = subject.node;
   if (node.kubelet && node.kubelet->swap_behavior == "UnlimitedSwap") return {Outcome::kMatch, {}};
+  if (node.caps_swap_of_unlimited && !declared.memory && node.kernel.swap_capacity == 0) {
+    return {Outcome::kHazard, amounts,
+            "swap is uncapped, as an older kubelet may have left it; the node has none today"};
+  }
   if (node.caps_swap_of_unlimited || (declared.memory && node.caps_swap_of_limited))
     return mismatch(amounts, allowance);
   if (!declared.memory || node.kernel.swap_capacity.value_or(0) == 0) return {};

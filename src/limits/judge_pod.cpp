@@ -5,6 +5,7 @@
 
 #include "limits/checks.h"
 #include "limits/compare.h"
+#include "limits/kernel_units.h"
 #include "limits/resize.h"
 
 namespace inforce::limits {
@@ -27,6 +28,17 @@ constexpr std::array<ValueCheck, 4> kValueChecks{{
 }};
 
 bool is_running(const Container& container) { return container.state == State::kRunning; }
+
+std::ptrdiff_t troubles_in(const Judgement& judgement) {
+  return std::ranges::count_if(judgement.findings,
+                               [](const Finding& finding) { return finding.verdict != Verdict::kInForce; });
+}
+
+bool is_untouched(const Cgroup& cgroup) {
+  const auto shares = cgroup[Knob::kShares].limit();
+  return !cgroup[Knob::kMemory].has_value() && !cgroup[Knob::kQuota].has_value() &&
+         (shares == 1024 || shares == 100 || shares == cadvisor_shares_of(100));
+}
 
 Limits declared_for(const Subject& subject, Basis basis) {
   return subject.container != nullptr ? container_limits(subject.pod, *subject.container, basis)
@@ -54,27 +66,40 @@ class PodJudge {
     if (pod_.is_terminating && !shows_containers) return std::move(out_);
 
     judge_cgroup(nullptr, pod_cgroup_);
-    if (pod_.runtime_class && pod_cgroup_ != nullptr && !shows_containers &&
-        std::ranges::any_of(pod_.containers, is_running)) {
-      out_.may_settle = true;
+    const Judgement of_pod_alone = pod_.runtime_class ? out_ : Judgement{};
+    judge_containers();
+    if (pod_.runtime_class && troubles_in(out_) > troubles_in(of_pod_alone) && looks_sandboxed()) {
+      const bool lacks_new_container = out_.lacks_new_container;
+      out_ = of_pod_alone;
+      out_.lacks_new_container = lacks_new_container;
+      out_.may_settle = out_.may_settle || !shows_containers;
       out_.findings.push_back(finding_on(pod_, nullptr, kEvidence, Verdict::kUnknown,
-                                         fmt::format("the containers have no cgroups on the node; if runtime class {} "
-                                                     "is a sandbox such as gVisor or Kata, their limits are inside it",
+                                         fmt::format("the node holds no limits for the containers; if runtime class {} "
+                                                     "is a sandbox such as gVisor or Kata, they are inside it",
                                                      *pod_.runtime_class)));
-    } else {
-      for (const Container& container : pod_.containers) {
-        const bool should_have_a_status =
-            pod_.phase == Pod::Phase::kRunning && container.role != Container::Role::kInit;
-        if (is_running(container) || (container.state == State::kNoStatus && should_have_a_status)) {
-          judge_cgroup(&container, node_.cgroup_of(container));
-        }
-      }
     }
     add_resize_finding(pod_, now_, options_, out_);
     return std::move(out_);
   }
 
  private:
+  void judge_containers() {
+    for (const Container& container : pod_.containers) {
+      const bool should_have_a_status = pod_.phase == Pod::Phase::kRunning && container.role != Container::Role::kInit;
+      if (is_running(container) || (container.state == State::kNoStatus && should_have_a_status)) {
+        judge_cgroup(&container, node_.cgroup_of(container));
+      }
+    }
+  }
+
+  // Kata makes no cgroups for its containers, and gVisor makes empty ones, for cAdvisor to find.
+  [[nodiscard]] bool looks_sandboxed() const {
+    return pod_cgroup_ != nullptr && std::ranges::all_of(pod_.containers, [&](const Container& container) {
+             const Cgroup* cgroup = node_.cgroup_of(container);
+             return cgroup == nullptr || is_untouched(*cgroup);
+           });
+  }
+
   void judge_cgroup(const Container* container, const Cgroup* cgroup) {
     if (cgroup == nullptr) {
       if (!pod_.is_terminating) report_missing(container);
@@ -83,6 +108,7 @@ class PodJudge {
     const Subject subject{pod_, container, *cgroup, node_};
     const Limits declared = declared_for(subject, Basis::kSpec);
     for (const ValueCheck& check : kValueChecks) {
+      if (pod_.has_partitioned_cpu && (check.id == kCpuLimit || check.id == kCpuRequest)) continue;
       Comparison result = check.compare(subject, declared);
       if (result.outcome == Outcome::kMismatch) result = allow_for_variants(check, subject, std::move(result));
       if (result.outcome == Outcome::kMatch && container == nullptr && result.amounts.actual)
@@ -142,7 +168,7 @@ class PodJudge {
     const bool holds_old_value =
         check.compare(subject, declared_for(subject, Basis::kReported)).outcome == Outcome::kMatch ||
         check.compare(subject, variant_for(subject, Basis::kReported)).outcome == Outcome::kMatch;
-    return excuse_for_mismatch(pod_, holds_old_value, now_);
+    return excuse_for_mismatch(pod_, subject.container, holds_old_value, now_);
   }
 
   void report(const ValueCheck& check, const Subject& subject, Comparison result) {

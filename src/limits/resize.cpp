@@ -19,19 +19,24 @@ std::optional<std::chrono::seconds> age_of_resize(const Pod& pod, Time now) {
 
 bool is_stuck(const Pod& pod, Time now) { return age_of_resize(pod, now) > kResizeIsStuckAfter; }
 
-// Without the old values of every container, there is nothing to hold the kernel to.
-bool old_values_are_known(const Pod& pod) {
+// Without the old value, there is nothing to hold the kernel to. `container` is null for the pod's own cgroup.
+bool old_value_is_known(const Pod& pod, const Container* container) {
   const auto has_stopped = [](const Container& c) {
     return c.role != Container::Role::kInit && c.state != Container::State::kRunning;
   };
-  const auto has_other_values = [](const Container& c) { return c.reported != nullptr; };
-  return !pod.pod_level && std::ranges::none_of(pod.containers, has_stopped) &&
-         std::ranges::any_of(pod.containers, has_other_values);
+  const bool status_shows_old_values =
+      std::ranges::any_of(pod.containers, [](const Container& c) { return c.reported != nullptr; });
+  if (container == nullptr)
+    return status_shows_old_values && !pod.pod_level && std::ranges::none_of(pod.containers, has_stopped);
+  const bool inherits =
+      pod.pod_level && (container->resources.cpu_limit.is_zero() || container->resources.memory_limit.is_zero());
+  return status_shows_old_values && !inherits;
 }
 
 }  // namespace
 
-std::optional<Explanation> excuse_for_mismatch(const Pod& pod, bool holds_old_value, Time now) {
+std::optional<Explanation> excuse_for_mismatch(const Pod& pod, const Container* container, bool holds_old_value,
+                                               Time now) {
   if (!pod.resize) {
     const auto age = age_of_resize(pod, now);
     if (!holds_old_value || !age || *age > kNoticedWithin) return std::nullopt;
@@ -42,9 +47,11 @@ std::optional<Explanation> excuse_for_mismatch(const Pod& pod, bool holds_old_va
     if (is_stuck(pod, now)) return std::nullopt;
     return Explanation{Verdict::kPending, "the new value has not reached the kernel yet"};
   }
-  if (!holds_old_value && old_values_are_known(pod)) return std::nullopt;
+  if (!holds_old_value && old_value_is_known(pod, container)) return std::nullopt;
   return Explanation{stage == Stage::kDeferred ? Verdict::kPending : Verdict::kWarning,
-                     "the kernel keeps the value from before the resize"};
+                     holds_old_value
+                         ? "the kernel keeps the value from before the resize"
+                         : "this may be the value from before the resize, which the pod's status doesn't give"};
 }
 
 std::optional<Explanation> judge_resize(const Pod& pod, bool kernel_disagrees, Time now) {

@@ -17,7 +17,8 @@ struct Explanation {
 };
 
 // Why the kernel may differ from the spec without being wrong. `holds_old_value`: it agrees with the kubelet's status.
-std::optional<Explanation> excuse_for_mismatch(const Pod& pod, bool holds_old_value, Time now);
+std::optional<Explanation> excuse_for_mismatch(const Pod& pod, const Container* container, bool holds_old_value,
+                                               Time now);
 
 // For the resize itself, if the pod's status shows one.
 std::optional<Explanation> judge_resize(const Pod& pod, bool kernel_disagrees, Time now);

@@ -192,6 +192,7 @@ def test_the_systems_roots_count_only_without_an_authority(bench):
     bench.config(user, certificate_authority=None)
     bench.both().assert_error("certificate")
     assert bench.both(SSL_CERT_FILE=roots) == ("trusting", "default")
+    assert bench.both(SSL_CERT_DIR=bench.write("roots/corp.crt", roots.read_text()).parent) == ("trusting", "default")
     bench.config(user, certificate_authority=str(Authority(bench.folder).certificate))
     bench.both(SSL_CERT_FILE=roots).assert_error("certificate")
 
@@ -242,6 +243,13 @@ def test_impersonation_and_basic_auth_send_kubectls_headers(bench, gateway):
     )
     assert ours == theirs
     assert len(ours) == 7
+
+
+def test_a_password_in_the_servers_url_is_sent_as_basic_auth(bench, gateway):
+    config = bench.config({}, server=gateway.url.replace("//", "//me:p%40@"))
+    execute([bench.plane.programs / "kubectl", "get", "--raw", "/api"], env={"KUBECONFIG": config})
+    check(kubeconfig=config)
+    assert [headers["Authorization"] for _, headers in gateway.requests] == ["Basic bWU6cEA="] * 2
 
 
 def test_in_cluster_credentials(bench):

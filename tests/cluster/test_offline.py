@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from blackbox import INCIDENT_DRIFT, check, clean_environment, execute, inforce
 
-from lab.recording import FOLDER
+from lab.recording import FOLDER, Recording
 from lab.support import PROJECT, inforce_binary
 
 TREE = ("-f", "pods.json", "--cgroup-root", "cgroup")
@@ -44,9 +44,11 @@ def test_the_table_is_as_the_golden_file(files, tmp_path):
     assert table == (Path(__file__).parent / "incident.table.txt").read_text()
 
 
-def test_pods_may_come_from_a_folder_or_standard_input_as_kubectl_prints_them(files, tmp_path, plane):
-    files("v1-incident")
-    as_yaml = plane.kubectl("label", "--local", "-f", str(tmp_path / "pods.json"), "a=b", "-o", "yaml")
+def test_pods_may_come_from_a_folder_or_standard_input_as_kubectl_prints_them(kubelets, name, tmp_path):
+    recording = Recording.load("v1-incident")
+    kubelets.replay(recording, ["web", "odd-cpu"], namespace=name, node=name)
+    recording.write_tree(tmp_path / "cgroup")
+    as_yaml = kubelets.plane.kubectl("get", "pods", "-n", name, "-o", "yaml")
     assert check("-f", "-", *TREE[2:], stdin=as_yaml, cwd=tmp_path).drift() == INCIDENT_DRIFT
     (tmp_path / "saved").mkdir()
     (tmp_path / "saved/pods.yml").write_text(as_yaml, encoding="utf-16", newline="\r\n")

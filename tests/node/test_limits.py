@@ -171,9 +171,7 @@ def test_the_incident_is_found_and_its_fix_cures_it(node):
             outcome = source(node)
             assert (outcome.code, outcome.drift()) == (1, INCIDENT_DRIFT)
             assert len(outcome.findings()) == len(INCIDENT_DRIFT)
-        capture = node.ssh(
-            f"inforce limits capture - {node.tree_flags}"
-        )
+        capture = node.ssh(f"inforce limits capture - {node.tree_flags}")
         assert check("--capture", "-", stdin=capture).drift() == INCIDENT_DRIFT
         assert "never-in-a-capture" not in capture
 

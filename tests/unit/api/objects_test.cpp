@@ -15,8 +15,9 @@ metadata:
   annotations: {kubernetes.io/config.hash: abc, note: SECRET}
   managedFields:
   - {time: "2024-01-01T00:00:00Z"}
-  - {time: "2024-01-02T00:00:00Z", subresource: resize}
+  - {time: "2024-01-02T00:00:00Z", subresource: resize, fieldsV1: {"f:spec": {}}}
   - {time: "2024-01-03T00:00:00Z", subresource: status}
+  - {time: "2024-01-04T00:00:00Z", fieldsV1: {"f:metadata": {}}}
 spec:
   containers:
   - name: app
@@ -61,7 +62,7 @@ TEST(Pod, ABadValueIsNamedByLine) {
   std::string text = std::string("---\nkind: Service\n---\n") + kPod;
   text.replace(text.find("128Mi"), 5, "128MB");
   EXPECT_EQ(error_of(pods_in(text)),
-            "pods.yaml:20: memory: expected a quantity such as 500m or 128Mi, found \"128MB\"");
+            "pods.yaml:21: memory: expected a quantity such as 500m or 128Mi, found \"128MB\"");
 }
 
 TEST(Manifests, FindsPodsInEveryKindOfList) {

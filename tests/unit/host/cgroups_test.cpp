@@ -127,6 +127,11 @@ TEST(KubeletMetrics, ALineThatTheRuntimeLeavesOutIsNotUnlimited) {
   EXPECT_THAT(error_of(parse_metrics("machine_cpu_cores 2\n")), HasSubstr("no container_spec_ lines"));
 }
 
+TEST(KubeletMetrics, TheRootTellsTheNodesSwapWhereNoMachineLineDoes) {
+  EXPECT_EQ(ok(parse_metrics("container_spec_memory_swap_limit_bytes{id=\"/\"} 2e+09\n")).swap_capacity, 2'000'000'000);
+  EXPECT_EQ(ok(parse_metrics("container_spec_memory_swap_limit_bytes{id=\"/\"} 0\n")).swap_capacity, 0);
+}
+
 TEST(KubeletMetrics, RefusesAnEndlessLine) {
   EXPECT_THAT(error_of(parse_metrics(std::string(2 << 20, 'x'))), HasSubstr("longer than 1 MiB"));
 }

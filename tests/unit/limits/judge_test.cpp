@@ -91,6 +91,36 @@ TEST_F(Judge, ASandboxedPodIsJudgedByItsOwnCgroupAlone) {
   EXPECT_THAT(verdicts(), ElementsAre("drift memory-limit pod", "unknown evidence pod"));
 }
 
+TEST_F(Judge, TheEmptyCgroupsThatGvisorMakesAreNotDrift) {
+  app_cgroup().readings = {Reading::unlimited(), Reading::unlimited(), Reading::unlimited(), Reading::of(100'000),
+                           Reading::of(100)};
+  EXPECT_THAT(verdicts(), testing::Contains("drift memory-limit app"));
+  pod.runtime_class = std::make_shared<std::string>("gvisor");
+  EXPECT_THAT(verdicts(), ElementsAre("unknown evidence pod"));
+  EXPECT_FALSE(judgement().may_settle);
+}
+
+TEST_F(Judge, CpuThatOpenShiftHasMovedOutOfTheSpecIsNotJudged) {
+  pod = ok(pods_in("{kind: Pod, metadata: {name: web, uid: u-1, annotations: {resources.workload.openshift.io/app: "
+                   "'{\"cpushares\":256}'}},"
+                   " spec: {containers: [{name: app, resources: {limits: {memory: 128Mi}}}]},"
+                   " status: {phase: Running, containerStatuses: [{name: app, containerID: 'x://c1'}]}}"))
+            .at(0);
+  EXPECT_THAT(verdicts(), IsEmpty());
+  EXPECT_EQ(judgement().unlisted_in_force, 4U);
+}
+
+TEST_F(Judge, OpenSwapThatAnOlderKubeletLeftIsNoFaultOnANodeWithNone) {
+  app().resources.memory_limit = {};
+  kernel.cgroups.push_back(cgroup("u-2", "c2"));
+  kernel.cgroups.back()[Knob::kMemory] = Reading::unlimited();
+  set_both(Knob::kMemory, Reading::unlimited());
+  set_both(Knob::kSwap, Reading::unlimited());
+  EXPECT_THAT(verdicts(), ElementsAre("drift memory-swap app"));
+  kernel.swap_capacity = 0;
+  EXPECT_THAT(verdicts(), ElementsAre("warning memory-swap app"));
+}
+
 TEST_F(Judge, WindowsIsUnknown) {
   pod.is_windows = true;
   EXPECT_THAT(verdicts(), ElementsAre("unknown evidence pod"));
@@ -134,6 +164,14 @@ TEST_F(Resizing, DeferredOrInfeasibleKeepsTheOldValueAndNoOther) {
   at(Resize::Stage::kInfeasible, minutes(600));
   app_cgroup()[Knob::kMemory] = Reading::of(kMi);
   EXPECT_THAT(verdicts(), ElementsAre("warning memory-limit pod", "drift memory-limit app", "warning resize pod"));
+}
+
+TEST_F(Resizing, AStoppedSiblingExcusesOnlyThePodsOwnCgroup) {
+  at(Resize::Stage::kInfeasible, minutes(600));
+  pod.containers.insert(pod.containers.begin(),
+                        {.name = "crashing", .resources = app().resources, .state = Container::State::kNotRunning});
+  app_cgroup()[Knob::kMemory] = Reading::unlimited();
+  EXPECT_THAT(verdicts(), testing::IsSupersetOf({"warning memory-limit pod", "drift memory-limit app"}));
 }
 
 TEST_F(Resizing, AKubeletGetsAMinuteToNoticeANewSpec) {
