@@ -19,6 +19,9 @@ std::string_view kind_of_items(std::string_view list_kind) {
 Status visit_object(const std::string& file, const Node& node, std::string_view default_kind,
                     const ObjectHandler& visit) {
   const Field object(file, node);
+  if (node.kind != Node::Kind::kMap) return object.error("expected a Kubernetes object, as from `kubectl get -o json`");
+  if (object["schema"].text().value_or("").starts_with("inforce.capture/"))
+    return object.error("this is a capture: use --capture");
   const std::string kind =
       default_kind.empty() || object["kind"].is_set() ? TRY(object["kind"].required_text()) : std::string(default_kind);
   if (!kind.ends_with("List") || node.find("items") == nullptr) return visit(kind, node);
@@ -83,7 +86,7 @@ Result<std::vector<Pod>> read_pods(TextReader& input, bool keep_labels) {
   if (auto pods = read_plain_pod_list(input, keep_labels)) return std::move(*pods);
   std::vector<Pod> pods;
   TRY(for_each_object(input, [&](std::string_view kind, const Node& object) -> Status {
-    if (kind != "Pod") return {};
+    if (lowercase(kind) != "pod") return {};  // a slip in the case is then an error, not a pod left out
     std::string json = to_json(object);
     pods.push_back(TRY(parse_pod(JsonView(json), {keep_labels, input.name(), object.line})));
     return {};

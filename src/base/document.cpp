@@ -41,11 +41,11 @@ void append_json(std::string& out, const Node& node, int& line) {
   }
 }
 
-bool is_json_stream(std::string_view text) {
+bool is_taken_by(Status (*parse)(DocumentBuilder&), std::string_view text) {
   auto input = TextReader::from_memory("", std::string(text));
   const DocumentHandler discard{.on_document = [](Node&&) { return Status{}; }, .last_duplicate_wins = true};
   DocumentBuilder builder(input, discard);
-  return parse_json(builder).has_value();
+  return parse(builder).has_value();
 }
 
 }  // namespace
@@ -61,7 +61,9 @@ const Node* Node::find(std::string_view child_key) const {
 Status read_documents(TextReader& input, const DocumentHandler& handler) {
   const auto start = TRY(input.peek(std::size_t{1} << 20));
   // A brace also opens YAML's flow style, which is what kubectl takes text for that fails as JSON.
-  const bool is_json = trim(start.text).starts_with('{') && (!start.is_all || is_json_stream(start.text));
+  const std::string_view text = trim(start.text);
+  const bool is_json = text.starts_with('{') && trim(text.substr(1)).starts_with('"') &&
+                       (!start.is_all || is_taken_by(parse_json, start.text) || !is_taken_by(parse_yaml, start.text));
   DocumentBuilder builder(input, handler);
   return is_json ? parse_json(builder) : parse_yaml(builder);
 }

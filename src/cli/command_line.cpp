@@ -95,6 +95,7 @@ Result<ExitCode> run_command_line(const std::vector<std::string>& arguments, con
   app.set_version_flag("--version", fmt::format("inforce {}", kVersion));
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.group("Commands");
+  app.require_subcommand(0, 1);  // or an argument such as `limits` would start a second command
   for (const CommandGroup& group : groups) app.add_subcommand(group.name, group.summary);
   std::map<const CLI::App*, Action> actions;
   for (const Command& command : commands) {
@@ -116,6 +117,8 @@ Result<ExitCode> run_command_line(const std::vector<std::string>& arguments, con
   } catch (const CLI::CallForHelp&) {
     TRY(print(help));
     return ExitCode::kInForce;
+  } catch (const CLI::ExtrasError&) {
+    return fail("unexpected: {}; see `{} --help`", fmt::join(app.remaining(true), " "), arranged.words);
   } catch (const CLI::ParseError& error) {
     return fail("{}; see `{} --help`", error.what(), arranged.words);
   }

@@ -1,5 +1,7 @@
 #include "cli/source_flags.h"
 
+#include "base/text.h"
+
 namespace inforce::cli {
 
 void SourceFlags::declare_pod_argument(Flags& flags) { flags.text("POD", "", sources_.scope.name, "Only this pod"); }
@@ -29,6 +31,9 @@ Result<limits::Sources> SourceFlags::resolve() const {
   for (const std::string_view prefix : {"pod/", "pods/", "po/"}) {
     if (sources.scope.name.starts_with(prefix) && sources.scope.name != prefix)
       sources.scope.name.erase(0, prefix.size());
+  }
+  if (const auto parts = split(sources.scope.name, '/'); parts.size() == 2) {
+    return fail("a pod's namespace goes in a flag: -n {} {}", shell_word(parts[0]), shell_word(parts[1]));
   }
   return sources;
 }

@@ -54,7 +54,7 @@ void read_knobs(int folder, std::span<const Knob> knobs, int version, Cgroup& cg
     if (!shares_the_last_file) file = read_file_in(folder, file_name(knob, version));
     cgroup[knob] = file.text ? parse_cgroup_file(knob, version, *file.text) : file.failure;
     if (!file.text || !cgroup[knob].is_known()) continue;
-    if (file.text->ends_with('\n')) {
+    if (file.text->find('\n') != std::string::npos) {
       others_are_terminated = true;
     } else if (cgroup[knob].has_value()) {
       unterminated.push_back(knob);
@@ -138,6 +138,12 @@ class TreeWalk {
   std::vector<dirent64> entries_ = std::vector<dirent64>(128);
 };
 
+bool has_v1_files(const Descriptor& root, const Cgroup& cgroup) {
+  return std::ranges::any_of(kKnobs, [&](Knob knob) {
+    return faccessat(root.get(), fmt::format(".{}/{}", cgroup.path, file_name(knob, 1)).c_str(), F_OK, 0) == 0;
+  });
+}
+
 // A live tree is this kernel's, so this machine's memory is the node's.
 void add_capacity_if_live(const Descriptor& hierarchy, NodeCgroups& node) {
   struct statfs file_system{};
@@ -151,8 +157,9 @@ void add_capacity_if_live(const Descriptor& hierarchy, NodeCgroups& node) {
 }  // namespace
 
 Reading parse_cgroup_file(Knob knob, int version, std::string_view text) {
+  text = text.substr(0, text.find('\0'));  // an archiver may have padded it
   std::string_view word = trim(text);
-  if (word.empty()) return Reading::broken("it is empty");
+  if (word.empty()) return Reading::broken("it is empty, as in a copy by tar; `cp -r` keeps the values");
   const auto unreadable = [&] { return Reading::broken(fmt::format("it holds {}", quote(trim(text)))); };
   if (version == 2 && (knob == Knob::kQuota || knob == Knob::kPeriod)) {
     const auto space = word.find(' ');
@@ -194,6 +201,9 @@ Result<NodeCgroups> read_cgroup_tree(const std::string& root) {
     walk.walk_hierarchy(top, kKnobs);
   }
   walk.finish();
+  if (!is_v1 && !node.cgroups.empty() && has_v1_files(top, node.cgroups[0])) {
+    return fail("{}: has cgroup v1 files, so the root must be the folder that holds memory/ and cpu/", root);
+  }
   return node;
 }
 

@@ -29,7 +29,10 @@ std::string Fixes::on_pod(std::string_view verb, const Pod& pod) const {
 std::string Fixes::recreate(const Pod& pod) const {
   if (pod.static_hash) return on(pod.node) + "move the static pod's manifest away until the pod has stopped, then back";
   if (pod.has_controller) return place_ + on_pod("delete", pod);
-  return fmt::format("{}{} -o yaml | {} replace --force -f -", place_, on_pod("get", pod), kubectl_);
+  // Nothing else would bring this pod back, so its spec is saved before it is deleted.
+  const std::string backup = name_word(url_encode(pod.name) + ".pod.bak");
+  return fmt::format("{0}{1} -o yaml > {2} && {3} replace --force -f {2}", place_, on_pod("get", pod), backup,
+                     kubectl_);
 }
 
 std::string Fixes::describe(const Pod& pod) const { return place_ + on_pod("describe", pod); }

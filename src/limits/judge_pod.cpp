@@ -123,7 +123,12 @@ class PodJudge {
         fmt::format("the {}'s cgroup is not in {}", container != nullptr ? "container" : "pod",
                     kernel.source == NodeCgroups::Source::kTree ? "the cgroup tree" : "the kubelet's metrics");
     if (container != nullptr && container->id.empty()) reason = "the pod's status gives no id for the container";
-    if (!kernel.gap.empty()) reason += ": " + kernel.gap;
+    if (!kernel.gap.empty()) {
+      reason += ": " + kernel.gap;
+    } else if (container == nullptr && !node_.has_any_observed_pod &&
+               kernel.source != NodeCgroups::Source::kRuntimeMetrics) {
+      reason += "; is this the right node's evidence?";
+    }
     // A runtime's metrics never have the pod's own cgroup.
     out_.may_settle = out_.may_settle || container != nullptr || kernel.source != NodeCgroups::Source::kRuntimeMetrics;
     if (container != nullptr && pod_cgroup_ != nullptr && kernel.source == NodeCgroups::Source::kCadvisor &&

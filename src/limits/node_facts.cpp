@@ -20,6 +20,8 @@ NodeFacts::NodeFacts(const Observation& observation) : kernel(*observation.cgrou
     }
     note_habits(cgroup);
   }
+  has_any_observed_pod =
+      std::ranges::any_of(observation.pods, [this](const Pod& pod) { return cgroup_of(pod) != nullptr; });
 }
 
 void NodeFacts::note_habits(const Cgroup& cgroup) {

@@ -23,6 +23,8 @@ class NodeFacts {
   const NodeCgroups& kernel;
   const std::optional<KubeletConfig>& kubelet;
 
+  bool has_any_observed_pod = false;
+
   // A value that one cgroup lacks is drift if its neighbours show that this node sets it.
   bool sets_quotas = false;
   bool accounts_for_swap = false;

@@ -90,6 +90,7 @@ class Scan {
       if (!pods && pods.error().is_forbidden()) return {};
     }
     if (!pods) return tl::unexpected(pods.error());
+    if (pods->empty()) TRY(check_namespace());
     if (!scope_.node.empty() && !pods->contains(scope_.node)) {
       if (!pods->empty()) return fail("pod {} runs on {}, not on {}", scope_.name, pods->begin()->first, scope_.node);
       if (TRY(is_a_node(scope_.node))) pods->try_emplace(scope_.node);
@@ -99,6 +100,14 @@ class Scan {
       nodes_.push_back({{.node = node, .pods = std::move(its_pods), .kubelet = options_.kubelet},
                         {ignores_, scope_.takes_whole_nodes()}});
     }
+    return {};
+  }
+
+  // A mistyped namespace has no pods, and must not pass for one with nothing wrong in it.
+  Status check_namespace() {
+    if (scope_.namespace_name.empty()) return {};
+    const auto found = client_.fetch({.target = "/api/v1/namespaces/" + TRY(path_segment(scope_.namespace_name))});
+    if (!found && found.error().is_not_found()) return tl::unexpected(found.error());
     return {};
   }
 

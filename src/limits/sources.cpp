@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "api/manifests.h"
+#include "api/pod_json.h"
 #include "base/text.h"
 #include "client/pods.h"
 #include "host/cgroup_tree.h"
@@ -67,6 +68,11 @@ Status load_evidence(const Sources& sources, Observation& out) {
   }
   auto input = TRY(TextReader::open(sources.kubelet_metrics));
   KubeletMetricsParser parser;
+  // An empty file is one that was cut off.
+  const std::string_view start = trim(TRY(input.peek(std::size_t{1} << 20)).text);
+  if (!start.empty() && start.find("container_") == std::string_view::npos && !start.starts_with('#')) {
+    return fail("{}: not a kubelet's metrics; they come from its /metrics/cadvisor", input.name());
+  }
   for (auto piece = TRY(input.next()); !piece.empty(); piece = TRY(input.next()))
     TRY(in_context(input.name(), parser.feed(piece)));
   if (auto cgroups = in_context(input.name(), parser.finish())) {
@@ -79,13 +85,18 @@ Status load_evidence(const Sources& sources, Observation& out) {
 
 Result<std::string> observe_files(const Sources& sources, const ScanOptions& options, const ObservationSink& sink) {
   PodsByNode by_node;
+  std::map<std::string, std::size_t> places;  // so that a pod that is given twice, alike, counts once
   const bool keep_labels = options.keep_labels || !options.scope.selector.is_empty();
   for (const std::string& argument : sources.pod_files) {
     for (const std::string& path : TRY(manifest_files(argument))) {
       auto input = TRY(TextReader::open(path));
       for (Pod& pod : TRY(read_pods(input, keep_labels))) {
         if (pod.node.empty() && is_judged(pod)) pod.node = options.scope.node;
-        if (options.scope.holds(pod) && is_judged(pod)) by_node[pod.node].push_back(std::move(pod));
+        if (!options.scope.holds(pod) || !is_judged(pod)) continue;
+        std::vector<Pod>& pods = by_node[pod.node];
+        const auto [first, is_new] =
+            places.try_emplace(fmt::format("{} {}/{}", pod.node, pod.namespace_name, pod.name), pods.size());
+        if (is_new || pod_to_json(pods[first->second]) != pod_to_json(pod)) pods.push_back(std::move(pod));
       }
     }
   }

@@ -19,6 +19,9 @@ Result<std::string> read_part(const Field& field) {
   if (field.node() == nullptr) return std::string();
   const std::string text = TRY(field.text());
   if (trim(text).empty()) return field.error("is empty; give it a value or leave it out");
+  if (field.name() != "label" && trim(text).find_first_of(", ") != std::string_view::npos) {
+    return field.error("takes one name; give each its own entry");
+  }
   return std::string(trim(text));
 }
 

@@ -97,32 +97,38 @@ class Table {
 
   void row(std::string_view verdict, std::string_view check, std::string_view container, std::string_view declared,
            std::string_view actual) const {
-    const std::string line = fmt::format("{}  {:{}}  {:{}}  {:13}  {}", verdict, check, check_width_, container,
-                                         container_width_, declared, actual);
-    out_(fmt::format("  {}\n", trim(line)));
+    std::string line = fmt::format("{}  {:{}}  {:{}}", verdict, check, check_width_, container, container_width_);
+    if (container.size() > container_width_) line += fmt::format("\n{:{}}", "", 14 + check_width_ + container_width_);
+    out_(fmt::format("  {}\n", trim(fmt::format("{}  {:13}  {}", line, declared, actual))));
   }
 
   void write_block(const Block& block) const {
     for (const ObjectRef* object : std::span(block.objects).first(std::min(block.objects.size(), kMostNamesShown))) {
-      out_(styled(describe(*object), "1") + "\n");
+      out_(styled(trim(wrap("", describe(*object))), "1") + "\n");
     }
     if (block.objects.size() > kMostNamesShown) {
-      out_(fmt::format("and {} more (--all lists them)\n", block.objects.size() - kMostNamesShown));
+      out_(fmt::format("and {} more (--all lists them), each with:\n", block.objects.size() - kMostNamesShown));
     }
     std::vector<std::string_view> reasons;
     std::vector<std::string_view> fixes;
+    const Finding* last = nullptr;
     const auto add_once = [](std::vector<std::string_view>& texts, std::string_view text) {
       if (!text.empty() && std::ranges::find(texts, text) == texts.end()) texts.push_back(text);
     };
     for (const Finding* finding : block.findings) {
       const auto& amounts = finding->amounts;
+      if (finding->verdict != Verdict::kInForce) add_once(reasons, finding->reason);
+      add_once(fixes, finding->fix);
+      // A node's orphans differ only in their reasons.
+      if (!amounts && last != nullptr && last->check == finding->check && last->verdict == finding->verdict &&
+          last->object.container == finding->object.container)
+        continue;
+      last = finding;
       const bool is_whole_pod = finding->object.container.empty() && finding->object.kind == "Pod";
       row(in_colour_of(finding->verdict, fmt::format("{:8}", name_of(finding->verdict))), finding->check,
           is_whole_pod ? "(pod)" : printable(finding->object.container),
           amounts ? format_amount(amounts->declared, amounts->unit) : "",
           amounts ? format_amount(amounts->actual, amounts->unit) : "");
-      if (finding->verdict != Verdict::kInForce) add_once(reasons, finding->reason);
-      add_once(fixes, finding->fix);
     }
     for (const std::string_view reason : reasons) out_(wrap("  why: ", printable(reason)));
     for (const std::string_view fix : fixes) out_(wrap_command("  fix: ", printable(fix)));

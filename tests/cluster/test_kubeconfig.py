@@ -246,7 +246,7 @@ def test_impersonation_and_basic_auth_send_kubectls_headers(bench, gateway):
 
 
 def test_a_password_in_the_servers_url_is_sent_as_basic_auth(bench, gateway):
-    config = bench.config({}, server=gateway.url.replace("//", "//me:p%40@"))
+    config = bench.config(bench.certificate("not-asked-for"), server=gateway.url.replace("//", "//me:p%40@"))
     execute([bench.plane.programs / "kubectl", "get", "--raw", "/api"], env={"KUBECONFIG": config})
     check(kubeconfig=config)
     assert [headers["Authorization"] for _, headers in gateway.requests] == ["Basic bWU6cEA="] * 2

@@ -48,6 +48,8 @@ def test_the_scope_is_kubectls(kubelets, plane, name):
     nothing = check("-n", "default", kubeconfig=path)
     assert (nothing.code, nothing.report["areas"][0]["status"]) == (0, "not-applicable")
     check("absent", kubeconfig=path).assert_error('pods "absent" not found')
+    check("-n", "typo", kubeconfig=path).assert_error('namespaces "typo" not found')
+    check("explain", "-n", name, kubeconfig=path).assert_error('pods "explain" not found')
     check("--node", "typo", kubeconfig=path).assert_error('nodes "typo" not found')
     check("web", "--node", "other", kubeconfig=path).assert_error(f"runs on {name}")
 
@@ -191,7 +193,7 @@ def test_a_capture_gives_the_same_findings_and_holds_no_secret(kubelets, plane, 
 def test_check_runs_the_area_and_heeds_the_ignore_file(kubelets, plane, name, tmp_path):
     replay(kubelets, name, "v1-incident")
     arguments = ["--kubeconfig", plane.kubeconfig, "-o=json", "check", "-n", name]
-    assert inforce(*arguments).drift() == inforce(*arguments, "limits").drift() == INCIDENT_DRIFT
+    assert inforce(*arguments).drift() == inforce(*arguments, "limits", "--all").drift() == INCIDENT_DRIFT
     inforce(*arguments, "limitz").assert_error("no area is named")
 
     ignore = tmp_path / "ignore.yaml"

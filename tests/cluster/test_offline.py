@@ -83,16 +83,28 @@ def test_metrics_cut_anywhere_are_never_drift_nor_all_in_force(files, tmp_path):
     ("content", "message"),
     [
         ("kind: Pod\nmetadata:\n  name: 'open\n", "pods.json:4: found unexpected end of stream"),
-        ('{"kind": "List", "items": [\n{"kind": "Pod",\n', "pods.json:"),
+        ('{"kind": "List", "items": [\n{"kind": "Pod",\n', "pods.json:2: the JSON is cut off"),
         ("kind: Deployment\n", "holds no running pod"),
         ("", "holds no running pod"),
-        ("- a\n", "expected a mapping"),
+        ("NAME READY\nweb 1/1\n", "as from `kubectl get -o json`"),
+        ("kind: pod\n", "pods.json:1: kind: expected Pod"),
+        ('{"schema": "inforce.capture/v1", "items": []}', "--capture"),
     ],
 )
 def test_bad_input_is_one_line(files, tmp_path, content, message):
     files("v2")
     (tmp_path / "pods.json").write_text(content)
     check(*TREE, cwd=tmp_path).assert_error(message)
+
+
+def test_slips_with_the_evidence_are_named(files, tmp_path):
+    files("v1-incident")
+    for folder in (".", "cgroup/memory"):
+        check("-f", "pods.json", "--cgroup-root", folder, cwd=tmp_path).assert_error("holds memory/ and cpu/")
+    check("-f", "pods.json", "--kubelet-metrics", "pods.json", cwd=tmp_path).assert_error("not a kubelet's metrics")
+    assert len(check("-f", "pods.json", *TREE, cwd=tmp_path).findings()) == len(INCIDENT_DRIFT)
+    Recording.load("v2").write_tree(tmp_path / "other")
+    assert "is this the right node's" in check("-f", "pods.json", "--cgroup-root", "other", cwd=tmp_path).stdout
 
 
 def test_a_manifest_is_unknown_and_says_what_it_lacks(files, tmp_path):
@@ -118,6 +130,7 @@ def test_a_manifest_is_unknown_and_says_what_it_lacks(files, tmp_path):
         (["limits", "check", "-f", "x"], "add --cgroup-root or --kubelet-metrics"),
         (["limits", "check", "--cgroup-root", "."], "add --node"),
         (["limits", "check", "--cgroup-root", "absent", "--node", "n"], "absent: no such file"),
+        (["limits", "check", "shop/web"], "-n shop web"),
         (["limits", "capture"], "FILE is required"),
         (["explain", "limits/nothing"], "no check is named"),
     ],

@@ -164,7 +164,7 @@ def test_resizes_that_wait_are_not_drift_and_one_that_is_done_is_in_force(node):
 
 
 @only_on("v1")
-def test_the_incident_is_found_and_its_fix_cures_it(node):
+def test_the_incident_is_found_and_its_fix_cures_it(node, tmp_path):
     with running(node, pods.incident_pod()):
         pods.remove_incident_limits(node)
         for source in SOURCES:
@@ -177,8 +177,7 @@ def test_the_incident_is_found_and_its_fix_cures_it(node):
 
         fix = from_metrics(node).findings()[0]["fix"]
         assert (
-            execute(["/bin/sh", "-c", fix], env={"PATH": node.plane.programs, "HOME": node.plane.workspace.path}).code
-            == 0
+            execute(["/bin/sh", "-c", fix], env={"PATH": node.plane.programs, "HOME": tmp_path}, cwd=tmp_path).code == 0
         )
         pods.wait_until_running(node, pods.INCIDENT)
         from_metrics(node).assert_in_force()

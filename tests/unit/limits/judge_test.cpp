@@ -15,7 +15,8 @@ TEST_F(Judge, AHealthyPodIsInForce) {
 TEST_F(Judge, TheFixNamesTheClusterAndSuitsThePod) {
   app_cgroup()[Knob::kMemory] = Reading::unlimited();
   EXPECT_EQ(judgement().findings.at(0).fix,
-            "kubectl --context=prod -n shop get pod web -o yaml | kubectl --context=prod replace --force -f -");
+            "kubectl --context=prod -n shop get pod web -o yaml > web.pod.bak && kubectl --context=prod replace "
+            "--force -f web.pod.bak");
   pod.has_controller = true;
   pod.name = "a; rm";
   EXPECT_EQ(judgement().findings.at(0).fix, "kubectl --context=prod -n shop delete pod 'a; rm'");

@@ -66,6 +66,7 @@ TEST(Ignore, AMistakeIsAnErrorAndNeverWidensAnEntry) {
   EXPECT_THAT(error_of(ignores("- reason: r")), HasSubstr("would ignore everything"));
   EXPECT_THAT(error_of(ignores("- {reason: r, node: a, namspace: b}")), HasSubstr("namspace: unknown field"));
   EXPECT_THAT(error_of(ignores("- {reason: r, node: a, namespace: }")), HasSubstr("namespace: is empty"));
+  EXPECT_THAT(error_of(ignores("- {reason: r, namespace: 'a,b'}")), HasSubstr("one name"));
   EXPECT_THAT(error_of(ignores("- {reason: r, check: cpu}")), HasSubstr("no check is named"));
   EXPECT_THAT(error_of(ignores("- {reason: r, node: a, expires: 01/02/2030}")), HasSubstr("expected a date"));
 }
@@ -81,6 +82,18 @@ TEST(Table, FoldsWhatIsSaidOfManyPodsAndFitsItsWidth) {
   const std::string table = table_of(report);
   EXPECT_THAT(table, HasSubstr("and 47 more"));
   EXPECT_THAT(table, HasSubstr("word \\\n"));
+  for (const std::string_view line : split(table, '\n')) EXPECT_LE(line.size(), 100U) << line;
+}
+
+TEST(Table, LongNamesStayWholeAndWithinItsWidth) {
+  Finding drift = finding(Verdict::kDrift, std::string(70, 'p'));
+  drift.object.node = std::string(50, 'n');
+  drift.object.container = std::string(63, 'c');
+  drift.amounts = Amounts{};
+  Report report({}, false);
+  report.add(drift);
+  const std::string table = table_of(report);
+  EXPECT_THAT(table, HasSubstr(drift.object.container));
   for (const std::string_view line : split(table, '\n')) EXPECT_LE(line.size(), 100U) << line;
 }
 
