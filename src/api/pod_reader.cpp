@@ -282,7 +282,7 @@ Result<Pod> parse_pod(JsonView json, const PodReading& reading) {
   }
   auto line = static_cast<std::ptrdiff_t>(reading.first_line);
   if (reader.last_position != nullptr) {
-    line += std::count(json.text().data(), reader.last_position, '\n');
+    line += std::ranges::count(json.text().substr(0, reader.last_position - json.text().data()), '\n');
     cause = fmt::format("{}: {}", reader.last_key.substr(0, 80), cause);
   }
   if (reading.file.empty()) return fail("a pod in the reply can't be read: {}", cause);

@@ -113,12 +113,13 @@ Quantity Quantity::operator+(Quantity other) const {
 std::string format_bytes(Bytes bytes) {
   if (bytes < 1024) return fmt::format("{}", bytes);
   constexpr std::string_view kPrefixes = " KMGTPE";
-  int power = 0;
-  while (power < 6 && bytes >> (10 * (power + 1)) > 0) ++power;
-  const Bytes unit = Bytes{1} << (10 * power);
+  int power = 1;
+  Bytes smaller_unit = 1;
+  for (; power < 6 && bytes / smaller_unit >= Bytes{1} << 20; ++power) smaller_unit *= 1024;
+  const Bytes unit = smaller_unit * 1024;
   const double in_units = static_cast<double>(bytes) / static_cast<double>(unit);
-  if (bytes % (unit / 4) == 0) return fmt::format("{}{}i", in_units, kPrefixes[power]);
-  if (power > 2 && bytes % (unit / 1024) == 0) return fmt::format("{}{}i", bytes / (unit / 1024), kPrefixes[power - 1]);
+  if (bytes % (smaller_unit * 256) == 0) return fmt::format("{}{}i", in_units, kPrefixes[power]);
+  if (power > 2 && bytes % smaller_unit == 0) return fmt::format("{}{}i", bytes / smaller_unit, kPrefixes[power - 1]);
   if (bytes % 1'000'000'000 == 0) return fmt::format("{}G", bytes / 1'000'000'000);
   if (bytes % 1'000'000 == 0) return fmt::format("{}M", bytes / 1'000'000);
   return fmt::format("~{:.1f}{}i", in_units, kPrefixes[power]);

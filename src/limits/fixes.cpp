@@ -43,8 +43,9 @@ std::string Fixes::close(const Gap& gap, const std::string& node) const {
   const bool is_pods = gap.cause == Gap::Cause::kMayNotListPods;
   const std::string_view role = is_pods ? "inforce-pods" : "inforce-kubelets";
   const std::string_view kind = gap.namespace_name.empty() ? "clusterrole" : "role";
+  // With none of our flags, which lead to the user who lacks the right.
   const std::string create =
-      kubectl_ + (gap.namespace_name.empty() ? "" : " -n " + name_word(gap.namespace_name)) + " create";
+      "kubectl" + (gap.namespace_name.empty() ? "" : " -n " + name_word(gap.namespace_name)) + " create";
   return fmt::format("as a cluster admin: {0} {1} {2} {3}; {0} {1}binding {4} --{1}={2} {5}", create, kind, role,
                      is_pods ? "--verb=get,list --resource=pods" : "--verb=get --resource=nodes/proxy",
                      shell_word(fmt::format("{}:{}", role, user)), shell_word("--user=" + user));

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "limits/checks.h"
 #include "limits/judge.h"
 
 namespace inforce::limits {
 namespace {
 
 std::string key_of(const Pod& pod) { return pod.namespace_name + "/" + pod.name; }
+
+bool hangs_on_settings(const Finding& finding) { return finding.check == kCpuLimit || finding.check == kMemorySwap; }
 
 struct Trouble {
   std::string drift;
@@ -48,7 +51,8 @@ bool Suspects::could_use_kubelet_config(const Observation& observation) const {
   const NodeFacts node(observation);
   const JudgeOptions options{Fixes::offline()};
   return std::ranges::any_of(observation.pods, [&](const Pod& pod) {
-    return is_wanted(pod) && !judge_pod(pod, node, observation.time, options).findings.empty();
+    return is_wanted(pod) &&
+           std::ranges::any_of(judge_pod(pod, node, observation.time, options).findings, hangs_on_settings);
   });
 }
 

@@ -103,8 +103,8 @@ def test_a_user_of_one_namespace_learns_what_is_missing_and_how_to_get_it(kubele
 
     place, _, command = pod["fix"].partition(": ")
     assert place == "as a cluster admin"
-    as_admin = {"PATH": plane.programs, "HOME": plane.workspace.path}
-    assert execute(["/bin/sh", "-c", command.replace(str(config), str(plane.kubeconfig))], env=as_admin).code == 0
+    as_admin = {"PATH": plane.programs, "HOME": plane.workspace.path, "KUBECONFIG": plane.kubeconfig}
+    assert execute(["/bin/sh", "-c", command], env=as_admin).code == 0
     plane.workspace.wait_for("the fix to work", lambda: check(kubeconfig=config).code == 0, seconds=10)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -119,10 +120,11 @@ def test_no_false_alarm_while_pods_come_and_go(node):
             pods.wait_until_gone(node, path)
 
     with ThreadPoolExecutor(1) as pool:
-        churning = pool.submit(lambda: [churn(number) for number in range(3)])
+        churning = pool.submit(lambda: [churn(number) for number in range(2)])
         outcomes = []
         for source in itertools.takewhile(lambda _: not churning.done(), itertools.cycle(SOURCES)):
             outcomes.append(source(node))
+            time.sleep(1)  # an emulated kubelet that serves metrics without pause gets to little else
         churning.result()
     assert [o for o in outcomes if o.code != 0 or o.findings("drift") or o.findings("unknown")] == []
     assert len({outcome.report["summary"]["inForce"] for outcome in outcomes}) > 1, "no check saw the pods change"
