@@ -17,12 +17,13 @@ from lab.support import LabError, cached, inforce_binary, run, say
 
 VERSION = "1.34.3"
 PODS, SMALL, PODS_A_NODE, DENSE = 20_000, 2000, 100, 250
-CHECKS_A_POD = 11
+# Four checks on each of three cgroups, but the metrics leave out the swap of the pod's own.
+LEAST_CHECKS_A_POD = 11
 
 
 def expect_all_in_force(command: Command, pods: int) -> None:
     summary = json.loads(run([*command, "-o", "json"]))["summary"]
-    if summary["inForce"] != CHECKS_A_POD * pods or sum(summary.values()) != summary["inForce"]:
+    if summary["inForce"] < LEAST_CHECKS_A_POD * pods or sum(summary.values()) != summary["inForce"]:
         raise LabError(f"the check did not find {pods} pods in force: {summary}")
 
 

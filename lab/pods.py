@@ -4,7 +4,7 @@ import json
 
 from lab.guest_image import IMAGE
 from lab.node import Node
-from lab.support import Json
+from lab.support import Json, LabError
 
 HEALTHY = "healthy"
 INCIDENT = "/api/v1/namespaces/shop/pods/web"
@@ -86,6 +86,8 @@ def create(node: Node, namespace: str, manifest: Json) -> str:
 def wait_until_running(node: Node, path: str) -> Json:
     def running() -> Json | None:
         found = node.plane.api.find(path) or {}
+        if found.get("status", {}).get("phase") == "Failed":
+            raise LabError(f"{path} failed: {found['status'].get('message')}")
         statuses = found.get("status", {}).get("containerStatuses", [])
         return found if statuses and all("running" in status["state"] for status in statuses) else None
 

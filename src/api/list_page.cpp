@@ -26,6 +26,8 @@ Result<ListPage> parse_list_page(JsonView text) {
         });
       }
     }
+    if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
+      return fail("more follows the list in the reply");
   } catch (const simdjson::simdjson_error&) {
     return fail("the reply is broken or cut-off JSON");
   }
@@ -34,7 +36,7 @@ Result<ListPage> parse_list_page(JsonView text) {
 }
 
 bool is_valid_json(JsonView text) {
-  simdjson::dom::parser parser;
+  static simdjson::dom::parser parser;
   return parser.parse(text.text().data(), text.text().size(), false).error() == simdjson::SUCCESS;
 }
 

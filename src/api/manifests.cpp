@@ -36,15 +36,12 @@ std::optional<std::vector<Pod>> read_plain_pod_list(TextReader& input, bool keep
   constexpr std::size_t kLargest = std::size_t{16} << 20;
   const auto whole = input.peek(kLargest);
   if (!whole || !whole->is_all || !trim(whole->text).starts_with('{')) return std::nullopt;
-  std::string text;
-  text.reserve(whole->text.size() + JsonView::kPadding);
-  text = whole->text;
-  const auto page = parse_list_page(JsonView(text));
-  if (!page || (page->kind != "List" && page->kind != "PodList") || !is_valid_json(JsonView(text))) return std::nullopt;
+  const auto page = parse_list_page(JsonView(whole->text));
+  if (!page || (page->kind != "List" && page->kind != "PodList")) return std::nullopt;
   std::vector<Pod> pods;
   for (const JsonView item : page->items) {
     auto pod = parse_pod(item, {.keep_labels = keep_labels});
-    if (!pod) return std::nullopt;
+    if (!pod || !is_valid_json(item)) return std::nullopt;
     pods.push_back(std::move(*pod));
   }
   return pods;

@@ -21,7 +21,7 @@ class TextReader {
   Result<std::string_view> next();
 
   struct Preview {
-    std::string_view text;
+    std::string& text;  // may be given more capacity, but not changed
     bool is_all;
   };
   // At least `bytes` of what is left, or all of it, without using it up.

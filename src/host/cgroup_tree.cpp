@@ -67,7 +67,7 @@ void read_knobs(int folder, std::span<const Knob> knobs, int version, Cgroup& cg
 
 class TreeWalk {
  public:
-  explicit TreeWalk(NodeCgroups& node) : node_(node) {}
+  TreeWalk(NodeCgroups& node, const ContainerFilter& skips) : node_(node), skips_(skips) {}
 
   void walk_hierarchy(const Descriptor& root, std::span<const Knob> knobs) {
     knobs_ = knobs;
@@ -109,7 +109,7 @@ class TreeWalk {
 
   void visit(int parent, const std::string& name, const std::string& path, int depth) {
     CgroupOwner owner = owner_of(path);
-    if (owner.kind == Kind::kOther) return;
+    if (owner.kind == Kind::kOther || (owner.kind == Kind::kContainer && skips_ && skips_(owner))) return;
     const Descriptor folder = open_folder(parent, name.c_str());
     if (!folder) {
       if (!has_vanished() && errno != ENOTDIR && errno != ELOOP) note_gap(path, last_system_error());
@@ -132,6 +132,7 @@ class TreeWalk {
   }
 
   NodeCgroups& node_;
+  const ContainerFilter& skips_;
   std::span<const Knob> knobs_;
   std::map<std::string, Cgroup> cgroups_;
   std::map<std::string, Cgroup> children_;
@@ -176,7 +177,7 @@ Reading parse_cgroup_file(Knob knob, int version, std::string_view text) {
   return Reading::of(*value);
 }
 
-Result<NodeCgroups> read_cgroup_tree(const std::string& root) {
+Result<NodeCgroups> read_cgroup_tree(const std::string& root, const ContainerFilter& skips) {
   const Descriptor top = open_folder(AT_FDCWD, root.c_str(), 0);
   if (!top) return fail("{}: {}", root, last_system_error());
 
@@ -192,7 +193,7 @@ Result<NodeCgroups> read_cgroup_tree(const std::string& root) {
   node.version = is_v1 ? 1 : 2;
   add_capacity_if_live(is_v1 ? memory : top, node);
 
-  TreeWalk walk(node);
+  TreeWalk walk(node, skips);
   if (is_v1) {
     walk.walk_hierarchy(memory, std::span(kKnobs).first(2));
     walk.walk_hierarchy(cpu, std::span(kKnobs).subspan(2));

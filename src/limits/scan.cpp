@@ -8,6 +8,7 @@
 #include "host/cgroup_tree.h"
 #include "limits/judge.h"
 #include "limits/kubelets.h"
+#include "limits/sandbox_filter.h"
 #include "limits/suspects.h"
 
 namespace inforce::limits {
@@ -174,11 +175,17 @@ class Scan {
       take(tl::unexpected(node.observation.gap));
     } else if (options_.cgroup_root.empty()) {
       fetch_cgroups(client_, node.observation.node, take);
-    } else if (auto tree = read_cgroup_tree(options_.cgroup_root)) {
+    } else if (auto tree = read_tree(node.observation.pods)) {
       take(std::move(*tree));
     } else {
       take(tl::unexpected(Gap{.reason = tree.error().message}));
     }
+  }
+
+  Result<NodeCgroups> read_tree(const std::vector<Pod>& pods) const {
+    SandboxFilter sandboxes;
+    sandboxes.add(pods);
+    return read_cgroup_tree(options_.cgroup_root, std::move(sandboxes));
   }
 
   void read_config_if_useful(NodeScan& node, const Finished& finished) {

@@ -13,6 +13,7 @@
 #include "host/kubelet_metrics.h"
 #include "limits/capture.h"
 #include "limits/judge.h"
+#include "limits/sandbox_filter.h"
 #include "limits/scan.h"
 
 namespace inforce::limits {
@@ -61,9 +62,11 @@ Result<std::optional<KubeletConfig>> load_kubelet_config(const std::string& path
 }
 
 // Metrics that can be read but hold nothing are a gap, not an error.
-Status load_evidence(const Sources& sources, Observation& out) {
+Status load_evidence(const Sources& sources, const PodsByNode& by_node, Observation& out) {
   if (!sources.cgroup_root.empty()) {
-    out.cgroups = std::make_shared<NodeCgroups>(TRY(read_cgroup_tree(sources.cgroup_root)));
+    SandboxFilter sandboxes;
+    for (const auto& [node, pods] : by_node) sandboxes.add(pods);
+    out.cgroups = std::make_shared<NodeCgroups>(TRY(read_cgroup_tree(sources.cgroup_root, std::move(sandboxes))));
     return {};
   }
   auto input = TRY(TextReader::open(sources.kubelet_metrics));
@@ -105,7 +108,7 @@ Result<std::string> observe_files(const Sources& sources, const ScanOptions& opt
     return fail("{}: holds no running pod{}{}", fmt::join(sources.pod_files, ", "), where.empty() ? "" : " ", where);
 
   Observation evidence{.time = wall_clock(), .kubelet = options.kubelet};
-  TRY(load_evidence(sources, evidence));
+  TRY(load_evidence(sources, by_node, evidence));
   for (auto& [node, pods] : by_node) {
     Observation observation = evidence;
     observation.node = node;

@@ -199,7 +199,7 @@ def test_exclusive_cpus_and_limited_swap_are_in_force(node):
     try:
         with (
             running(node, pods.pod("exclusive", pods.container(limits="cpu=1,memory=32Mi"))),
-            running(node, pods.incident_pod()),
+            running(node, pods.pod("web", pods.container("app", "cpu=10m,memory=64Mi", "memory=128Mi"))),
         ):
             outcome = from_tree(node, "-n", "shop", "--all")
             assert {finding["verdict"] for finding in outcome.findings()} == {"in-force"}

@@ -76,6 +76,12 @@ TEST(Manifests, FindsPodsInEveryKindOfList) {
   }
 }
 
+TEST(Manifests, ASecondJsonListIsNotLost) {
+  const std::string list =
+      R"({"kind":"PodList","items":[{"metadata":{"name":"a"},"spec":{"containers":[{"name":"c"}]}}]})";
+  EXPECT_EQ(ok(pods_in(list + "\n" + list)).size(), 2U);
+}
+
 TEST(Manifests, ACutOffListIsAnError) {
   EXPECT_THAT(error_of(pods_in("items:\n- kind: Pod\n  metadata: {name: a}\n  spec: {containers: [{name: c}]}\n")),
               HasSubstr("kind: must be given"));
