@@ -1,5 +1,6 @@
 # Defines deps::curl, deps::simdjson, deps::yaml and deps::fmt, from shared libraries or static ones.
 
+find_package(Threads REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
 find_path(EXPECTED_INCLUDE tl/expected.hpp REQUIRED)

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <future>
 #include <map>
 #include <span>
 
@@ -65,13 +66,16 @@ void read_knobs(int folder, std::span<const Knob> knobs, int version, Cgroup& cg
   for (const Knob knob : unterminated) cgroup[knob] = Reading::broken("it is cut off: no newline ends its value");
 }
 
+// Reads one half of the pods. The time goes into system calls, thousands of them, so each half has a thread.
 class TreeWalk {
  public:
-  TreeWalk(NodeCgroups& node, const ContainerFilter& skips) : node_(node), skips_(skips) {}
+  TreeWalk(NodeCgroups& node, const ContainerFilter& skips, std::size_t half)
+      : node_(node), skips_(skips), half_(half) {}
 
   void walk_hierarchy(const Descriptor& root, std::span<const Knob> knobs) {
     knobs_ = knobs;
-    if (root) visit_children(root.get(), "", 0);
+    // Opened again, since a descriptor has one position for listing.
+    if (const Descriptor own = open_folder(root.get(), ".")) visit_children(own.get(), "", 0);
   }
 
   void finish() {
@@ -110,14 +114,15 @@ class TreeWalk {
   void visit(int parent, const std::string& name, const std::string& path, int depth) {
     CgroupOwner owner = owner_of(path);
     if (owner.kind == Kind::kOther || (owner.kind == Kind::kContainer && skips_ && skips_(owner))) return;
+    if (owner.kind != Kind::kAbovePods && std::hash<std::string>()(owner.pod_uid) % 2 != half_) return;
     const Descriptor folder = open_folder(parent, name.c_str());
     if (!folder) {
       if (!has_vanished() && errno != ENOTDIR && errno != ELOOP) note_gap(path, last_system_error());
       return;
     }
     if (owner.kind != Kind::kAbovePods) {
-      if (cgroups_.size() >= kMostCgroups && !cgroups_.contains(path)) {
-        note_gap(path, fmt::format("there are more than {} cgroups", kMostCgroups));
+      if (cgroups_.size() >= kMostCgroups / 2 && !cgroups_.contains(path)) {
+        note_gap(path, fmt::format("there are too many cgroups; the limit is about {}", kMostCgroups));
         return;
       }
       Cgroup& cgroup = cgroups_.try_emplace(path, Cgroup{path, std::move(owner.pod_uid), std::move(owner.container_id)})
@@ -133,6 +138,7 @@ class TreeWalk {
 
   NodeCgroups& node_;
   const ContainerFilter& skips_;
+  std::size_t half_;
   std::span<const Knob> knobs_;
   std::map<std::string, Cgroup> cgroups_;
   std::map<std::string, Cgroup> children_;
@@ -193,15 +199,24 @@ Result<NodeCgroups> read_cgroup_tree(const std::string& root, const ContainerFil
   node.version = is_v1 ? 1 : 2;
   add_capacity_if_live(is_v1 ? memory : top, node);
 
-  TreeWalk walk(node, skips);
-  if (is_v1) {
-    walk.walk_hierarchy(memory, std::span(kKnobs).first(2));
-    walk.walk_hierarchy(cpu, std::span(kKnobs).subspan(2));
-  } else {
-    node.cpu_folder.clear();
-    walk.walk_hierarchy(top, kKnobs);
-  }
-  walk.finish();
+  if (!is_v1) node.cpu_folder.clear();
+  const auto read_half = [&](NodeCgroups out, std::size_t half) {
+    TreeWalk walk(out, skips, half);
+    if (is_v1) {
+      walk.walk_hierarchy(memory, std::span(kKnobs).first(2));
+      walk.walk_hierarchy(cpu, std::span(kKnobs).subspan(2));
+    } else {
+      walk.walk_hierarchy(top, kKnobs);
+    }
+    walk.finish();
+    return out;
+  };
+  auto other_thread = std::async(read_half, node, 1);
+  node = read_half(node, 0);
+  NodeCgroups other = other_thread.get();
+  if (node.gap.empty()) node.gap = other.gap;
+  std::ranges::move(other.cgroups, std::back_inserter(node.cgroups));
+  std::ranges::sort(node.cgroups, {}, &Cgroup::path);
   if (!is_v1 && !node.cgroups.empty() && has_v1_files(top, node.cgroups[0])) {
     return fail("{}: has cgroup v1 files, so the root must be the folder that holds memory/ and cpu/", root);
   }

@@ -14,7 +14,7 @@ namespace inforce {
 using ContainerFilter = std::function<bool(const CgroupOwner&)>;
 
 // Fails only if the root is wrong. A cgroup that vanishes is left out, and a bad file is a broken reading.
-// Containers that `skips` names are not opened.
+// Containers that `skips` names are not opened. It is called from two threads.
 Result<NodeCgroups> read_cgroup_tree(const std::string& root, const ContainerFilter& skips = nullptr);
 
 // One knob's value, from the text of its file.
