@@ -30,8 +30,8 @@ Status visit_object(const std::string& file, const Node& node, std::string_view 
   return {};
 }
 
-// The usual input is one JSON list of pods, which simdjson reads ten times as fast as the general reader. Anything
-// else, errors included, is left to that one.
+// The usual input is one JSON list of pods, which simdjson reads without building a tree as the general reader does.
+// Anything else, errors included, is left to that one.
 std::optional<std::vector<Pod>> read_plain_pod_list(TextReader& input, bool keep_labels) {
   constexpr std::size_t kLargest = std::size_t{16} << 20;
   const auto whole = input.peek(kLargest);

@@ -20,6 +20,12 @@ enum class Knob {
 };
 inline constexpr std::array kKnobs{Knob::kMemory, Knob::kSwap, Knob::kQuota, Knob::kPeriod, Knob::kShares};
 
+// The others always hold a number.
+constexpr bool is_a_limit(Knob knob) { return knob != Knob::kPeriod && knob != Knob::kShares; }
+
+// cgroup v1 spells "unlimited" as a number near 2^63, which varies with the page size.
+inline constexpr std::int64_t kUnlimitedAbove = std::int64_t{1} << 62;
+
 struct Reading {
   enum class State { kMissing, kBroken, kUnlimited, kValue };
 

@@ -25,7 +25,6 @@ using Kind = CgroupOwner::Kind;
 
 constexpr int kDeepest = 32;
 constexpr std::size_t kMostFileBytes = 128;
-constexpr std::int64_t kUnlimitedAbove = std::int64_t{1} << 62;
 
 Descriptor open_folder(int parent, const char* name, int flags = O_NOFOLLOW) {
   return Descriptor(openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags));
@@ -173,10 +172,9 @@ Reading parse_cgroup_file(Knob knob, int version, std::string_view text) {
     if (space == std::string_view::npos) return unreadable();
     word = knob == Knob::kQuota ? word.substr(0, space) : word.substr(space + 1);
   }
-  const bool is_a_limit = knob != Knob::kPeriod && knob != Knob::kShares;
   const auto value = parse_integer(word);
   // Kernels before 3.19 print 2^64 - 1.
-  if (is_a_limit && (word == "max" || value == -1 || value > kUnlimitedAbove || word == "18446744073709551615")) {
+  if (is_a_limit(knob) && (word == "max" || value == -1 || value > kUnlimitedAbove || word == "18446744073709551615")) {
     return Reading::unlimited();
   }
   if (!value || *value < 0 || (knob == Knob::kPeriod && *value == 0)) return unreadable();

@@ -17,6 +17,7 @@ constexpr auto kNowhere = std::string_view::npos;
 constexpr std::size_t kMostLineBytes = std::size_t{1} << 20;
 constexpr std::size_t kMostBytes = std::size_t{1} << 30;
 constexpr std::size_t kMostPathBytes = kMostCgroups * 400;
+constexpr auto kLargestValue = static_cast<double>(kUnlimitedAbove);
 
 struct Sample {
   std::string_view id;
@@ -56,14 +57,13 @@ std::optional<std::string_view> after_name(std::string_view line, std::string_vi
 }
 
 Reading reading_of(Knob knob, double value) {
-  const bool is_a_limit = knob != Knob::kPeriod && knob != Knob::kShares;
-  if (value > 0 && value <= 0x1p62) return Reading::of(static_cast<std::int64_t>(std::ceil(value)));
-  return is_a_limit ? Reading::unlimited() : Reading::broken("the kubelet could not read it");
+  if (value > 0 && value <= kLargestValue) return Reading::of(static_cast<std::int64_t>(std::ceil(value)));
+  return is_a_limit(knob) ? Reading::unlimited() : Reading::broken("the kubelet could not read it");
 }
 
 std::optional<Bytes> capacity_in(std::string_view text) {
   const auto sample = parse_sample(text);
-  if (!sample || sample->value < 0 || sample->value > 0x1p62) return std::nullopt;
+  if (!sample || sample->value < 0 || sample->value > kLargestValue) return std::nullopt;
   return static_cast<Bytes>(sample->value);
 }
 

@@ -10,8 +10,6 @@ namespace {
 using Outcome = Comparison::Outcome;
 using Source = NodeCgroups::Source;
 
-constexpr Bytes kUnlimitedAbove = Bytes{1} << 62;
-
 // Under the static CPU manager, these get CPUs of their own.
 bool qualifies_for_exclusive_cpus(const Subject& subject) {
   const auto has_whole_cpus = [](const Container& container) {
