@@ -1,4 +1,4 @@
-# Defines deps::curl, deps::simdjson, deps::yaml and deps::fmt, from shared libraries or static ones.
+# Defines deps::curl, deps::crypto, deps::simdjson, deps::yaml and deps::fmt, from shared libraries or static ones.
 
 find_package(Threads REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -22,6 +22,7 @@ if(INFORCE_STATIC_PREFIX)
 else()
   inforce_dependency(curl curl/curl.h curl)
 endif()
+inforce_dependency(crypto openssl/x509.h crypto)
 inforce_dependency(simdjson simdjson.h simdjson)
 inforce_dependency(yaml yaml.h yaml)
 inforce_dependency(fmt fmt/core.h fmt)

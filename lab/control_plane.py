@@ -5,6 +5,7 @@ import json
 import secrets
 import shutil
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from lab import programs
@@ -35,6 +36,23 @@ def kubeconfig(cluster: Json, user: Json, namespace: str = "") -> Json:
     }
 
 
+@dataclass
+class ApiServer:
+    port: int
+    api: Api
+    command: list[str | Path]
+
+    @property
+    def url(self) -> str:
+        return f"https://127.0.0.1:{self.port}"
+
+    def is_ready(self) -> bool:
+        try:
+            return bool(self.api.request("GET", "/readyz") and self.api.get("/api/v1/namespaces/default"))
+        except (OSError, ApiError):
+            return False
+
+
 class ControlPlane:
     def __init__(self, version: str, workspace: Workspace, proxy: ConnectProxy) -> None:
         self.version = version
@@ -42,6 +60,9 @@ class ControlPlane:
         self.workspace = workspace
         self.proxy = proxy
         self.authority = Authority(workspace.path)
+        self.servers: list[ApiServer] = []
+        self.etcd_port = free_port()
+        self._api_server_flags: Json = {}
         self.port = free_port()
         self.url = f"https://127.0.0.1:{self.port}"
         self.token = secrets.token_hex(16)
@@ -57,10 +78,14 @@ class ControlPlane:
         if not self.api.find(f"/api/v1/namespaces/{name}"):
             self.api.create("/api/v1/namespaces", {"metadata": {"name": name}})
 
-    def grant(self, user: str, verbs: list[str], resources: list[str], namespace: str = "") -> None:
-        """Gives `user` rights to core resources, in one namespace or everywhere, and waits until they hold."""
+    def grant(self, user: str, verbs: list[str], resources: list[str], namespace: str = "", group: str = "") -> None:
+        """Gives `user` rights to resources or to paths, in one namespace or everywhere, and waits until they hold."""
         name = f"{user}-{secrets.token_hex(3)}"
-        rules = [{"apiGroups": [""], "verbs": verbs, "resources": resources}]
+        is_path = resources[0].startswith("/")
+        rules = [
+            {"verbs": verbs}
+            | ({"nonResourceURLs": resources} if is_path else {"apiGroups": [group], "resources": resources})
+        ]
         self.api.create(f"{_RBAC}/clusterroles", {"metadata": {"name": name}, "rules": rules})
         self.api.create(
             f"{_RBAC}/namespaces/{namespace}/rolebindings" if namespace else f"{_RBAC}/clusterrolebindings",
@@ -72,7 +97,9 @@ class ControlPlane:
         )
         resource, _, subresource = resources[0].partition("/")
         attributes = {"verb": verbs[0], "resource": resource, "subresource": subresource, "namespace": namespace}
-        review = {"spec": {"user": user, "resourceAttributes": attributes}}
+        review: Json = {"spec": {"user": user, "resourceAttributes": attributes | {"group": group}}}
+        if is_path:
+            review = {"spec": {"user": user, "nonResourceAttributes": {"verb": verbs[0], "path": resources[0]}}}
         reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
         self.workspace.wait_for("the new right", lambda: bool(self.api.create(reviews, review)["status"]["allowed"]))
 
@@ -81,8 +108,30 @@ class ControlPlane:
         credentials = {"client-certificate": str(pair.certificate), "client-key": str(pair.key)}
         return self.workspace.write(f"{user}.kubeconfig", json.dumps(kubeconfig(self.cluster, credentials, namespace)))
 
-    def _start_etcd(self) -> str:
-        clients, peers = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+    def kubeconfig_through(self, port: int) -> Path:
+        config = kubeconfig(self.cluster | {"server": f"https://127.0.0.1:{port}"}, {"token": self.token})
+        return self.workspace.write(f"through-{port}.kubeconfig", json.dumps(config))
+
+    def add_api_server(self, etcd_port: int = 0, host_name: str = "") -> ApiServer:
+        """On the same etcd, perhaps through a relay. Servers with one host name share an identity Lease."""
+        port = free_port() if self.servers else self.port
+        own = {"etcd-servers": f"http://127.0.0.1:{etcd_port or self.etcd_port}", "secure-port": port}
+        command = self._command("kube-apiserver", self._api_server_flags | own)
+        if host_name:
+            command = ["unshare", "-r", "-u", "sh", "-c", 'hostname "$0" && exec "$@"', host_name, *command]
+        self.servers.append(ApiServer(port, Api(port, self.authority.certificate, self.token), command))
+        self.start_api_server(self.servers[-1])
+        return self.servers[-1]
+
+    def start_api_server(self, server: ApiServer) -> None:
+        self.workspace.start(f"kube-apiserver-{server.port}", server.command)
+        self.workspace.wait_for("the API server", server.is_ready, seconds=180)
+
+    def kill_api_server(self, server: ApiServer) -> None:
+        self.workspace.kill(f"kube-apiserver-{server.port}")
+
+    def _start_etcd(self) -> None:
+        clients, peers = (f"http://127.0.0.1:{port}" for port in (self.etcd_port, free_port()))
         flags = {
             "data-dir": self.workspace.path / "etcd",
             "listen-client-urls": clients,
@@ -92,9 +141,8 @@ class ControlPlane:
             "initial-cluster": f"default={peers}",
         }
         self._start("etcd", flags)
-        return clients
 
-    def _start_api_server(self, etcd: str, extra_flags: Json) -> None:
+    def _configure_api_servers(self, extra_flags: Json) -> None:
         serving = self.authority.server("IP:127.0.0.1", "DNS:localhost", "DNS:kubernetes")
         to_kubelets = self.authority.client("api-server", "system:masters")
         signing_key = self.workspace.path / "service-accounts.key"
@@ -108,9 +156,7 @@ class ControlPlane:
             ],
         }
         flags = {
-            "etcd-servers": etcd,
             "bind-address": "127.0.0.1",
-            "secure-port": self.port,
             "advertise-address": "127.0.0.1",
             "endpoint-reconciler-type": "none",
             "tls-cert-file": serving.certificate,
@@ -129,8 +175,7 @@ class ControlPlane:
             "kubelet-client-key": to_kubelets.key,
             "feature-gates": ",".join(f"{gate}={on}" for gate, on in feature_gates(self.version).items()),
         }
-        self._start("kube-apiserver", flags | extra_flags)
-        self.workspace.wait_for("the API server", self._is_ready, seconds=180)
+        self._api_server_flags = flags | extra_flags
 
     def _start_controllers(self, controllers: Sequence[str]) -> None:
         flags = {
@@ -142,13 +187,10 @@ class ControlPlane:
         self._start("kube-controller-manager", flags)
 
     def _start(self, program: str, flags: Json) -> None:
-        self.workspace.start(program, [self.programs / program, *(f"--{name}={flags[name]}" for name in flags)])
+        self.workspace.start(program, self._command(program, flags))
 
-    def _is_ready(self) -> bool:
-        try:
-            return bool(self.api.request("GET", "/readyz") and self.api.get("/api/v1/namespaces/default"))
-        except (OSError, ApiError):
-            return False
+    def _command(self, program: str, flags: Json) -> list[str | Path]:
+        return [self.programs / program, *(f"--{name}={flags[name]}" for name in flags)]
 
 
 @contextlib.contextmanager
@@ -164,7 +206,9 @@ def control_plane(
         plane = ControlPlane(version, workspace, proxy)
         if etcd_snapshot:
             shutil.copytree(etcd_snapshot, workspace.path / "etcd")
-        plane._start_api_server(plane._start_etcd(), api_server_flags or {})
+        plane._start_etcd()
+        plane._configure_api_servers(api_server_flags or {})
+        plane.add_api_server()
         if controllers:
             plane._start_controllers(controllers)
         yield plane

@@ -12,6 +12,7 @@ from lab.pki import KeyPair
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    body = b""
 
     def reply(self, body: bytes, status: int = 200, headers: dict[str, str] | None = None) -> None:
         self.send_response(status)
@@ -32,11 +33,14 @@ Responder = Callable[[Handler], None]
 
 @contextlib.contextmanager
 def https_server(pair: KeyPair, respond: Responder) -> Iterator[int]:
-    """Serves GET requests on a loopback port, which it yields."""
+    """Serves requests on a loopback port, which it yields."""
 
     class Delegate(Handler):
         def do_GET(self) -> None:
+            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             respond(self)
+
+        do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
         def handle(self) -> None:
             with contextlib.suppress(OSError):  # clients hang up, on purpose too

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lab.support import run
 
-_NEW_KEY = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-days", "30"]
+_NEW_KEY = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,9 @@ class KeyPair:
 
 
 class Authority:
-    def __init__(self, folder: Path, name: str = "ca") -> None:
+    def __init__(self, folder: Path, name: str = "ca", days: int = 30) -> None:
         self._folder = folder
+        self._days = days
         self._own = self._make(name, ["-subj", f"/CN=inforce-lab-{name}"])
         self.certificate = self._own.certificate
 
@@ -36,5 +37,6 @@ class Authority:
 
     def _make(self, name: str, arguments: list[str]) -> KeyPair:
         pair = KeyPair(self._folder / f"{name}.crt", self._folder / f"{name}.key")
-        run(["openssl", "req", "-x509", *_NEW_KEY, "-keyout", pair.key, "-out", pair.certificate, *arguments])
+        files = ["-keyout", str(pair.key), "-out", str(pair.certificate)]
+        run(["openssl", "req", "-x509", *_NEW_KEY, "-days", str(self._days), *files, *arguments])
         return pair

@@ -73,6 +73,11 @@ class Workspace:
             )
         return self._processes[name].pid
 
+    def kill(self, name: str) -> None:
+        process = self._processes.pop(name)
+        process.kill()
+        process.wait()
+
     def wait_for(self, what: str, probe: Callable[[], T | None], seconds: float = 60, every: float = 0.1) -> T:
         """Waits, but gives up with the log as soon as one of the servers dies."""
 
@@ -86,9 +91,8 @@ class Workspace:
         return wait_for(what, probe_while_alive, seconds, every)
 
     def close(self) -> None:
-        for process in reversed(self._processes.values()):
-            process.kill()
-            process.wait()
+        for name in reversed(list(self._processes)):
+            self.kill(name)
         self._janitor.communicate()
 
 

@@ -12,7 +12,7 @@
   NODE_PACKAGES=(qemu-system-x86 mmdebstrap debian-archive-keyring fakeroot e2fsprogs socat openssh-client)
   FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
   LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck mypy)
-  BENCH_PACKAGES=(curl time)
+  BENCH_PACKAGES=(curl time nghttp2-client)
 }
 
 install_packages() {

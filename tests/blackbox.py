@@ -3,9 +3,10 @@
 import json
 import os
 import subprocess
+import threading
 from dataclasses import dataclass
 
-from lab.support import inforce_binary
+from lab.support import inforce_binary, wait_for
 
 
 @dataclass
@@ -57,6 +58,38 @@ def execute(command, env=None, stdin="", cwd=None):
     environment = clean_environment(**(env or {}))
     done = subprocess.run(command, env=environment, input=stdin, cwd=cwd, capture_output=True, text=True, timeout=200)
     return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+class Background:
+    """A program that runs while the test goes on. It is killed when the `with` block ends."""
+
+    def __init__(self, command, env=None, cwd=None):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        self.process = subprocess.Popen(command, env=clean_environment(**(env or {})), cwd=cwd, text=True, **pipes)
+        self.stdout, self.stderr = [], []
+        self._readers = [
+            threading.Thread(target=lines.extend, args=(pipe,), daemon=True)
+            for lines, pipe in ((self.stdout, self.process.stdout), (self.stderr, self.process.stderr))
+        ]
+        for reader in self._readers:
+            reader.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.finish()
+        print(*self.stdout[-50:], *self.stderr[-50:], sep="")
+
+    def wait_until_it_says(self, text, times=1, seconds=60):
+        wait_for(repr(text), lambda: "".join(self.stdout + self.stderr).count(text) >= times, seconds, every=0.01)
+
+    def finish(self):
+        self.process.wait(200)
+        for reader in self._readers:
+            reader.join()
+        return Outcome(self.process.returncode, "".join(self.stdout), "".join(self.stderr))
 
 
 def inforce(*arguments, **options):

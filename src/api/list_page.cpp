@@ -19,6 +19,7 @@ Result<ListPage> parse_list_page(JsonView text) {
       } else if (key == "metadata") {
         json::for_each_field(field.value(), [&](std::string_view name, json::Value& value) {
           if (name == "continue") page.continue_token = value.get_string().value();
+          if (name == "resourceVersion") page.resource_version = value.get_string().value();
         });
       } else if (key == "items") {
         json::for_each_element(field.value(), [&](json::Value& item) {

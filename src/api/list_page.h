@@ -11,6 +11,7 @@ namespace inforce {
 
 struct ListPage {
   std::string kind;
+  std::string resource_version;
   std::string continue_token;   // empty on the last page
   std::vector<JsonView> items;  // views into the page's text
 };

@@ -79,6 +79,28 @@ Status for_each_object(TextReader& input, const ObjectHandler& visit) {
   return read_documents(input, {.on_document = on_document, .on_item = on_item});
 }
 
+Result<std::vector<Manifest>> read_manifests(const std::vector<std::string>& paths) {
+  constexpr std::size_t kMost = 2000;
+  std::vector<Manifest> manifests;
+  std::string last_name;
+  for (const std::string& argument : paths) {
+    for (const std::string& path : TRY(manifest_files(argument))) {
+      auto input = TRY(TextReader::open(path));
+      last_name = input.name();
+      TRY(for_each_object(input, [&](std::string_view kind, const Node& object) -> Status {
+        const Field root(input.name(), object);
+        if (manifests.size() == kMost) return root.error(fmt::format("there are more than {} objects", kMost));
+        TRY(root["apiVersion"].required_text());
+        TRY(root["metadata"]["name"].text());
+        manifests.emplace_back(Manifest{input.name(), object}).object.set("kind", std::string(kind));
+        return {};
+      }));
+    }
+  }
+  if (manifests.empty()) return fail("{}: holds no Kubernetes object", last_name);
+  return manifests;
+}
+
 Result<std::vector<Pod>> read_pods(TextReader& input, bool keep_labels) {
   if (auto pods = read_plain_pod_list(input, keep_labels)) return std::move(*pods);
   std::vector<Pod> pods;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "api/pod.h"
-#include "base/document.h"
+#include "base/field.h"
 #include "base/result.h"
 
 namespace inforce {
@@ -17,6 +17,19 @@ Result<std::vector<std::string>> manifest_files(const std::string& path);
 using ObjectHandler = std::function<Status(std::string_view kind, const Node& object)>;
 // Visits each object, and each item of a list.
 Status for_each_object(TextReader& input, const ObjectHandler& visit);
+
+struct Manifest {
+  std::string file;
+  Node object;
+
+  [[nodiscard]] const std::string& api_version() const { return object["apiVersion"].text; }
+  [[nodiscard]] const std::string& kind() const { return object["kind"].text; }
+  [[nodiscard]] Field root() const { return {file, object}; }
+  [[nodiscard]] std::string where() const { return fmt::format("{}:{}", file, object.line); }
+};
+
+// All the objects in these files and folders: at least one, and 2,000 at most.
+Result<std::vector<Manifest>> read_manifests(const std::vector<std::string>& paths);
 
 // Passes over objects of other kinds.
 Result<std::vector<Pod>> read_pods(TextReader& input, bool keep_labels);

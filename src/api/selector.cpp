@@ -1,5 +1,7 @@
 #include "api/selector.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -98,7 +100,54 @@ bool is_met(const Requirement& requirement, const Labels& labels) {
   }
 }
 
+std::string spell(const Requirement& requirement) {
+  if (requirement.op == Operator::kExists) return requirement.key;
+  if (requirement.op == Operator::kAbsent) return "!" + requirement.key;
+  const bool is_in = requirement.op == Operator::kIn;
+  if (requirement.values.size() == 1) return requirement.key + (is_in ? "=" : "!=") + requirement.values[0];
+  return fmt::format("{} {} ({})", requirement.key, is_in ? "in" : "notin", fmt::join(requirement.values, ","));
+}
+
 }  // namespace
+
+Labels to_labels(const Node& map) {
+  Labels labels;
+  labels.reserve(map.children.size());
+  for (const Node& label : map.children) labels.emplace_back(label.key, label.text);
+  return labels;
+}
+
+Selector Selector::of(const Node& label_selector) {
+  Selector selector;
+  for (const Node& label : label_selector["matchLabels"].children)
+    selector.requirements_.push_back({label.key, Operator::kIn, {label.text}});
+  for (const Node& expression : label_selector["matchExpressions"].children) {
+    const std::string& name = expression["operator"].text;
+    const Operator op = name == "In"       ? Operator::kIn
+                        : name == "NotIn"  ? Operator::kNotIn
+                        : name == "Exists" ? Operator::kExists
+                                           : Operator::kAbsent;
+    selector.requirements_.push_back({expression["key"].text, op, expression["values"].texts()});
+  }
+  for (const Requirement& requirement : selector.requirements_)
+    selector.text_ += (selector.text_.empty() ? "" : ",") + spell(requirement);
+  return selector;
+}
+
+bool Selector::contradicts_itself() const {
+  return std::ranges::any_of(requirements_, [&](const Requirement& requirement) {
+    const auto suits_all = [&](const std::string& value) {
+      const Labels label{{requirement.key, value}};
+      return std::ranges::all_of(requirements_, [&](const Requirement& other) {
+        return other.key != requirement.key || is_met(other, label);
+      });
+    };
+    if (requirement.op == Operator::kIn) return std::ranges::none_of(requirement.values, suits_all);
+    return requirement.op == Operator::kAbsent && std::ranges::any_of(requirements_, [&](const Requirement& other) {
+             return other.key == requirement.key && !is_met(other, {});
+           });
+  });
+}
 
 Result<Selector> Selector::parse(std::string_view text) {
   Selector selector;

@@ -6,17 +6,24 @@
 #include <utility>
 #include <vector>
 
+#include "base/document.h"
 #include "base/result.h"
 
 namespace inforce {
 
 using Labels = std::vector<std::pair<std::string, std::string>>;
 
+Labels to_labels(const Node& map);
+
 class Selector {
  public:
   static Result<Selector> parse(std::string_view text);
+  // From a stored object's matchLabels and matchExpressions.
+  static Selector of(const Node& label_selector);
 
   [[nodiscard]] bool matches(const Labels& labels) const;
+  // Whether its requirements rule each other out, so that no labels can meet them.
+  [[nodiscard]] bool contradicts_itself() const;
   [[nodiscard]] bool is_empty() const { return requirements_.empty(); }
   [[nodiscard]] const std::string& text() const { return text_; }
 
@@ -26,6 +33,7 @@ class Selector {
     Operator op;
     std::vector<std::string> values;
   };
+  [[nodiscard]] const std::vector<Requirement>& requirements() const { return requirements_; }
 
  private:
   std::string text_;

@@ -1,5 +1,6 @@
 #include "base/document.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "base/document_builder.h"
@@ -9,13 +10,14 @@ namespace inforce {
 namespace {
 
 void append_json_string(std::string& out, std::string_view text) {
+  const auto needs_escape = [](char c) { return c == '"' || c == '\\' || static_cast<unsigned char>(c) < 0x20; };
   out += '"';
-  for (const char c : text) {
-    if (c == '"' || c == '\\' || static_cast<unsigned char>(c) < 0x20) {
-      out += fmt::format("\\u{:04x}", static_cast<int>(c));
-    } else {
-      out += c;
-    }
+  while (!text.empty()) {
+    const auto plain = static_cast<std::size_t>(std::ranges::find_if(text, needs_escape) - text.begin());
+    out += text.substr(0, plain);
+    if (plain == text.size()) break;
+    out += fmt::format("\\u{:04x}", static_cast<int>(text[plain]));
+    text.remove_prefix(plain + 1);
   }
   out += '"';
 }
@@ -56,6 +58,38 @@ const Node* Node::find(std::string_view child_key) const {
     if (child.key == child_key) return &child;
   }
   return nullptr;
+}
+
+const Node& Node::operator[](std::string_view child_key) const {
+  static const Node absent;
+  const Node* child = find(child_key);
+  return child != nullptr ? *child : absent;
+}
+
+std::vector<std::string> Node::texts() const {
+  std::vector<std::string> all;
+  all.reserve(children.size());
+  for (const Node& child : children) all.push_back(child.text);
+  return all;
+}
+
+Node& Node::ensure(std::string_view child_key) {
+  if (kind != Kind::kMap) *this = {.kind = Kind::kMap, .line = line, .key = std::move(key)};
+  const auto found = std::ranges::find(children, child_key, &Node::key);
+  return found != children.end() ? *found : children.emplace_back(Node{.line = line, .key = std::string(child_key)});
+}
+
+void Node::set(std::string_view child_key, Node value) {
+  value.key = child_key;
+  ensure(child_key) = std::move(value);
+}
+
+void Node::set(std::string_view child_key, std::string value) {
+  set(child_key, Node{.kind = Kind::kString, .text = std::move(value)});
+}
+
+void Node::erase(std::string_view child_key) {
+  if (kind == Kind::kMap) std::erase_if(children, [&](const Node& child) { return child.key == child_key; });
 }
 
 Status read_documents(TextReader& input, const DocumentHandler& handler) {

@@ -21,6 +21,17 @@ struct Node {
   std::vector<Node> children;
 
   [[nodiscard]] const Node* find(std::string_view child_key) const;
+
+  // For what a server has already validated: whatever is absent reads as null, with no text and no children.
+  [[nodiscard]] const Node& operator[](std::string_view child_key) const;
+  [[nodiscard]] bool is_set() const { return kind != Kind::kNull; }
+  [[nodiscard]] std::vector<std::string> texts() const;
+
+  // The child, which is added as null if it is absent. This becomes a map if it is not one.
+  Node& ensure(std::string_view child_key);
+  void set(std::string_view child_key, Node value);
+  void set(std::string_view child_key, std::string value);
+  void erase(std::string_view child_key);
 };
 
 struct DocumentHandler {

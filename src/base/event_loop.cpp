@@ -28,10 +28,16 @@ void EventLoop::run_until(const std::function<bool()>& done) {
   }
 }
 
-void EventLoop::run_for(Duration time) {
-  bool over = false;
-  after(time, [&] { over = true; });
-  run_until([&] { return over; });
+bool EventLoop::wait_until(const std::function<bool()>& done) {
+  run_until([&] { return is_interrupted_ || done(); });
+  return done();
+}
+
+bool EventLoop::run_for(Duration time) {
+  bool is_over = false;
+  Alarm alarm(*this);
+  alarm.set(time, [&] { is_over = true; });
+  return wait_until([&] { return is_over; });
 }
 
 void EventLoop::wait_once() {

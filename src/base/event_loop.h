@@ -24,9 +24,15 @@ class EventLoop {
   // Does nothing for a timer that has fired.
   void cancel(Timer timer);
 
-  // Not for use inside a callback.
+  // None of these is for use inside a callback.
   void run_until(const std::function<bool()>& done);
-  void run_for(Duration time);
+  // These two give up, and return false, while the loop is interrupted.
+  bool wait_until(const std::function<bool()>& done);
+  bool run_for(Duration time);
+
+  // For a deadline or Ctrl-C. It lasts until it is taken back, so that the whole stack of waits unwinds.
+  void set_interrupted(bool is_interrupted) { is_interrupted_ = is_interrupted; }
+  [[nodiscard]] bool is_interrupted() const { return is_interrupted_; }
 
  private:
   struct Watch {
@@ -40,6 +46,26 @@ class EventLoop {
   std::map<int, Watch> watches_;
   std::map<Timer, std::function<void()>> timers_;
   std::uint64_t timers_made_ = 0;
+  bool is_interrupted_ = false;
+};
+
+// One timer at a time, which never fires once its owner is gone.
+class Alarm {
+ public:
+  explicit Alarm(EventLoop& loop) : loop_(loop) {}
+  Alarm(const Alarm&) = delete;
+  Alarm& operator=(const Alarm&) = delete;
+  ~Alarm() { cancel(); }
+
+  void set(Duration delay, std::function<void()> on_time) {
+    cancel();
+    timer_ = loop_.after(delay, std::move(on_time));
+  }
+  void cancel() { loop_.cancel(timer_); }
+
+ private:
+  EventLoop& loop_;
+  EventLoop::Timer timer_;
 };
 
 }  // namespace inforce

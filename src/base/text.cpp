@@ -67,6 +67,20 @@ std::string lowercase(std::string_view text) {
   return lower;
 }
 
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+bool is_among(std::string_view text, const std::vector<std::string>& texts) {
+  return std::ranges::find(texts, text) != texts.end();
+}
+
+std::string_view between(std::string_view text, std::string_view before, std::string_view after) {
+  const auto start = text.find(before);
+  if (start == std::string_view::npos) return {};
+  text.remove_prefix(start + before.size());
+  const auto end = text.find(after);
+  return end == std::string_view::npos ? std::string_view() : text.substr(0, end);
+}
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_alphanumeric(char c) { return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
@@ -114,6 +128,10 @@ std::string shell_word(std::string_view text) {
   std::string out = "'";
   for (const char c : text) out += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return out + "'";
+}
+
+std::string name_word(std::string_view name) {
+  return shell_word(fmt::format("{}{}", name.starts_with('-') ? "./" : "", name));
 }
 
 std::string url_encode(std::string_view text) {

@@ -12,6 +12,10 @@ namespace inforce {
 std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string lowercase(std::string_view text);
+bool contains(std::string_view text, std::string_view part);
+bool is_among(std::string_view text, const std::vector<std::string>& texts);
+// The text between the first `before` and the next `after`; "" unless both are there.
+std::string_view between(std::string_view text, std::string_view before, std::string_view after);
 bool is_digit(char c);
 bool is_alphanumeric(char c);
 
@@ -29,6 +33,8 @@ std::string printable(std::string_view text);
 // A short, printable excerpt in double quotes, for an error message.
 std::string quote(std::string_view text);
 std::string shell_word(std::string_view text);
+// An object's name as an argument: like shell_word, but it can't pass for a flag either.
+std::string name_word(std::string_view name);
 std::string url_encode(std::string_view text);
 
 std::string base64_encode(std::string_view bytes);

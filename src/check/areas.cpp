@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "admission/checks.h"
 #include "base/text.h"
 #include "limits/area.h"
 #include "limits/checks.h"
@@ -14,13 +15,18 @@ namespace {
 struct Area {
   std::string_view name;
   std::span<const CheckDescription> (*checks)();
-  Status (*run)(const CheckInputs&, const limits::Surroundings&, Report&);
+  bool needs_a_cluster;
+  Status (*run)(const CheckInputs&, const Surroundings&, Report&);
 };
 
 constexpr std::array kAreas{
-    Area{"limits", &limits::checks,
-         [](const CheckInputs& inputs, const limits::Surroundings& surroundings, Report& report) {
+    Area{"limits", &limits::checks, false,
+         [](const CheckInputs& inputs, const Surroundings& surroundings, Report& report) {
            return limits::check(inputs.limits, surroundings, report);
+         }},
+    Area{"admission", &admission::checks, true,
+         [](const CheckInputs& inputs, const Surroundings& surroundings, Report& report) {
+           return admission::check(inputs.admission, surroundings, report);
          }},
 };
 
@@ -32,19 +38,24 @@ std::vector<CheckDescription> all_checks() {
   return checks;
 }
 
-Status run_areas(const std::vector<std::string>& names, const CheckInputs& inputs,
-                 const limits::Surroundings& surroundings, Report& report) {
+Status run_areas(const std::vector<std::string>& names, const CheckInputs& inputs, const Surroundings& surroundings,
+                 Report& report) {
   std::vector<std::string_view> known;
   std::ranges::transform(kAreas, std::back_inserter(known), &Area::name);
   for (const std::string& name : names) {
     if (std::ranges::find(known, name) == known.end())
       return fail("no area is named {}; the areas are: {}", quote(name), fmt::join(known, ", "));
   }
+  const bool audits = !inputs.admission.audit.resources.empty();
   for (const Area& area : kAreas) {
-    if (names.empty() || std::ranges::find(names, area.name) != names.end())
+    const bool is_named = is_among(area.name, names) || (audits && area.name == "admission");
+    if (!names.empty() && !is_named) continue;
+    if (!area.needs_a_cluster || !inputs.limits.is_offline()) {
       TRY(area.run(inputs, surroundings, report));
+    } else if (is_named) {
+      return fail("{} is judged from a cluster, so it can't go with -f or --capture", area.name);
+    }
   }
-  report.sort();
   return {};
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "admission/area.h"
 #include "limits/sources.h"
 #include "report/report.h"
 
@@ -11,12 +12,13 @@ namespace inforce {
 
 struct CheckInputs {
   limits::Sources limits;
+  admission::CheckOptions admission;
 };
 
 std::vector<CheckDescription> all_checks();
 
 // No names means every area.
-Status run_areas(const std::vector<std::string>& names, const CheckInputs& inputs,
-                 const limits::Surroundings& surroundings, Report& report);
+Status run_areas(const std::vector<std::string>& names, const CheckInputs& inputs, const Surroundings& surroundings,
+                 Report& report);
 
 }  // namespace inforce

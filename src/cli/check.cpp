@@ -1,12 +1,10 @@
 // inforce check, and inforce AREA check.
-#include <algorithm>
 #include <memory>
 
-#include "base/text.h"
 #include "check/areas.h"
-#include "cli/cluster_flags.h"
+#include "cli/audit_flags.h"
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/report_flags.h"
 #include "cli/source_flags.h"
 
 namespace inforce::cli {
@@ -15,63 +13,18 @@ namespace {
 struct CheckFlags {
   std::vector<std::string> areas;
   SourceFlags sources;
-  ClusterFlags cluster;
-  std::string format = "table";
-  bool lists_in_force = false;
-  std::vector<std::string> fail_on;
-  std::string ignore_file;
-
-  void declare(Flags& flags) {
-    sources.declare(flags);
-    flags.heading("Report");
-    flags.text("-o,--output", "FORMAT", format, "table or json");
-    flags.toggle("--all", lists_in_force, "List the findings that are in force too");
-    flags.texts("--fail-on", "VERDICTS", fail_on, "Exit 1 on these too: pending, warning or unknown, with commas");
-    flags.text("--ignore", "FILE", ignore_file, "Leave out the findings that this file lists");
-    cluster.declare(flags);
-  }
+  AuditFlags audit;
+  ReportFlags report;
 };
 
-Result<std::set<Verdict>> parse_fail_on(const std::vector<std::string>& lists) {
-  std::set<Verdict> verdicts;
-  for (const std::string& list : lists) {
-    for (const std::string_view name : split(list, ',')) {
-      const auto* found = std::ranges::find(kVerdicts, trim(name), [](Verdict verdict) { return name_of(verdict); });
-      if (found == kVerdicts.end() || *found == Verdict::kInForce) {
-        return fail("--fail-on: expected drift, pending, warning or unknown, found {}", quote(name));
-      }
-      verdicts.insert(*found);
-    }
-  }
-  return verdicts;
-}
-
-Result<IgnoreList> load_ignores(const std::string& path) {
-  if (path.empty()) return IgnoreList();
-  auto input = TRY(TextReader::open(path));
-  IgnoreList ignores = TRY(IgnoreList::read(input, all_checks(), wall_clock()));
-  for (const std::string& notice : ignores.expired()) print_notice("warning", notice);
-  return ignores;
-}
-
 Result<ExitCode> run_check(CheckFlags& flags) {
-  const Format format = TRY(parse_format(flags.format));
-  const auto fail_on = TRY(parse_fail_on(flags.fail_on));
-  const CheckInputs inputs{TRY(flags.sources.resolve())};
-  const auto surroundings = TRY(flags.cluster.surroundings());
-  Report report(TRY(load_ignores(flags.ignore_file)), flags.lists_in_force);
-
-  const Status ran = run_areas(flags.areas, inputs, surroundings, report);
-  surroundings.progress.clear();
-  TRY(ran);
-  TRY(print_pieces([&](const Output& out) {
-    if (format == Format::kJson) {
-      write_json(report, out);
-    } else {
-      write_table(report, stdout_takes_colour(), out);
-    }
-  }));
-  return report.exit_code(fail_on);
+  CheckInputs inputs{TRY(flags.sources.resolve()), {.audit = TRY(flags.audit.resolve())}};
+  inputs.admission.audit.namespace_name = inputs.limits.scope.namespace_name;
+  inputs.admission.audit.all_namespaces = inputs.limits.all_namespaces;
+  inputs.admission.audit.selector = inputs.limits.scope.selector;
+  return flags.report.run([&](const Surroundings& surroundings, Report& report) {
+    return run_areas(flags.areas, inputs, surroundings, report);
+  });
 }
 
 }  // namespace
@@ -79,8 +32,13 @@ Result<ExitCode> run_check(CheckFlags& flags) {
 Command check_command() {
   return {"", "check", "Check every area, or those named", [](Flags& flags) -> Action {
             const auto own = std::make_shared<CheckFlags>();
-            flags.texts("AREA", "", own->areas, "limits");
-            own->declare(flags);
+            flags.texts("AREA", "", own->areas, "limits or admission");
+            own->sources.declare(flags);
+            flags.heading("Admission");
+            flags.texts("--audit", "RESOURCE", own->audit.resources,
+                        "Also find those that would be denied today, such as pods");
+            own->audit.declare_bounds(flags);
+            own->report.declare(flags);
             return [own] { return run_check(*own); };
           }};
 }
@@ -91,7 +49,18 @@ Command limits_check_command() {
             const auto own = std::make_shared<CheckFlags>();
             own->areas = {"limits"};
             own->sources.declare_pod_argument(flags);
-            own->declare(flags);
+            own->sources.declare(flags);
+            own->report.declare(flags);
+            return [own] { return run_check(*own); };
+          }};
+}
+
+Command admission_check_command() {
+  return {"admission", "check", "Find the webhooks and policies that can't be in force", [](Flags& flags) -> Action {
+            const auto own = std::make_shared<CheckFlags>();
+            own->areas = {"admission"};
+            own->sources.declare_idle_namespace(flags);
+            own->report.declare(flags);
             return [own] { return run_check(*own); };
           }};
 }

@@ -15,12 +15,13 @@ void ClusterFlags::declare(Flags& flags) {
   flags.text("--request-timeout", "TIME", request_timeout_, "Give up on one request after this long, such as 10s");
 }
 
-Result<limits::Surroundings> ClusterFlags::surroundings() {
+Result<Surroundings> ClusterFlags::surroundings() {
   const Duration timeout = TRY(in_context("--request-timeout", parse_duration(request_timeout_)));
-  const auto warn = [this](const std::string& text) {
+  const auto notify = [this](std::string_view label, std::string_view text) {
     progress_.clear();
-    print_notice("warning", text);
+    print_notice(label, text);
   };
+  const auto warn = [notify](const std::string& text) { notify("warning", text); };
   const auto connect = [this, timeout, warn]() -> Result<Client*> {
     if (!client_)
       client_ = std::make_unique<Client>(loop_, TRY(load_client_config(kubeconfig_)), ClientOptions{timeout, warn});
@@ -29,7 +30,7 @@ Result<limits::Surroundings> ClusterFlags::surroundings() {
   std::string kubectl_flags;
   if (!kubeconfig_.kubeconfig.empty()) kubectl_flags += " " + shell_word("--kubeconfig=" + kubeconfig_.kubeconfig);
   if (!kubeconfig_.context.empty()) kubectl_flags += " " + shell_word("--context=" + kubeconfig_.context);
-  return limits::Surroundings{connect, kubectl_flags, progress_};
+  return Surroundings{connect, kubectl_flags, progress_, notify};
 }
 
 }  // namespace inforce::cli

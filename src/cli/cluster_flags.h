@@ -7,8 +7,7 @@
 #include "cli/command_line.h"
 #include "client/client.h"
 #include "client/kubeconfig.h"
-#include "limits/sources.h"
-#include "report/progress.h"
+#include "report/surroundings.h"
 
 namespace inforce::cli {
 
@@ -17,7 +16,7 @@ class ClusterFlags {
   void declare(Flags& flags);
 
   // Reads no kubeconfig until `connect` is called, so that offline commands need none.
-  Result<limits::Surroundings> surroundings();
+  Result<Surroundings> surroundings();
 
  private:
   KubeconfigFlags kubeconfig_;

@@ -88,6 +88,13 @@ void Flags::texts(const std::string& names, const std::string& value_name, std::
       ->group(heading_);
 }
 
+Result<std::size_t> parse_count(std::string_view flag, std::string_view text, std::int64_t least, std::int64_t most) {
+  const auto count = parse_integer(text);
+  if (!count || *count < least || *count > most)
+    return fail("{}: expected a whole number from {} to {}, found {}", flag, least, most, quote(text));
+  return static_cast<std::size_t>(*count);
+}
+
 Result<ExitCode> run_command_line(const std::vector<std::string>& arguments, const std::vector<CommandGroup>& groups,
                                   const std::vector<Command>& commands) {
   CLI::App app("Is what you declared to Kubernetes really in force?", "inforce");

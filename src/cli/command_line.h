@@ -33,6 +33,8 @@ class Flags {
   std::string heading_ = "Options";
 };
 
+Result<std::size_t> parse_count(std::string_view flag, std::string_view text, std::int64_t least, std::int64_t most);
+
 using Action = std::function<Result<ExitCode>()>;
 
 struct Command {

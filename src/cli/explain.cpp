@@ -33,7 +33,7 @@ std::string as_json(const std::vector<CheckDescription>& checks) {
 
 std::string as_text(const std::vector<CheckDescription>& checks) {
   std::string text;
-  for (const CheckDescription& check : checks) text += wrap(fmt::format("{:21}", check.id), check.summary);
+  for (const CheckDescription& check : checks) text += wrap(fmt::format("{:24}", check.id), check.summary);
   if (checks.size() > 1) return text;
   for (const std::string_view paragraph : split(checks[0].details, '\n')) text += "\n" + wrap("", paragraph);
   return text;

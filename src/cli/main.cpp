@@ -14,8 +14,12 @@ namespace {
 
 Result<ExitCode> run(const std::vector<std::string>& arguments) {
   try {
-    return run_command_line(arguments, {{"limits", "Pods' CPU and memory, against the kernel"}},
-                            {check_command(), explain_command(), limits_check_command(), limits_capture_command()});
+    return run_command_line(
+        arguments,
+        {{"limits", "Pods' CPU and memory, against the kernel"},
+         {"admission", "Webhooks and policies, against what gets stored"}},
+        {check_command(), explain_command(), limits_check_command(), limits_capture_command(), admission_wait_command(),
+         admission_apply_command(), admission_audit_command(), admission_check_command()});
   } catch (const std::bad_alloc&) {
     return fail("out of memory");
   } catch (const std::exception& error) {

@@ -6,6 +6,11 @@ namespace inforce::cli {
 
 void SourceFlags::declare_pod_argument(Flags& flags) { flags.text("POD", "", sources_.scope.name, "Only this pod"); }
 
+void SourceFlags::declare_idle_namespace(Flags& flags) {
+  flags.text("-n,--namespace", "NAME", sources_.scope.namespace_name, "No effect: these objects have no namespace");
+  flags.toggle("-A,--all-namespaces", sources_.all_namespaces, "No effect");
+}
+
 void SourceFlags::declare(Flags& flags) {
   flags.heading("Which pods (by default, those of the context's namespace)");
   flags.text("-n,--namespace", "NAME", sources_.scope.namespace_name, "Those of this namespace");

@@ -12,6 +12,8 @@ class SourceFlags {
  public:
   void declare_pod_argument(Flags& flags);
   void declare(Flags& flags);
+  // For a command on cluster-scoped objects, where kubectl too takes -n and -A and does nothing with them.
+  void declare_idle_namespace(Flags& flags);
   [[nodiscard]] Result<limits::Sources> resolve() const;
 
  private:

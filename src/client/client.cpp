@@ -24,17 +24,6 @@ std::vector<std::pair<std::string, std::string>> headers_for(const Impersonation
   return headers;
 }
 
-// A Status object's message, or a kubelet's line of text. Anything else is a gateway's page, which may even echo our
-// headers, so it is not shown.
-std::string explain(const HttpReply& reply) {
-  const auto status = reply.error_body.starts_with('{') ? read_document("reply", reply.error_body) : Node{};
-  const Node* message = status ? status->find("message") : nullptr;
-  const std::string_view text = trim(message != nullptr ? message->text : reply.error_body);
-  const bool is_one_short_line = text.size() < 300 && text.find_first_of("\n<{") == std::string_view::npos;
-  if (text.empty() || (message == nullptr && !is_one_short_line)) return fmt::format("HTTP {}", reply.status);
-  return fmt::format("{} (HTTP {})", text.substr(0, 1000), reply.status);
-}
-
 std::string without_secret(std::string text, std::string_view authorization) {
   const std::string_view secret = authorization.substr(authorization.find(' ') + 1);
   if (secret.size() < 6) return text;  // too short to tell from a word
@@ -45,30 +34,51 @@ std::string without_secret(std::string text, std::string_view authorization) {
   return text;
 }
 
+// A Status object's message, or a kubelet's line of text. Anything else is a gateway's page, which may even echo our
+// headers, so it is not shown.
+ApiError explain(const HttpReply& reply, const Credential& credential) {
+  const Node status =
+      reply.error_body.starts_with('{') ? read_document("reply", reply.error_body).value_or(Node{}) : Node{};
+  const Node* message = status.find("message");
+  const std::string_view text = trim(message != nullptr ? message->text : reply.error_body);
+  const bool is_one_short_line = text.size() < 300 && text.find_first_of("\n<{") == std::string_view::npos;
+  ApiError error{{fmt::format("HTTP {}", reply.status)}, reply.status, status["reason"].text};
+  if (text.empty() || (message == nullptr && !is_one_short_line)) return error;
+  error.detail = without_secret(std::string(text), credential.authorization);
+  error.message = fmt::format("{} ({})", error.detail.substr(0, 1000), error.message);
+  return error;
+}
+
 template <class T, class Start>
-ApiResult<T> await(EventLoop& loop, Start start) {
-  bool is_done = false;
-  ApiResult<T> result;
-  start([&](ApiResult<T> outcome) {
-    result = std::move(outcome);
-    is_done = true;
-  });
-  loop.run_until([&] { return is_done; });
-  return result;
+ApiResult<T> await(Client& client, bool is_interruptible, Start start) {
+  std::optional<ApiResult<T>> result;
+  const Client::Id id = start([&](ApiResult<T> outcome) { result = std::move(outcome); });
+  client.loop().run_until([&] { return result || (is_interruptible && client.loop().is_interrupted()); });
+  if (result) return std::move(*result);
+  client.cancel(id);
+  return tl::unexpected(ApiError{{"interrupted"}});
 }
 
 }  // namespace
 
-Client::Client(EventLoop& loop, const ClientConfig& config, ClientOptions options)
+Client::Client(EventLoop& loop, ClientConfig config, ClientOptions options, std::shared_ptr<Credentials> credentials)
     : loop_(loop),
       options_(std::move(options)),
-      server_(config.endpoint.server.text()),
-      default_namespace_(config.default_namespace),
-      common_headers_(headers_for(config.impersonation)),
-      credentials_(loop, config.user),
-      http_(loop, config.endpoint) {
-  if (config.endpoint.proxy) server_ += " through the proxy " + config.endpoint.proxy->authority();
+      config_(std::move(config)),
+      server_(config_.endpoint.server.text()),
+      common_headers_(headers_for(config_.impersonation)),
+      credentials_(std::move(credentials)),
+      http_(loop, config_.endpoint) {
+  if (config_.endpoint.proxy) server_ += " through the proxy " + config_.endpoint.proxy->authority();
 }
+
+Client::Client(EventLoop& loop, const ClientConfig& config, ClientOptions options)
+    : Client(loop, config, std::move(options), std::make_shared<Credentials>(loop, config.user)) {}
+
+Client::Client(const Client& original, Endpoint endpoint)
+    : Client(original.loop_,
+             {std::move(endpoint), original.config_.user, original.config_.impersonation, original.default_namespace()},
+             original.options_, original.credentials_) {}
 
 Client::~Client() {
   while (!calls_.empty()) cancel(calls_.begin()->first);
@@ -95,11 +105,17 @@ Client::Id Client::fetch(Request request, Done<std::string> done) {
 }
 
 ApiResult<void> Client::stream(Request request) {
-  return await<void>(loop_, [&](Done<void> done) { stream(std::move(request), std::move(done)); });
+  return await<void>(*this, true, [&](Done<void> done) { return stream(std::move(request), std::move(done)); });
 }
 
 ApiResult<std::string> Client::fetch(Request request) {
-  return await<std::string>(loop_, [&](Done<std::string> done) { fetch(std::move(request), std::move(done)); });
+  return await<std::string>(*this, true,
+                            [&](Done<std::string> done) { return fetch(std::move(request), std::move(done)); });
+}
+
+ApiResult<std::string> Client::fetch_uninterrupted(Request request) {
+  return await<std::string>(*this, false,
+                            [&](Done<std::string> done) { return fetch(std::move(request), std::move(done)); });
 }
 
 void Client::cancel(Id id) {
@@ -111,7 +127,9 @@ void Client::cancel(Id id) {
 
 void Client::try_after(Id id, Duration delay) {
   calls_.at(id).timer = loop_.after(delay, [this, id] {
-    credentials_.get([this, id](const Result<Credentials::Shared>& credential) { send(id, credential); });
+    credentials_->get([self = std::weak_ptr(self_), id](const Result<Credentials::Shared>& credential) {
+      if (const auto client = self.lock()) (*client)->send(id, credential);
+    });
   });
 }
 
@@ -125,11 +143,14 @@ void Client::send(Id id, const Result<Credentials::Shared>& credential) {
   Call& call = found->second;
   ++call.tries;
   call.request.on_try();
-  const Duration timeout = options_.request_timeout > Duration(0) ? options_.request_timeout : call.request.timeout;
-  HttpRequest request{call.request.target, common_headers_, *credential, timeout, call.request.on_body};
-  request.headers.emplace_back("Accept", call.request.accept);
+  const Request& asked = call.request;
+  const Duration timeout =
+      options_.request_timeout > Duration(0) && !asked.is_watch ? options_.request_timeout : asked.timeout;
+  HttpRequest request{asked.method, asked.target, common_headers_, asked.body, *credential, timeout, asked.on_body};
+  request.headers.emplace_back("Accept", asked.accept);
+  if (asked.method != "GET") request.headers.emplace_back("Content-Type", asked.content_type);
   const auto transfer =
-      http_.get(std::move(request), [this, id, used = *credential](const auto& reply) { on_reply(id, used, reply); });
+      http_.send(std::move(request), [this, id, used = *credential](const auto& reply) { on_reply(id, used, reply); });
   if (transfer) {
     call.transfer = *transfer;
   } else {
@@ -137,38 +158,49 @@ void Client::send(Id id, const Result<Credentials::Shared>& credential) {
   }
 }
 
+void Client::pass_on_warnings(const Call& call, const HttpReply& reply) {
+  for (const std::string& warning : reply.warnings) {
+    if (call.request.on_warning) {
+      call.request.on_warning(warning);
+    } else if (warnings_shown_.size() < kMostWarnings && warnings_shown_.insert(warning).second &&
+               options_.on_warning) {
+      options_.on_warning(warning);
+    }
+  }
+}
+
 void Client::on_reply(Id id, const Credentials::Shared& credential, const Result<HttpReply, HttpError>& reply) {
   Call& call = calls_.at(id);
   if (reply) {
     if (reply->date) clock_offset_ = *reply->date - wall_clock();
-    for (const std::string& warning : reply->warnings) {
-      const bool is_new = warnings_shown_.size() < kMostWarnings && warnings_shown_.insert(warning).second;
-      if (is_new && options_.on_warning) options_.on_warning(warning);
-    }
+    pass_on_warnings(call, *reply);
   }
   const int status = reply ? reply->status : 0;
   if (status / 100 == 2) {
     finish(id, {});
-  } else if (status == 401 && !std::exchange(call.was_unauthorized, true) && credentials_.forget(credential)) {
+  } else if (status == 401 && !std::exchange(call.was_unauthorized, true) && credentials_->forget(credential)) {
     try_after(id, Duration(0));
   } else if (const auto delay = retry_delay(call, reply)) {
     try_after(id, *delay);
   } else if (!reply) {
     finish(id, tl::unexpected(ApiError{{fmt::format("no answer from {}: {}", server_, reply.error().message)}}));
   } else {
-    std::string message = without_secret(explain(*reply), credential->authorization);
-    if (status == 401) message = fmt::format("{} does not accept the credentials: {}", server_, message);
-    finish(id, tl::unexpected(ApiError{{std::move(message)}, status}));
+    ApiError error = explain(*reply, *credential);
+    if (status == 401) error.message = fmt::format("{} does not accept the credentials: {}", server_, error.message);
+    finish(id, tl::unexpected(std::move(error)));
   }
 }
 
-// Every request is a read, so any may be repeated.
 std::optional<Duration> Client::retry_delay(const Call& call, const Result<HttpReply, HttpError>& reply) {
+  const bool never_ran = reply && reply->status == 429;
+  const Request& request = call.request;
+  const bool is_repeatable = request.is_repeatable || (request.method == "GET" && !request.is_watch);
+  if (!is_repeatable && !never_ran) return std::nullopt;
   if (reply && reply->retry_after && (reply->status == 429 || reply->status >= 500)) {
     if (call.tries >= kMostTriesWhenAsked || *reply->retry_after > kLongestRetryAfter) return std::nullopt;
     return *reply->retry_after;
   }
-  const bool may_pass = reply ? reply->status == 429 : reply.error().connection_broke;
+  const bool may_pass = reply ? never_ran : reply.error().connection_broke;
   if (!may_pass || call.tries >= kMostTriesUnasked) return std::nullopt;
   const int milliseconds = 50 << call.tries;
   return Duration(std::uniform_int_distribution(milliseconds, 2 * milliseconds)(jitter_));

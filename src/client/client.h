@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <random>
 #include <set>
 #include <string>
@@ -17,20 +18,42 @@ namespace inforce {
 struct ApiError : Error {
   int status = 0;  // zero: there was no whole HTTP reply
 
+  std::string reason;  // of the server's Status, such as AlreadyExists
+  std::string detail;  // its message, with nothing added
+
   [[nodiscard]] bool is_forbidden() const { return status == 403; }
   [[nodiscard]] bool is_not_found() const { return status == 404; }
+  [[nodiscard]] bool is_conflict() const { return status == 409; }
 };
 
 template <class T>
 using ApiResult = Result<T, ApiError>;
 
+template <class T>
+ApiResult<T> as_api_result(Result<T> result) {
+  if (!result) return tl::unexpected(ApiError{std::move(result.error())});
+  if constexpr (std::is_void_v<T>) {
+    return {};
+  } else {
+    return std::move(*result);
+  }
+}
+
 struct Request {
+  std::string method = "GET";
   std::string target;  // path and query, already encoded
+  std::string body;
+  std::string content_type = "application/json";
   std::string accept = "application/json";
   Duration timeout{};  // for each try, unless the user gave one
-  // A retry sends the body again from its start, so on_try comes before each.
+  // A GET may always be repeated. Any other request only if this is set, or after a 429, which means it never ran.
+  bool is_repeatable = false;
+  // The user's timeout doesn't cut a watch short. Nor is it repeated, which would hand over its events twice.
+  bool is_watch = false;
+  // A retry sends the reply's body again from its start, so on_try comes before each.
   std::function<void()> on_try;
   std::function<Status(std::string_view)> on_body;
+  std::function<void(const std::string&)> on_warning;  // if set, it gets them in place of the user
 };
 
 struct ClientOptions {
@@ -45,6 +68,8 @@ class Client {
   using Done = std::function<void(ApiResult<T>)>;
 
   Client(EventLoop& loop, const ClientConfig& config, ClientOptions options);
+  // The same user, over connections of its own, at an address of the same cluster.
+  Client(const Client& original, Endpoint endpoint);
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
   ~Client();
@@ -55,12 +80,18 @@ class Client {
   Id fetch(Request request, Done<std::string> done);
   void cancel(Id id);
 
-  // These run the loop until the reply is there.
+  // These run the loop until the reply is there, or the loop is interrupted.
   ApiResult<void> stream(Request request);
   ApiResult<std::string> fetch(Request request);
+  // For a write whose outcome must be known, even after Ctrl-C. Give it a timeout.
+  ApiResult<std::string> fetch_uninterrupted(Request request);
+
+  [[nodiscard]] std::size_t connections_made() const { return http_.connections_made(); }
+  void drop_connections() { http_.drop_connections(); }
 
   [[nodiscard]] EventLoop& loop() const { return loop_; }
-  [[nodiscard]] const std::string& default_namespace() const { return default_namespace_; }
+  [[nodiscard]] const ClientConfig& config() const { return config_; }
+  [[nodiscard]] const std::string& default_namespace() const { return config_.default_namespace; }
   // By the server's clock, which is the one that stamps objects.
   [[nodiscard]] Time now() const { return wall_clock() + clock_offset_; }
 
@@ -74,7 +105,10 @@ class Client {
     EventLoop::Timer timer;
   };
 
+  Client(EventLoop& loop, ClientConfig config, ClientOptions options, std::shared_ptr<Credentials> credentials);
+
   void try_after(Id id, Duration delay);
+  void pass_on_warnings(const Call& call, const HttpReply& reply);
   void send(Id id, const Result<Credentials::Shared>& credential);
   void on_reply(Id id, const Credentials::Shared& credential, const Result<HttpReply, HttpError>& reply);
   std::optional<Duration> retry_delay(const Call& call, const Result<HttpReply, HttpError>& reply);
@@ -82,10 +116,11 @@ class Client {
 
   EventLoop& loop_;
   ClientOptions options_;
+  ClientConfig config_;
   std::string server_;
-  std::string default_namespace_;
   std::vector<std::pair<std::string, std::string>> common_headers_;
-  Credentials credentials_;
+  std::shared_ptr<Credentials> credentials_;
+  std::shared_ptr<Client*> self_ = std::make_shared<Client*>(this);  // a plugin may outlast us
   Http http_;
   std::map<Id, Call> calls_;
   Id last_id_ = 0;

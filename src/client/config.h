@@ -13,7 +13,8 @@ namespace inforce {
 struct Endpoint {
   Url server;
   std::optional<Url> proxy;
-  std::string authority_pem;  // empty: the system's roots
+  bool proxy_is_named = false;  // by the kubeconfig; else the environment decides, server by server
+  std::string authority_pem;    // empty: the system's roots
   std::string tls_server_name;
   bool skips_verification = false;
   bool compresses = true;
@@ -39,6 +40,7 @@ struct Secret {
 };
 
 struct User {
+  std::string name;  // of its entry in the kubeconfig
   Secret token;
   Secret certificate;
   Secret key;

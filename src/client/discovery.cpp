@@ -15,6 +15,11 @@ constexpr Duration kGroupTimeout = std::chrono::seconds(15);
 struct GroupVersion {
   std::string group;
   std::string version;
+
+  [[nodiscard]] std::string path() const {
+    return group.empty() ? "/api/" + url_encode(version)
+                         : fmt::format("/apis/{}/{}", url_encode(group), url_encode(version));
+  }
 };
 
 Result<std::vector<GroupVersion>> parse_groups(std::string body) {
@@ -55,6 +60,12 @@ Result<std::vector<ApiResource>> parse_resources(const GroupVersion& owner, ApiR
 
 }  // namespace
 
+Result<std::string> ApiResource::path(std::string_view namespace_name) const {
+  std::string text = GroupVersion{group, version}.path();
+  if (is_namespaced && !namespace_name.empty()) text += "/namespaces/" + TRY(path_segment(namespace_name));
+  return text + "/" + url_encode(name);
+}
+
 const ApiResource* Discovery::find(std::string_view name) const {
   const std::string wanted = lowercase(name);
   const auto dot = wanted.find('.');
@@ -72,14 +83,11 @@ ApiResult<Discovery> discover(Client& client) {
 
   std::vector<Result<std::vector<ApiResource>>> replies(groups->size());
   fan_out(client.loop(), groups->size(), [&](std::size_t index, const Finished& finished) {
-    const GroupVersion& owner = (*groups)[index];
-    const std::string target = owner.group.empty()
-                                   ? "/api/v1"
-                                   : fmt::format("/apis/{}/{}", url_encode(owner.group), url_encode(owner.version));
-    client.fetch({.target = target, .timeout = kGroupTimeout}, [&, index, finished](ApiResult<std::string> body) {
-      replies[index] = parse_resources((*groups)[index], std::move(body));
-      finished();
-    });
+    client.fetch({.target = (*groups)[index].path(), .timeout = kGroupTimeout},
+                 [&, index, finished](ApiResult<std::string> body) {
+                   replies[index] = parse_resources((*groups)[index], std::move(body));
+                   finished();
+                 });
   });
 
   Discovery discovery;
@@ -93,6 +101,20 @@ ApiResult<Discovery> discover(Client& client) {
     }
   }
   return discovery;
+}
+
+ApiResult<ApiResource> discover_kind(Client& client, std::string_view api_version, std::string_view kind) {
+  const auto parts = split(api_version, '/');
+  const GroupVersion owner{std::string(parts.size() > 1 ? parts.front() : ""), std::string(parts.back())};
+  const auto absent = tl::unexpected(
+      ApiError{{fmt::format("the cluster serves no kind {} in {}", quote(kind), quote(api_version))}, 404});
+  if (parts.size() > 2 || !path_segment(parts.front()) || !path_segment(parts.back())) return absent;
+  auto body = client.fetch({.target = owner.path(), .timeout = kGroupTimeout});
+  if (!body) return body.error().is_not_found() ? absent : tl::unexpected(body.error());
+  for (ApiResource& resource : TRY(as_api_result(parse_resources(owner, std::move(body))))) {
+    if (resource.kind == kind && !contains(resource.name, "/")) return std::move(resource);
+  }
+  return absent;
 }
 
 }  // namespace inforce

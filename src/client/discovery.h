@@ -17,6 +17,10 @@ struct ApiResource {
   bool is_namespaced = false;
   std::vector<std::string> verbs;
   std::vector<std::string> aliases;  // the singular and the short names
+
+  [[nodiscard]] std::string api_version() const { return group.empty() ? version : group + "/" + version; }
+  // Of its objects in that namespace, or in all if that is empty.
+  [[nodiscard]] Result<std::string> path(std::string_view namespace_name) const;
 };
 
 struct Discovery {
@@ -29,5 +33,8 @@ struct Discovery {
 
 // Fails only if the list of groups can't be read.
 ApiResult<Discovery> discover(Client& client);
+
+// The resource behind a manifest's apiVersion and kind, in one request. A 404 if the cluster doesn't serve it.
+ApiResult<ApiResource> discover_kind(Client& client, std::string_view api_version, std::string_view kind);
 
 }  // namespace inforce

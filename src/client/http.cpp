@@ -1,6 +1,8 @@
 #include "client/http.h"
 
 #include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -15,7 +17,7 @@ constexpr long kConnectSeconds = 15;
 // The API server itself gives up on a request after 60 s.
 constexpr long kSilenceSeconds = 75;
 constexpr std::size_t kMostErrorBytes = std::size_t{64} << 10;
-constexpr std::size_t kMostWarnings = 20;
+constexpr std::size_t kMostWarnings = 200;
 
 bool broke_the_connection(CURLcode code) {
   return code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR || code == CURLE_GOT_NOTHING ||
@@ -107,7 +109,7 @@ Http::~Http() {
   loop_.cancel(timer_);
 }
 
-Result<Http::Id> Http::get(HttpRequest request, Done done) {
+Result<Http::Id> Http::send(HttpRequest request, Done done) {
   auto transfer = std::make_unique<Transfer>();
   if (!request.credential->authorization.empty())
     request.headers.emplace_back("Authorization", request.credential->authorization);
@@ -121,6 +123,21 @@ Result<Http::Id> Http::get(HttpRequest request, Done done) {
   set_address(easy, endpoint_, request.target, transfer->headers, transfer->connect_to);
   set_proxy(easy, endpoint_);
   set_tls(easy, endpoint_, *request.credential);
+  if (request.method != "GET") {
+    transfer->headers.append("Expect:");
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+    curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+    curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request.body.empty() ? "" : request.body.data());
+  }
+  const curl_sockopt_callback on_open = [](void* self, int socket, curlsocktype /*purpose*/) {
+    static_cast<Http*>(self)->sockets_.insert(socket);
+    ++static_cast<Http*>(self)->connections_made_;
+    return CURL_SOCKOPT_OK;
+  };
+  curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_open);
+  curl_easy_setopt(easy, CURLOPT_SOCKOPTDATA, this);
+  curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, &Http::on_close);
+  curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, this);
   curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers.get());
   if (endpoint_.compresses) curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
   curl_easy_setopt(easy, CURLOPT_PIPEWAIT, 1L);  // share a connection that is being made, rather than make another
@@ -148,6 +165,15 @@ Result<Http::Id> Http::get(HttpRequest request, Done done) {
 
 void Http::cancel(Id id) {
   if (const auto entry = transfers_.extract(id)) curl_multi_remove_handle(multi_, entry.mapped()->easy.get());
+}
+
+void Http::drop_connections() {
+  for (const int socket : sockets_) shutdown(socket, SHUT_RDWR);
+}
+
+int Http::on_close(void* self, int socket) {
+  static_cast<Http*>(self)->sockets_.erase(socket);
+  return close(socket);
 }
 
 void Http::drive(int socket, int events) {

@@ -116,6 +116,7 @@ Result<ClientConfig> from_context(const Kubeconfig& kubeconfig, const Field& con
   ClientConfig config;
   if (const auto user = kubeconfig.users.find(TRY(context["user"].text())); user != kubeconfig.users.end()) {
     config.user = TRY(read_user(user->second, cluster->second));
+    config.user.name = user->first;
     config.impersonation = TRY(read_impersonation(user->second));
   }
   config.endpoint = TRY(read_cluster(cluster->second));

@@ -118,6 +118,7 @@ Result<Endpoint> read_cluster(const KubeconfigEntry& cluster) {
   }
   if (const std::string proxy = TRY(body["proxy-url"].text()); !proxy.empty()) {
     endpoint.proxy = TRY(in_context(body["proxy-url"].where(), parse_proxy_url(proxy)));
+    endpoint.proxy_is_named = true;
   } else {
     endpoint.proxy = TRY(proxy_from_environment(endpoint.server));
   }

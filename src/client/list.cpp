@@ -14,73 +14,62 @@ constexpr std::size_t kMostPageMebibytes = 16;
 constexpr int kMostStarts = 4;
 constexpr int kMostEmptyPagesInARow = 100'000;
 
-class Pager {
- public:
-  Pager(Client& client, const ListQuery& query) : client_(client), query_(query) {
-    body_.reserve((kMostPageMebibytes << 20) + JsonView::kPadding);  // only the part in use takes memory
-  }
-
-  ApiResult<void> read_all(const ListHandler& handler) {
-    handler.on_start();
-    std::string token;
-    int empty_pages = 0;
-    do {
-      TRY(fetch_page(token));
-      const auto page = parse_list_page(JsonView(body_));
-      if (!page) return tl::unexpected(ApiError{page.error()});
-      for (const JsonView item : page->items) {
-        if (const Status taken = handler.on_item(item); !taken) return tl::unexpected(ApiError{taken.error()});
-      }
-      empty_pages = page->items.empty() ? empty_pages + 1 : 0;
-      if ((!token.empty() && page->continue_token == token) || empty_pages > kMostEmptyPagesInARow) {
-        return tl::unexpected(ApiError{{"the server's list never ends"}});
-      }
-      if (!page->items.empty()) {
-        limit_ = std::clamp<std::size_t>(kWantedPageBytes * page->items.size() / body_.size(), 1, kMostPageItems);
-      }
-      token = page->continue_token;
-    } while (!token.empty());
-    return {};
-  }
-
- private:
-  // Pages are limited by count but held in bytes, so one of unusually large objects is asked for again, shorter.
-  ApiResult<void> fetch_page(const std::string& token) {
-    while (true) {
-      bool is_too_large = false;
-      const auto append = [&](std::string_view piece) -> Status {
-        is_too_large = body_.size() + piece.size() > kMostPageMebibytes << 20;
-        if (is_too_large) return fail("a page of the list is larger than {} MiB", kMostPageMebibytes);
-        body_ += piece;
-        return {};
-      };
-      auto result = client_.stream({.target = target(token), .on_try = [&] { body_.clear(); }, .on_body = append});
-      if (!is_too_large || limit_ == 1) return result;
-      limit_ = std::max<std::size_t>(limit_ / 8, 1);
-    }
-  }
-
-  [[nodiscard]] std::string target(const std::string& token) const {
-    std::string text = fmt::format("{}?limit={}", query_.path, limit_);
-    if (!query_.label_selector.empty()) text += "&labelSelector=" + url_encode(query_.label_selector);
-    if (!query_.field_selector.empty()) text += "&fieldSelector=" + url_encode(query_.field_selector);
-    if (!token.empty()) text += "&continue=" + url_encode(token);
-    return text;
-  }
-
-  Client& client_;
-  const ListQuery& query_;
-  std::size_t limit_ = kMostPageItems;
-  std::string body_;
-};
-
 }  // namespace
 
+std::string ListQuery::target(std::string_view parameters) const {
+  std::string text = fmt::format("{}?{}", path, parameters);
+  if (!label_selector.empty()) text += "&labelSelector=" + url_encode(label_selector);
+  if (!field_selector.empty()) text += "&fieldSelector=" + url_encode(field_selector);
+  return text;
+}
+
+Pager::Pager(ListQuery query) : query_(std::move(query)), limit_(kMostPageItems) {
+  body_.reserve((kMostPageMebibytes << 20) + JsonView::kPadding);  // only the part in use takes memory
+}
+
+Request Pager::request() {
+  const auto append = [this](std::string_view piece) -> Status {
+    is_too_large_ = body_.size() + piece.size() > kMostPageMebibytes << 20;
+    if (is_too_large_) return fail("a page of the list is larger than {} MiB", kMostPageMebibytes);
+    body_ += piece;
+    return {};
+  };
+  is_too_large_ = false;
+  return {.target = query_.target(fmt::format("limit={}", limit_)) +
+                    (token_.empty() ? "" : "&continue=" + url_encode(token_)),
+          .on_try = [this] { body_.clear(); },
+          .on_body = append};
+}
+
+ApiResult<bool> Pager::take(const ApiResult<void>& reply, const std::function<Status(JsonView item)>& on_item) {
+  // Pages are limited by count but held in bytes, so one of unusually large objects is asked for again, shorter.
+  if (is_too_large_ && limit_ > 1) {
+    limit_ = std::max<std::size_t>(limit_ / 8, 1);
+    return true;
+  }
+  TRY(reply);
+  const ListPage page = TRY(as_api_result(parse_list_page(JsonView(body_))));
+  for (const JsonView item : page.items) TRY(as_api_result(on_item(item)));
+  empty_pages_ = page.items.empty() ? empty_pages_ + 1 : 0;
+  if ((!token_.empty() && page.continue_token == token_) || empty_pages_ > kMostEmptyPagesInARow) {
+    return tl::unexpected(ApiError{{"the server's list never ends"}});
+  }
+  if (!page.items.empty()) {
+    limit_ = std::clamp<std::size_t>(kWantedPageBytes * page.items.size() / body_.size(), 1, kMostPageItems);
+  }
+  token_ = page.continue_token;
+  resource_version_ = page.resource_version;
+  return !token_.empty();
+}
+
 ApiResult<void> list(Client& client, const ListQuery& query, const ListHandler& handler) {
-  Pager pager(client, query);
   for (int starts = 1;; ++starts) {
-    auto result = pager.read_all(handler);
-    if (result || result.error().status != 410 || starts == kMostStarts) return result;
+    handler.on_start();
+    Pager pager(query);
+    ApiResult<bool> goes_on = true;
+    while (goes_on && *goes_on) goes_on = pager.take(client.stream(pager.request()), handler.on_item);
+    if (goes_on) return {};
+    if (goes_on.error().status != 410 || starts == kMostStarts) return tl::unexpected(goes_on.error());
   }
 }
 

@@ -13,12 +13,36 @@ struct ListQuery {
   std::string path;  // such as /api/v1/pods
   std::string label_selector;
   std::string field_selector;
+
+  // The path with the selectors, after the given parameters.
+  [[nodiscard]] std::string target(std::string_view parameters) const;
 };
 
 struct ListHandler {
   // Comes first, and again if the list expires and starts over: drop the items seen so far.
   std::function<void()> on_start;
   std::function<Status(JsonView item)> on_item;
+};
+
+// One pass over a list, for a caller that sends the requests itself.
+class Pager {
+ public:
+  explicit Pager(ListQuery query);
+
+  // For the next page, which it collects in this pager.
+  Request request();
+  // Hands over the items of the page that came. Returns whether more is to be asked for.
+  ApiResult<bool> take(const ApiResult<void>& reply, const std::function<Status(JsonView item)>& on_item);
+  [[nodiscard]] const std::string& resource_version() const { return resource_version_; }
+
+ private:
+  ListQuery query_;
+  std::size_t limit_;
+  std::string token_;
+  std::string resource_version_;
+  std::string body_;
+  bool is_too_large_ = false;
+  int empty_pages_ = 0;
 };
 
 // The items are one consistent, whole list only if this succeeds.

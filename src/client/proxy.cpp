@@ -73,6 +73,12 @@ Result<std::optional<Url>> proxy_from_environment(const Url& server) {
   return std::optional(TRY(in_context(name, parse_proxy_url(proxy))));
 }
 
+Result<Endpoint> at_address(Endpoint endpoint, Url server) {
+  endpoint.server = std::move(server);
+  if (!endpoint.proxy_is_named) endpoint.proxy = TRY(proxy_from_environment(endpoint.server));
+  return endpoint;
+}
+
 bool bypasses_proxy(const Url& server, std::string_view no_proxy) {
   const auto address = parse_address(server.host);
   if (server.host == "localhost" || is_in(address, "127.0.0.0/8") || is_in(address, "::1")) return true;

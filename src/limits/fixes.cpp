@@ -5,19 +5,10 @@
 namespace inforce::limits {
 namespace {
 
-// Names from files are unchecked, and kubectl would take one such as --all for a flag.
-std::string name_word(const std::string& name) { return shell_word(name.starts_with('-') ? "./" + name : name); }
-
 std::string on(const std::string& node) { return fmt::format("on {}: ", node.empty() ? "its node" : shell_word(node)); }
 
 // From the API server's refusal: User "alice" cannot ...
-std::string user_in(std::string_view refusal) {
-  constexpr std::string_view kBefore = "User \"";
-  const auto start = refusal.find(kBefore);
-  if (start == std::string_view::npos) return "";
-  refusal.remove_prefix(start + kBefore.size());
-  return std::string(refusal.substr(0, refusal.find('"')));
-}
+std::string user_in(std::string_view refusal) { return std::string(between(refusal, "User \"", "\"")); }
 
 }  // namespace
 

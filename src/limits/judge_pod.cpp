@@ -245,8 +245,7 @@ Finding finding_on(const Pod& pod, const Container* container, std::string_view 
                    std::string reason, std::string fix) {
   return {.check = check,
           .verdict = verdict,
-          .object = {"Pod", pod.namespace_name, pod.name, container != nullptr ? container->name : "", pod.node,
-                     pod.labels},
+          .object = {.kind="Pod", .namespace_name=pod.namespace_name, .name=pod.name, .container=container != nullptr ? container->name : "", .node=pod.node, .labels=pod.labels},
           .reason = std::move(reason),
           .fix = std::move(fix)};
 }

@@ -9,7 +9,7 @@
 #include "client/client.h"
 #include "limits/observation.h"
 #include "report/ignore.h"
-#include "report/progress.h"
+#include "report/surroundings.h"
 
 namespace inforce::limits {
 
@@ -24,12 +24,6 @@ struct Sources {
   std::optional<Duration> settle;
 
   [[nodiscard]] bool is_offline() const { return !pod_files.empty() || !capture.empty(); }
-};
-
-struct Surroundings {
-  std::function<Result<Client*>()> connect;  // called only if a cluster is needed
-  std::string kubectl_flags;                 // that lead to the same cluster, each after a space
-  Progress& progress;
 };
 
 // Returns the scope in words, such as "in namespace shop".

@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "api/pod.h"
 
@@ -35,11 +37,12 @@ struct Amounts {
 };
 
 struct ObjectRef {
-  std::string_view kind;  // a literal
+  std::string kind;
   std::string namespace_name;
   std::string name;
   std::string container;
   std::string node;
+  std::string webhook;
   Rare<Labels> labels;  // for the ignore file; never printed
 };
 
@@ -50,7 +53,8 @@ struct Finding {
   std::optional<Amounts> amounts;  // absent where nothing was measured
   std::string evidence;
   std::string reason;
-  std::string fix;  // a command, perhaps after "on NODE: " or the like
+  std::string fix;                                                // a command, perhaps after "on NODE: " or the like
+  std::vector<std::pair<std::string_view, std::string>> details;  // further fields for the JSON; the names are literals
 };
 
 struct CheckDescription {

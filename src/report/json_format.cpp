@@ -21,6 +21,7 @@ Json to_json(const Finding& finding) {
   set_if_given(object, "namespace", finding.object.namespace_name);
   set_if_given(object, "name", finding.object.name);
   set_if_given(object, "container", finding.object.container);
+  set_if_given(object, "webhook", finding.object.webhook);
 
   Json json{{"check", finding.check}, {"verdict", name_of(finding.verdict)}, {"object", std::move(object)}};
   set_if_given(json, "node", finding.object.node);
@@ -29,6 +30,7 @@ Json to_json(const Finding& finding) {
     json["actual"] = amount(finding.amounts->actual);
     json["unit"] = name_of(finding.amounts->unit);
   }
+  for (const auto& [name, value] : finding.details) json[std::string(name)] = value;
   set_if_given(json, "evidence", finding.evidence);
   json["reason"] = finding.reason;
   set_if_given(json, "fix", finding.fix);

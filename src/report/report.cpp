@@ -18,7 +18,8 @@ void Report::add(Finding finding) {
 void Report::sort() {
   std::ranges::stable_sort(findings_, {}, [](const Finding& finding) {
     const ObjectRef& object = finding.object;
-    return std::tie(finding.verdict, object.kind, object.namespace_name, object.name, object.node, object.container);
+    return std::tie(finding.verdict, object.kind, object.namespace_name, object.name, object.node, object.container,
+                    object.webhook);
   });
 }
 

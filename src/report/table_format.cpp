@@ -12,7 +12,7 @@ namespace inforce {
 namespace {
 
 constexpr std::size_t kMostNamesShown = 3;
-constexpr std::size_t kWidestContainerColumn = 36;
+constexpr std::size_t kWidestPartColumn = 36;
 
 // An object's findings, and the other objects of which just the same is said.
 struct Block {
@@ -26,6 +26,13 @@ std::string describe(const ObjectRef& object) {
     text += " " + object.namespace_name + (object.namespace_name.empty() ? "" : "/") + object.name;
   if (!object.node.empty() && object.kind != "Node") text += " on " + object.node;
   return printable(text);
+}
+
+// The part of the object that a finding is on.
+std::string part_of(const Finding& finding) {
+  const ObjectRef& object = finding.object;
+  if (object.container.empty() && object.kind == "Pod" && finding.check.starts_with("limits/")) return "(pod)";
+  return printable(object.container + object.webhook);
 }
 
 std::vector<Block> blocks_of(const Report& report) {
@@ -46,8 +53,7 @@ std::vector<Block> blocks_of(const Report& report) {
     for (const Finding* finding : block.findings) {
       can_fold = can_fold && !finding->amounts && finding->verdict != Verdict::kDrift;
       if (can_fold)
-        content +=
-            fmt::format("{}\n{}\n{}\n{}\n", finding->check, finding->object.container, finding->reason, finding->fix);
+        content += fmt::format("{}\n{}\n{}\n{}\n", finding->check, part_of(*finding), finding->reason, finding->fix);
     }
     const std::size_t place = can_fold ? places.try_emplace(content, blocks.size()).first->second : blocks.size();
     if (place == blocks.size()) {
@@ -69,14 +75,22 @@ std::string format_amount(const std::optional<std::int64_t>& value, Unit unit) {
 class Table {
  public:
   Table(const Report& report, bool in_colour, const Output& out) : report_(report), in_colour_(in_colour), out_(out) {
+    bool has_containers = false;
+    bool has_webhooks = false;
     for (const Finding& finding : report.findings()) {
       check_width_ = std::max(check_width_, finding.check.size());
-      container_width_ = std::max(container_width_, std::min(finding.object.container.size(), kWidestContainerColumn));
+      part_width_ = std::max(part_width_, std::min(part_of(finding).size(), kWidestPartColumn));
+      has_amounts_ = has_amounts_ || finding.amounts;
+      has_webhooks = has_webhooks || !finding.object.webhook.empty();
+      has_containers = has_containers || (finding.object.webhook.empty() && !part_of(finding).empty());
     }
+    if (has_containers || has_webhooks)
+      part_heading_ = !has_webhooks ? "CONTAINER" : has_containers ? "PART" : "WEBHOOK";
   }
 
   void write() const {
-    if (!report_.findings().empty()) row("VERDICT ", "CHECK", "CONTAINER", "DECLARED", "ACTUAL");
+    if (!report_.findings().empty())
+      row("VERDICT ", "CHECK", part_heading_, has_amounts_ ? "DECLARED" : "", has_amounts_ ? "ACTUAL" : "");
     for (const Block& block : blocks_of(report_)) write_block(block);
     for (const AreaOutcome& area : report_.areas()) {
       out_(wrap(
@@ -95,10 +109,11 @@ class Table {
     return styled(text, kStyles.at(static_cast<std::size_t>(verdict)));
   }
 
-  void row(std::string_view verdict, std::string_view check, std::string_view container, std::string_view declared,
+  void row(std::string_view verdict, std::string_view check, std::string_view part, std::string_view declared,
            std::string_view actual) const {
-    std::string line = fmt::format("{}  {:{}}  {:{}}", verdict, check, check_width_, container, container_width_);
-    if (container.size() > container_width_) line += fmt::format("\n{:{}}", "", 14 + check_width_ + container_width_);
+    std::string line = fmt::format("{}  {:{}}  {:{}}", verdict, check, check_width_, part, part_width_);
+    if (part.size() > part_width_ && !declared.empty())
+      line += fmt::format("\n{:{}}", "", 14 + check_width_ + part_width_);
     out_(fmt::format("  {}\n", trim(fmt::format("{}  {:13}  {}", line, declared, actual))));
   }
 
@@ -109,25 +124,29 @@ class Table {
     if (block.objects.size() > kMostNamesShown) {
       out_(fmt::format("and {} more (--all lists them), each with:\n", block.objects.size() - kMostNamesShown));
     }
-    std::vector<std::string_view> reasons;
-    std::vector<std::string_view> fixes;
+    const auto on_another_webhook = [&](const Finding* other) {
+      return other->object.webhook != block.findings[0]->object.webhook;
+    };
+    const bool has_several_webhooks = std::ranges::any_of(block.findings, on_another_webhook);
+    std::vector<std::string> reasons;
+    std::vector<std::string> fixes;
     const Finding* last = nullptr;
-    const auto add_once = [](std::vector<std::string_view>& texts, std::string_view text) {
-      if (!text.empty() && std::ranges::find(texts, text) == texts.end()) texts.push_back(text);
+    const auto add_once = [](std::vector<std::string>& texts, const std::string& text) {
+      if (!text.empty() && !is_among(text, texts)) texts.push_back(text);
     };
     for (const Finding* finding : block.findings) {
       const auto& amounts = finding->amounts;
-      if (finding->verdict != Verdict::kInForce) add_once(reasons, finding->reason);
+      if (finding->verdict != Verdict::kInForce)
+        add_once(reasons, (has_several_webhooks ? finding->object.webhook + ": " : "") + finding->reason);
       add_once(fixes, finding->fix);
       // A node's orphans differ only in their reasons.
       if (!amounts && last != nullptr && last->check == finding->check && last->verdict == finding->verdict &&
-          last->object.container == finding->object.container)
+          part_of(*last) == part_of(*finding))
         continue;
       last = finding;
-      const bool is_whole_pod = finding->object.container.empty() && finding->object.kind == "Pod";
+
       row(in_colour_of(finding->verdict, fmt::format("{:8}", name_of(finding->verdict))), finding->check,
-          is_whole_pod ? "(pod)" : printable(finding->object.container),
-          amounts ? format_amount(amounts->declared, amounts->unit) : "",
+          part_of(*finding), amounts ? format_amount(amounts->declared, amounts->unit) : "",
           amounts ? format_amount(amounts->actual, amounts->unit) : "");
     }
     for (const std::string_view reason : reasons) out_(wrap("  why: ", printable(reason)));
@@ -151,8 +170,10 @@ class Table {
   const Report& report_;
   bool in_colour_;
   const Output& out_;
+  bool has_amounts_ = false;
+  std::string_view part_heading_;
   std::size_t check_width_ = 0;
-  std::size_t container_width_ = std::string_view("CONTAINER").size();
+  std::size_t part_width_ = std::string_view("CONTAINER").size();
 };
 
 }  // namespace

@@ -2,13 +2,16 @@
 //   client_probe discover NAME...   what each name stands for, and the groups that failed
 //   client_probe get PATH           one GET for each line of standard input, all through one client
 //   client_probe burst PATH COUNT   that many GETs at once, of which every other one is cancelled
+//   client_probe watch PATH SECONDS what a watcher hands over, with watches of that length, until it is killed
 //   client_probe quantities         the exact value of each line of standard input
+#include <array>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "base/quantity.h"
 #include "client/discovery.h"
 #include "client/kubeconfig.h"
+#include "runtime/watcher.h"
 
 using namespace inforce;
 
@@ -40,6 +43,18 @@ void burst(Client& client, const std::string& path, int count) {
   std::cout << answered << ' ' << succeeded << '\n';
 }
 
+void watch(Client& client, const std::string& path, std::chrono::seconds period) {
+  const auto say = [](const std::string& line) { std::cout << line << '\n' << std::flush; };
+  const auto on_object = [&](WatchEvent::Type type, JsonView object) -> Status {
+    constexpr std::array kTypes{"added", "modified", "deleted"};
+    say(fmt::format("{} {}", kTypes.at(static_cast<std::size_t>(type)), TRY(parse_identity(object)).name));
+    return {};
+  };
+  const Watcher watcher(client, {path}, {.on_list_start = [&] { say("listing"); }, .on_object = on_object, .on_listed = [&] { say("listed"); },
+     .on_error = [&](const ApiError& error) { std::cerr << error.message << '\n'; }}, period);
+  client.loop().run_until([] { return false; });
+}
+
 Status run(const std::vector<std::string>& arguments) {
   const std::string& mode = arguments.at(0);
   std::string line;
@@ -53,6 +68,7 @@ Status run(const std::vector<std::string>& arguments) {
   EventLoop loop;
   Client client(loop, TRY(load_client_config({})), {});
   if (mode == "discover") return print_discovery(client, {arguments.begin() + 1, arguments.end()});
+  if (mode == "watch") watch(client, arguments.at(1), std::chrono::seconds(std::stoi(arguments.at(2))));
   if (mode == "burst") burst(client, arguments.at(1), std::stoi(arguments.at(2)));
   while (mode == "get" && std::getline(std::cin, line)) {
     const auto reply = client.fetch({.target = arguments.at(1)});

@@ -1,0 +1,105 @@
+#include "admission/rules.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace inforce::admission {
+namespace {
+
+std::vector<ResourceRule> read_resource_rules(const Node& list) {
+  std::vector<ResourceRule> rules;
+  rules.reserve(list.children.size());
+  for (const Node& rule : list.children) {
+    rules.push_back({rule["apiGroups"].texts(), rule["apiVersions"].texts(), rule["resources"].texts(),
+                     rule["operations"].texts(), rule["scope"].text, !is_blank(rule["resourceNames"])});
+  }
+  return rules;
+}
+
+Match read_match(const Node& holder, std::string_view rules_field, const Node& conditions) {
+  return {read_resource_rules(holder[rules_field]),  read_resource_rules(holder["excludeResourceRules"]),
+          Selector::of(holder["namespaceSelector"]), Selector::of(holder["objectSelector"]),
+          holder["matchPolicy"].text == "Exact",     !is_blank(conditions)};
+}
+
+Webhook read_webhook(const Node& entry) {
+  const Node& config = entry["clientConfig"];
+  Webhook webhook{.name = entry["name"].text,
+                  .match = read_match(entry, "rules", entry["matchConditions"]),
+                  .address = config["url"].text,
+                  .ca_bundle = config["caBundle"].text,
+                  .fails_open = entry["failurePolicy"].text == "Ignore"};
+  if (const Node& service = config["service"]; service.is_set()) {
+    webhook.service = {service["namespace"].text, service["name"].text};
+    webhook.port = service["port"].is_set() ? service["port"].text : "443";
+    webhook.address = fmt::format("{}:{}{}", webhook.service->text(), webhook.port, service["path"].text);
+  }
+  return webhook;
+}
+
+bool owns_part_of_the_rule(const Node& fields) {
+  return std::ranges::any_of(fields.children, [](const Node& field) {
+    if (is_among(field.key, {".", "f:metadata", "f:status", "f:name", "f:caBundle"})) return false;
+    return field.children.empty() ? field.key.starts_with("f:") : owns_part_of_the_rule(field);
+  });
+}
+
+}  // namespace
+
+std::string_view kind_name(RuleKind kind) {
+  constexpr std::array kNames{"ValidatingWebhookConfiguration", "MutatingWebhookConfiguration",
+                              "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view resource_name(RuleKind kind) {
+  constexpr std::array kNames{"validatingwebhookconfigurations", "mutatingwebhookconfigurations",
+                              "validatingadmissionpolicies", "validatingadmissionpolicybindings"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::optional<RuleKind> parse_rule_kind(std::string_view text) {
+  const std::string name = lowercase(text.substr(0, text.find('.')));
+  if (contains(text, ".") && !text.ends_with(kGroup)) return std::nullopt;
+  for (const RuleKind kind : kRuleKinds) {
+    if (name == lowercase(kind_name(kind)) || name == resource_name(kind)) return kind;
+  }
+  return std::nullopt;
+}
+
+std::string RuleName::text() const { return fmt::format("{}/{}", lowercase(kind_name(kind)), name); }
+
+Rule Rule::read(RuleKind kind, Node object) {
+  Rule rule{.id = {kind, name_of(object)}, .object = std::move(object)};
+  for (const Node& entry : rule.object["webhooks"].children) rule.webhooks.push_back(read_webhook(entry));
+  rule.match = read_match(rule.spec()[kind == RuleKind::kPolicy ? "matchConstraints" : "matchResources"],
+                          "resourceRules", rule.spec()["matchConditions"]);
+  return rule;
+}
+
+const Webhook* Rule::webhook(std::string_view name) const {
+  const auto found = std::ranges::find(webhooks, name, &Webhook::name);
+  return found == webhooks.end() ? nullptr : &*found;
+}
+
+std::string version_of(const Node& object) {
+  const Node& metadata = object["metadata"];
+  return metadata["uid"].text + "@" + metadata[metadata["generation"].is_set() ? "generation" : "resourceVersion"].text;
+}
+
+std::optional<Time> last_change_of(const Node& object) {
+  std::optional<Time> last = creation_of(object);
+  if (object["metadata"]["generation"].text == "1") return last;
+  for (const Node& entry : object["metadata"]["managedFields"].children) {
+    if (owns_part_of_the_rule(entry["fieldsV1"])) last = std::max(last, parse_time(entry["time"].text));
+  }
+  return last;
+}
+
+bool refers_to(const Node& param_ref, const Node& object) {
+  if (!param_ref["name"].text.empty()) return param_ref["name"].text == name_of(object);
+  return Selector::of(param_ref["selector"]).matches(to_labels(object["metadata"]["labels"]));
+}
+
+}  // namespace inforce::admission

@@ -1,0 +1,52 @@
+// The few things that we read from an API server's metrics.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/client.h"
+
+namespace inforce::admission {
+
+// Keeps the samples of one metric out of a page of several megabytes.
+class MetricFilter {
+ public:
+  explicit MetricFilter(std::string name) : name_(std::move(name)) {}
+
+  // This must outlive the request.
+  Request request(std::string path);
+  Status feed(std::string_view bytes);
+
+  struct Sample {
+    std::string labels;
+    double value;
+  };
+  [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
+
+ private:
+  std::string name_;
+  std::string line_;
+  std::size_t bytes_read_ = 0;
+  std::vector<Sample> samples_;
+};
+
+// A server's process, by when it started.
+struct ServerProcess {
+  std::int64_t centiseconds;
+  // /metrics works it out anew from the host's boot time, which moves by a whole second when the clock is corrected.
+  bool may_shift = false;
+
+  [[nodiscard]] bool is(ServerProcess other) const;
+  [[nodiscard]] std::string text() const;
+};
+
+inline constexpr const char* kStartTimeMetric = "process_start_time_seconds";
+std::optional<ServerProcess> process_in(const MetricFilter& start_time);
+
+// For each webhook by name, how often the server has let a request by because the call failed. 
+ApiResult<std::map<std::string, double>> read_fail_open_counts(Client& client);
+
+}  // namespace inforce::admission

@@ -1,0 +1,37 @@
+#include "admission/witness.h"
+
+#include "admission/as_new.h"
+#include "admission/dry_run.h"
+#include "base/field.h"
+#include "base/text.h"
+#include "client/objects.h"
+#include "client/placement.h"
+
+namespace inforce::admission {
+
+Result<Manifest> read_witness(const std::string& path) {
+  std::vector<Manifest> manifests = TRY(read_manifests({path}));
+  if (manifests.size() > 1) return fail("{}: a witness is one object, and this is a second", manifests[1].where());
+  TRY(manifests[0].root()["metadata"]["labels"].entries());
+  return std::move(manifests[0]);
+}
+
+Result<Witness> place_witness(Client& client, Manifest manifest, const std::string& namespace_flag) {
+  Placement placement = TRY(place(client, manifest, namespace_flag));
+  TRY(in_context(manifest.where(), check_takes_dry_runs(client, placement.resource)));
+  Witness witness{manifest.where(),
+                  std::move(manifest.object),
+                  placement.namespace_name,
+                  placement.collection,
+                  {placement.resource}};
+  drop_server_set_fields(witness.object);
+  witness.write.object_labels = to_labels(witness.object["metadata"]["labels"]);
+  if (witness.namespace_name.empty()) return witness;
+  const auto home = get_object(client, "/api/v1/namespaces/" + url_encode(witness.namespace_name));
+  if (home) witness.write.namespace_labels = to_labels((*home)["metadata"]["labels"]);
+  if (!home && home.error().is_not_found())
+    return fail("{}: its namespace {} does not exist", witness.where, quote(witness.namespace_name));
+  return witness;
+}
+
+}  // namespace inforce::admission

@@ -1,0 +1,24 @@
+// An object that the rule must deny or change. It is only ever sent as a dry run.
+#pragma once
+
+#include <string>
+
+#include "admission/matching.h"
+#include "api/manifests.h"
+
+namespace inforce::admission {
+
+struct Witness {
+  std::string where;  // file:line
+  Node object;
+  std::string namespace_name;  // empty if its kind has none
+  std::string collection;      // the path to create it under
+  Write write;
+};
+
+// The file must hold exactly one object.
+Result<Manifest> read_witness(const std::string& path);
+// `namespace_flag` is -n, if that was given.
+Result<Witness> place_witness(Client& client, Manifest manifest, const std::string& namespace_flag);
+
+}  // namespace inforce::admission

@@ -1,0 +1,115 @@
+#include "api/object.h"
+
+#include <algorithm>
+#include <array>
+
+#include "api/json_reading.h"
+#include "base/text.h"
+
+namespace inforce {
+namespace {
+
+using simdjson::ondemand::json_type;
+
+constexpr int kDeepest = 200;
+
+json::Parser& parser() {
+  static thread_local json::Parser shared;  // keeps its buffers from object to object
+  return shared;
+}
+
+void fill(Node& node, json::Value value, int depth);
+
+template <class Object>
+void fill_map(Node& node, Object& object, int depth) {
+  node.kind = Node::Kind::kMap;
+  for (simdjson::ondemand::field field : object.get_object()) {
+    Node& child = node.children.emplace_back();
+    child.key = field.unescaped_key().value();
+    fill(child, field.value(), depth + 1);
+  }
+}
+
+void fill(Node& node, json::Value value, int depth) {
+  if (depth > kDeepest) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
+  switch (value.type().value()) {
+    case json_type::object:
+      fill_map(node, value, depth);
+      break;
+    case json_type::array:
+      node.kind = Node::Kind::kList;
+      for (const json::Value element : value.get_array()) fill(node.children.emplace_back(), element, depth + 1);
+      break;
+    case json_type::string:
+      node.kind = Node::Kind::kString;
+      node.text = value.get_string().value();
+      break;
+    case json_type::number:
+      node.kind = Node::Kind::kNumber;
+      node.text = trim(value.raw_json_token());
+      std::ignore = value.get_double().value();  // which checks it
+      break;
+    case json_type::boolean:
+      node.kind = Node::Kind::kBool;
+      node.text = value.get_bool().value() ? "true" : "false";
+      break;
+    default:
+      break;
+  }
+}
+
+}  // namespace
+
+Result<Node> parse_object(JsonView text) {
+  Node object;
+  try {
+    auto document = json::open(parser(), text);
+    fill_map(object, document, 1);
+    if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
+      return fail("more follows the object in the reply");
+  } catch (const simdjson::simdjson_error& error) {
+    if (error.error() == simdjson::DEPTH_ERROR) return fail("the object is nested more than {} levels deep", kDeepest);
+    return fail("the reply is broken or cut-off JSON");
+  }
+  return object;
+}
+
+Result<Node> parse_object(std::string text) { return parse_object(JsonView(text)); }
+
+Result<Identity> parse_identity(JsonView text) {
+  Identity identity;
+  try {
+    auto document = json::open(parser(), text);
+    json::for_each_field(document["metadata"].value(), [&](std::string_view key, json::Value& value) {
+      if (key == "namespace") identity.namespace_name = value.get_string().value();
+      if (key == "name") identity.name = value.get_string().value();
+      if (key == "uid") identity.uid = value.get_string().value();
+      if (key == "resourceVersion") identity.resource_version = value.get_string().value();
+    });
+  } catch (const simdjson::simdjson_error&) {
+    return fail("the reply holds no Kubernetes object");
+  }
+  return identity;
+}
+
+Result<WatchEvent> parse_watch_event(JsonView line) {
+  static constexpr std::array<std::string_view, 5> kTypes{"ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"};
+  try {
+    auto document = json::open(parser(), line);
+    const auto* type = std::ranges::find(kTypes, document["type"].get_string().value());
+    if (type == kTypes.end()) return fail("the watch sent an event of an unknown type");
+    return WatchEvent{static_cast<WatchEvent::Type>(type - kTypes.begin()),
+                      line.slice(document["object"].get_object().value().raw_json())};
+  } catch (const simdjson::simdjson_error&) {
+    return fail("the watch sent broken JSON");
+  }
+}
+
+bool is_blank(const Node& node) {
+  if (node.kind == Node::Kind::kMap) return std::ranges::all_of(node.children, is_blank);
+  if (node.kind == Node::Kind::kNumber) return node.text == "0";
+  if (node.kind == Node::Kind::kBool) return node.text == "false";
+  return node.text.empty() && node.children.empty();
+}
+
+}  // namespace inforce

@@ -1,0 +1,42 @@
+// Stored objects of any kind, as trees.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "api/json_view.h"
+#include "base/document.h"
+#include "base/time.h"
+
+namespace inforce {
+
+// Much faster than read_document, as it keeps no lines. Fails unless the text is one whole JSON object.
+Result<Node> parse_object(JsonView text);
+Result<Node> parse_object(std::string text);
+
+// Reads these and passes over the rest.
+struct Identity {
+  std::string namespace_name;
+  std::string name;
+  std::string uid;
+  std::string resource_version;
+};
+Result<Identity> parse_identity(JsonView text);
+
+struct WatchEvent {
+  enum class Type { kAdded, kModified, kDeleted, kBookmark, kError };
+
+  Type type;
+  JsonView object;  // for kError, a Status
+};
+Result<WatchEvent> parse_watch_event(JsonView line);
+
+inline const std::string& name_of(const Node& object) { return object["metadata"]["name"].text; }
+inline std::optional<Time> creation_of(const Node& object) {
+  return parse_time(object["metadata"]["creationTimestamp"].text);
+}
+
+// Null, "", 0, false, or a map or list with nothing else in it: what a server may leave out.
+bool is_blank(const Node& node);
+
+}  // namespace inforce

@@ -1,0 +1,27 @@
+// The flags of every command that prints a report, and the printing.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cli/cluster_flags.h"
+#include "cli/command_line.h"
+
+namespace inforce::cli {
+
+class ReportFlags {
+ public:
+  // With the cluster's flags.
+  void declare(Flags& flags);
+  Result<ExitCode> run(const std::function<Status(const Surroundings&, Report&)>& fill);
+
+ private:
+  ClusterFlags cluster_;
+  std::string format_ = "table";
+  bool lists_in_force_ = false;
+  std::vector<std::string> fail_on_;
+  std::string ignore_file_;
+};
+
+}  // namespace inforce::cli

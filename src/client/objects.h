@@ -1,0 +1,31 @@
+// Requests whose replies are read as trees. For few objects, or small ones.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/object.h"
+#include "client/list.h"
+
+namespace inforce {
+
+ApiResult<Node> to_object(ApiResult<std::string> reply);
+ApiResult<Node> get_object(Client& client, std::string path);
+ApiResult<std::vector<Node>> list_objects(Client& client, const ListQuery& query);
+
+// Keeps only what `cut_down` makes of each object.
+template <class T, class CutDown>
+ApiResult<std::vector<T>> list_as(Client& client, const ListQuery& query, CutDown cut_down) {
+  std::vector<T> all;
+  const auto add = [&](JsonView item) -> Status {
+    all.push_back(cut_down(TRY(parse_object(item))));
+    return {};
+  };
+  TRY(list(client, query, {.on_start = [&] { all.clear(); }, .on_item = add}));
+  return all;
+}
+
+// Who the server takes us for. Before 1.27 it can't be asked, and this describes the credentials instead.
+std::string who_am_i(Client& client);
+
+}  // namespace inforce

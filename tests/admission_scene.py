@@ -1,0 +1,121 @@
+"""One test's own namespace, rules and files on a real control plane."""
+
+import json
+
+from blackbox import Background, inforce
+
+from lab import pods, webhooks
+from lab.support import inforce_binary, wait_for
+from lab.webhooks import BINDING, GROUP, MUTATING, POLICY, VALIDATING
+
+RULE_RESOURCES = ["validatingwebhookconfigurations", "mutatingwebhookconfigurations"]
+
+
+def pod(name="witness", **labels):
+    manifest = pods.pod(name, pods.container())
+    manifest["metadata"]["labels"] |= labels
+    return manifest
+
+
+class Scene:
+    def __init__(self, plane, server, name, folder):
+        self.plane, self.server, self.name, self.folder = plane, server, name, folder
+        self.api = plane.api
+        self.kubeconfig = plane.kubeconfig
+        plane.ensure_namespace(name)
+        self.write("witness.json", pod())
+
+    @property
+    def is_old(self):
+        return self.plane.version == "1.22.4"
+
+    def kinds(self):
+        return [VALIDATING, MUTATING] if self.is_old else [VALIDATING, MUTATING, BINDING, POLICY]
+
+    def write(self, file, *manifests):
+        (self.folder / file).write_text("\n---\n".join(json.dumps(manifest, indent=1) for manifest in manifests))
+        return file
+
+    def configuration(self, name="gate", judge=webhooks.deny_unless_allowed_pod, kind=VALIDATING, **more):
+        return webhooks.rule(kind, f"{self.name}-{name}", webhooks=[self.server.hook(name, self.name, judge, **more)])
+
+    def policy(self, expression="object.metadata.name == 'allowed-pod'", name="policy", **more):
+        match = {
+            "resourceRules": [webhooks.resource_rule("pods")],
+            "namespaceSelector": webhooks.in_namespace(self.name),
+        }
+        spec = {"matchConstraints": match, "validations": [{"expression": expression}]}
+        return webhooks.rule(POLICY, f"{self.name}-{name}", spec=spec | more)
+
+    def binding(self, name="policy", **more):
+        spec = {"policyName": f"{self.name}-{name}", "validationActions": ["Deny"]}
+        return webhooks.rule(BINDING, f"{self.name}-{name}", spec=spec | more)
+
+    def store(self, *rules):
+        """Returns the last one's KIND/NAME."""
+        for rule in rules:
+            webhooks.store(self.api, rule)
+        return webhooks.reference_to(rules[-1])
+
+    def refusal(self, manifest=None, api=None, dry_run=True):
+        return webhooks.refusal_of(api or self.api, self.name, manifest or pod(), dry_run)
+
+    def wait_until_refused(self, text, manifest=None):
+        wait_for(f"a refusal with {text!r}", lambda: text in self.refusal(manifest), every=0.02)
+
+    def create_pods(self, *names):
+        for name in names:
+            self.api.create(f"/api/v1/namespaces/{self.name}/pods", pod(name))
+
+    def stored_pods(self):
+        return self.api.get(f"/api/v1/namespaces/{self.name}/pods")["items"]
+
+    def rule_names(self):
+        lists = [self.api.get(webhooks.collection_of(kind))["items"] for kind in self.kinds()]
+        return [rule["metadata"]["name"] for rules in lists for rule in rules]
+
+    def sentinels(self):
+        return [name for name in self.rule_names() if "sentinel" in name]
+
+    def become_a_user_who_may(self, rule_verbs, paths=()):
+        """With the right to read Leases and create pods, and these rights to rules and to the server's pages."""
+        self.plane.grant(self.name, ["create"], ["pods"], self.name)
+        self.plane.grant(self.name, ["list"], ["leases"], "kube-system", "coordination.k8s.io")
+        self.plane.grant(self.name, rule_verbs, RULE_RESOURCES, group=GROUP)
+        if paths:
+            self.plane.grant(self.name, ["get"], list(paths))
+        self.kubeconfig = self.plane.kubeconfig_for(self.name)
+
+    def run(self, *arguments):
+        return inforce(*arguments, env={"KUBECONFIG": self.kubeconfig}, cwd=self.folder)
+
+    def start(self, *arguments):
+        return Background([inforce_binary(), *arguments], {"KUBECONFIG": self.kubeconfig}, self.folder)
+
+    def barrier(self, *arguments, command="wait"):
+        return ["admission", command, "-n", self.name, "--witness", "witness.json", "-o", "json", *arguments]
+
+    def wait(self, *arguments):
+        return self.run(*self.barrier(*arguments))
+
+    def apply(self, *manifests, flags=()):
+        return self.run(*self.barrier("-f", self.write("rule.yaml", *manifests), *flags, command="apply"))
+
+    def audit(self, *arguments, resource="pods"):
+        return self.run("admission", "audit", resource, "-n", self.name, "-o", "json", *arguments)
+
+    def close(self):
+        for kind in self.kinds():
+            self.api.delete(webhooks.collection_of(kind))
+
+
+def assert_guarantee(outcome, guarantee, servers=1):
+    code, verdict = (3, "unknown") if guarantee == "sampled" else (0, "in-force")
+    assert (outcome.code, outcome.report["verdict"], outcome.report["guarantee"]) == (code, verdict, guarantee), outcome
+    assert len(outcome.report["servers"]) == servers
+
+
+def assert_timed_out(outcome, *texts):
+    assert (outcome.code, outcome.report["guarantee"]) == (1, None), outcome
+    for text in texts:
+        assert text in outcome.report["reason"]

@@ -1,0 +1,112 @@
+"""admission apply, wait -f, and policies."""
+
+import pytest
+from admission_scene import assert_guarantee, assert_timed_out, pod
+
+from lab import webhooks
+
+SOON = ("--timeout", "4s")
+CONFIG_MAP = {"apiVersion": "v1", "kind": "ConfigMap"}
+
+
+def test_apply_stores_a_rule_and_then_a_change(modern):
+    rule = modern.configuration()
+    for manifest, word in [(rule, "created"), (rule, "unchanged"), (modern.configuration(), "configured")]:
+        outcome = modern.apply(manifest)
+        assert_guarantee(outcome, "drained")
+        assert f"{webhooks.reference_to(rule)} {word}" in outcome.stderr
+        assert "gate.lab.example" in modern.refusal(dry_run=False)
+
+
+def test_apply_drops_what_the_file_lacks_but_keeps_an_injected_authority(scene):
+    scene.store(scene.configuration(objectSelector={"matchLabels": {"a": "b"}}))
+    rule = scene.configuration(timeoutSeconds="5")
+    del rule["webhooks"][0]["clientConfig"]["caBundle"]
+    assert "waiting for earlier writes to end" in scene.apply(rule, flags=SOON).stderr
+    (stored,) = scene.api.get(webhooks.path_of(rule))["webhooks"]
+    assert (stored["objectSelector"], stored["timeoutSeconds"]) == ({}, 5)
+    assert stored["clientConfig"]["caBundle"] == scene.server.ca_bundle
+
+
+def test_apply_stores_nothing_if_any_part_or_the_witness_is_bad(scene):
+    settings = CONFIG_MAP | {"metadata": {"name": "settings"}}
+    scene.apply(settings, scene.configuration(sideEffects="Many")).assert_error("rule.yaml:", "sideEffects")
+    scene.apply(settings, scene.configuration("a"), scene.configuration("b")).assert_error("a witness proves one")
+    scene.apply(settings).assert_error("declares no webhook configuration")
+    scene.write("witness.json", pod() | {"spec": {}})
+    scene.apply(settings, scene.configuration()).assert_error("the witness is invalid")
+    assert (scene.rule_names(), scene.api.find(f"/api/v1/namespaces/{scene.name}/configmaps/settings")) == ([], None)
+
+
+def test_wait_with_a_file_first_waits_for_that_version(scene):
+    declared = scene.configuration(timeoutSeconds=7)
+    with scene.start(*scene.barrier("-f", scene.write("rule.yaml", declared))) as barrier:
+        barrier.wait_until_it_says("waiting for it to be stored")
+        scene.store(declared | {"webhooks": [declared["webhooks"][0] | {"timeoutSeconds": 8}]})
+        barrier.wait_until_it_says('webhooks[0].timeoutSeconds is "7" here, and "8" in the stored object')
+        assert not any("earlier writes" in line for line in barrier.stderr)
+        scene.store(declared)
+        barrier.wait_until_it_says("waiting for earlier writes to end")
+
+
+def test_a_new_policy_and_a_changed_one_are_in_force_on_return(modern):
+    assert_guarantee(modern.apply(modern.binding(), modern.policy()), "drained")
+    assert "ValidatingAdmissionPolicy" in modern.refusal(pod("other"), dry_run=False)
+    for number in range(3):
+        # The old version denies the witness too, and a server reads its policies only once a second.
+        assert_guarantee(modern.apply(modern.policy(f"object.metadata.name == 'only-{number}'")), "drained")
+        assert f"only-{number}" in modern.refusal(pod("allowed-pod"), dry_run=False)
+    assert (modern.stored_pods(), modern.sentinels()) == ([], [])
+
+
+def test_changed_parameters_are_in_force_on_return(modern):
+    policy = modern.policy("object.metadata.name == params.data.name", paramKind=CONFIG_MAP)
+    binding = modern.binding(paramRef={"name": "only", "namespace": modern.name, "parameterNotFoundAction": "Deny"})
+    for name in ("first", "second"):
+        parameters = CONFIG_MAP | {"metadata": {"name": "only"}, "data": {"name": name}}
+        assert_guarantee(modern.apply(binding, policy, parameters), "drained")
+        assert [other for other in ("first", "second") if not modern.refusal(pod(other))] == [name]
+
+
+@pytest.mark.parametrize(
+    ("case", "message"),
+    [
+        ("warns", "validationActions lack Deny"),
+        ("another", "denied by another rule, policy"),
+        ("no parameters", "parameters do not exist"),
+    ],
+)
+def test_a_policy_that_does_not_deny_never_counts(modern, case, message):
+    rules = {
+        "warns": [modern.policy(), modern.binding(validationActions=["Warn"])],
+        "another": [modern.policy(name="other"), modern.binding("other"), modern.policy("true"), modern.binding()],
+        "no parameters": [
+            modern.policy("true", paramKind=CONFIG_MAP),
+            modern.binding(paramRef={"name": "absent", "parameterNotFoundAction": "Deny"}),
+        ],
+    }
+    assert_timed_out(modern.wait(modern.store(*rules[case]), "--timeout", "6s"), message)
+    assert modern.sentinels() == []
+
+
+def test_a_policy_needs_a_cluster_that_serves_it_and_a_binding(scene):
+    scene.apply(scene.policy()).assert_error("does not serve" if scene.is_old else "has no binding")
+
+
+def test_custom_parameters_with_a_field_still_to_be_removed_are_not_yet_stored(modern):
+    fields = {"exempt": {"type": "string"}, "level": {"type": "integer", "default": 1}}
+    schema = {"type": "object", "properties": {"spec": {"type": "object", "properties": fields}}}
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+    spec = {"group": "lab.example", "scope": "Cluster", "names": {"plural": "knobs", "kind": "Knob"}}
+    definition = {"metadata": {"name": "knobs.lab.example"}, "spec": spec | {"versions": [version]}}
+    modern.api.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
+    knobs, kind = "/apis/lab.example/v1/knobs", {"apiVersion": "lab.example/v1", "kind": "Knob"}
+    modern.plane.workspace.wait_for("the kind", lambda: modern.api.find(knobs))
+    declared = kind | {"metadata": {"name": "only"}, "spec": {}}
+    stored = modern.api.create(knobs, declared | {"spec": {"exempt": "shop"}})
+    binding = modern.binding(paramRef={"name": "only", "parameterNotFoundAction": "Deny"})
+    modern.store(modern.policy(paramKind=kind), binding)
+    with modern.start(*modern.barrier("-f", modern.write("rule.yaml", declared, binding))) as barrier:
+        barrier.wait_until_it_says("spec.exempt is in the stored object, but not here")
+        modern.api.replace(f"{knobs}/only", stored | {"spec": {}})
+        assert_guarantee(barrier.finish(), "drained")
