@@ -4,10 +4,16 @@ import argparse
 import resource
 import sys
 
-from bench import limits
+from bench import admission, limits
 from lab.workspace import run_to_the_end
 
-BENCHMARKS = {"limits-node": limits.one_node, "limits-cluster": limits.whole_cluster}
+BENCHMARKS = {
+    "limits-node": limits.one_node,
+    "limits-cluster": limits.whole_cluster,
+    "admission-race": admission.incident,
+    "admission-barrier": admission.barrier,
+    "admission-audit": admission.audit,
+}
 MOST_BYTES_A_PROCESS = 10 << 30
 
 

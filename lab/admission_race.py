@@ -57,7 +57,15 @@ class Race:
         return self.plane.workspace.wait_for("a denied dry run", denial, every=0.01)
 
     def barrier_arguments(self) -> list[str]:
-        return ["admission", "wait", webhooks.reference_to(self.rule), "--witness", self.witness.name]
+        return [
+            "admission",
+            "wait",
+            webhooks.reference_to(self.rule),
+            "-n",
+            self.namespace,
+            "--witness",
+            self.witness.name,
+        ]
 
     def raise_quota(self) -> list[str]:
         """Returns the pods that have got in, once every write has ended."""

@@ -14,6 +14,7 @@ class ApiError(LabError):
     def __init__(self, request: str, status: int, body: bytes) -> None:
         super().__init__(f"{request}: HTTP {status}: {body.decode(errors='replace')[:1000]}")
         self.status = status
+        self.message = str(json.loads(body)["message"]) if body.startswith(b'{"kind":"Status"') else str(self)
 
 
 class Api:

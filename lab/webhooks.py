@@ -87,7 +87,7 @@ def refusal_of(api: Api, namespace: str, pod: Json, dry_run: bool = True) -> str
     try:
         api.create(f"/api/v1/namespaces/{namespace}/pods{'?dryRun=All' if dry_run else ''}", pod)
     except ApiError as error:
-        return str(error)
+        return error.message
     return ""
 
 

@@ -62,7 +62,7 @@ class Audit {
     if (count > 0) guard.close(resource, options.namespace_name, report_);
     has_any_ = has_any_ || count > 0 || !replayed;
     return fmt::format("{} {}", count, count == 1 ? lowercase(resource.kind) : resource.name);
-}
+  }
 
   [[nodiscard]] const std::string& user() const { return user_; }
   [[nodiscard]] bool has_any() const { return has_any_; }

@@ -54,7 +54,9 @@ ApiResult<Backend> read_backend(Client& client, const ServiceName& service) {
   const Node spec = TRY(std::move(found))["spec"];
   if (spec["type"].text == "ExternalName") return Backend{.exists = true, .is_external = true};
 
-  Backend backend{.exists = true, .is_headless = spec["clusterIP"].text == "None", .pod_labels = read_pod_labels(client, core, spec["selector"])};
+  Backend backend{.exists = true,
+                  .is_headless = spec["clusterIP"].text == "None",
+                  .pod_labels = read_pod_labels(client, core, spec["selector"])};
   const auto slices = list_objects(client, {"/apis/discovery.k8s.io/v1" + in_namespace + "/endpointslices",
                                             "kubernetes.io/service-name=" + service.name});
   Node endpoints;

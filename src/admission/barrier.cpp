@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 #include "admission/apply.h"
 #include "admission/declared.h"
 #include "admission/dry_run.h"
@@ -180,7 +179,8 @@ class Barrier {
 
   void show_progress() {
     for (const Line& line : lines()) {
-      if (const auto news = narrator_.news(line.who, line.status, line.server != nullptr, Clock::now())) options_.tell(*news);
+      if (const auto news = narrator_.news(line.who, line.status, line.server != nullptr, Clock::now()))
+        options_.tell(*news);
     }
   }
 
@@ -253,7 +253,8 @@ Result<Outcome> run_barrier(Client& client, const BarrierOptions& options) {
     return fail("--changes is for a mutating webhook, and {} is none", rule.text());
   const Witness witness = TRY(place_witness(client, options.witness, options.namespace_flag));
   if (is_exempt(witness.write.resource, rule.kind))
-    return fail("{}: {} are exempt from such rules, so none can be a witness", witness.where, witness.write.resource.name);
+    return fail("{}: {} are exempt from such rules, so none can be a witness", witness.where,
+                witness.write.resource.name);
   TRY(try_witness(client, witness, rule, options.applies));
   if (options.applies) TRY(apply(client, options.declared, options.namespace_flag, options.tell));
   const auto subject = read_subject(client, api, rule, witness.namespace_name);

@@ -10,7 +10,7 @@ namespace inforce::admission {
 
 struct Census {
   std::size_t leases = 0;              // identity Leases that are being renewed; servers on one host share one
-  std::size_t stale_leases = 0;  // of servers that are gone, or cut off from etcd
+  std::size_t stale_leases = 0;        // of servers that are gone, or cut off from etcd
   std::string why_no_leases;           // if there are none
   std::vector<std::string> addresses;  // host:port, from the `kubernetes` EndpointSlices
 };

@@ -114,7 +114,9 @@ void fill_in_defaults(Node& value, const Node& schema) {
   }
   for (Node& child : value.children) {
     const Node& named = schema["properties"][child.key];
-    fill_in_defaults(child, value.kind == Kind::kList ? schema["items"] : named.is_set() ? named : schema["additionalProperties"]);
+    fill_in_defaults(child, value.kind == Kind::kList ? schema["items"]
+                            : named.is_set()          ? named
+                                                      : schema["additionalProperties"]);
   }
 }
 
@@ -123,7 +125,8 @@ Manifest as_it_would_be_stored(Manifest manifest, const std::optional<Node>& sch
   if (manifest.kind() != "Secret" || schema) return manifest;
   const Node plain = manifest.object["stringData"];
   for (const Node& entry : plain.children)
-    manifest.object.ensure("data").set(entry.key, Node{.kind = Kind::kString, .line = entry.line, .text = base64_encode(entry.text)});
+    manifest.object.ensure("data").set(
+        entry.key, Node{.kind = Kind::kString, .line = entry.line, .text = base64_encode(entry.text)});
   manifest.object.erase("stringData");
   return manifest;
 }
@@ -138,7 +141,8 @@ std::string difference_in_parameters(const Manifest& manifest, const Subject& su
   for (const Node& stored : subject.parameters) {
     // Without a namespace in paramRef, only the witness's own was read.
     if (!home.empty() && stored["metadata"]["namespace"].text != home) return "";
-    if (name_of(stored) == name_of(manifest.object)) return first_difference(manifest, stored, subject.parameter_schema);
+    if (name_of(stored) == name_of(manifest.object))
+      return first_difference(manifest, stored, subject.parameter_schema);
   }
   return fmt::format("{}: these parameters are not stored yet", manifest.where());
 }
@@ -187,7 +191,8 @@ std::string first_difference(const Manifest& manifest, const Node& stored, const
   std::vector<std::string> fields{std::string(kind ? body_field(*kind) : "data")};
   for (const Node& field : declared.object.children) fields.push_back(field.key);
   if (schema) std::ranges::transform(stored.children, std::back_inserter(fields), &Node::key);
-  std::erase_if(fields, [](const std::string& field) { return is_among(field, {"apiVersion", "kind", "metadata", "status"}); });
+  std::erase_if(fields,
+                [](const std::string& field) { return is_among(field, {"apiVersion", "kind", "metadata", "status"}); });
   for (const std::string& field : fields) {
     std::string difference = comparison.of_field(field, declared.object[field], stored[field], declared.object.line);
     if (!difference.empty()) return difference;

@@ -16,7 +16,7 @@ class Deniers {
   Deniers(Client& client, const RuleApi& api, ApiResource resource);
 
   Denier behind(const Replayed& denied);
-  
+
  private:
   void read_configurations();
   Denier behind_webhook(const Replayed& denied);

@@ -20,17 +20,21 @@ std::string doubt_about_backend(Client& client, const Webhook& webhook, const st
 
 }  // namespace
 
-FailOpenGuard::FailOpenGuard(Client& client, const RuleApi& api) : client_(client), api_(api), counts_before_(read_fail_open_counts(client)) {}
+FailOpenGuard::FailOpenGuard(Client& client, const RuleApi& api)
+    : client_(client), api_(api), counts_before_(read_fail_open_counts(client)) {}
 
 void FailOpenGuard::close(const ApiResource& resource, const std::string& namespace_name, Report& report) const {
   const auto configurations = api_.list_webhook_configurations(client_);
   if (!configurations) {
-    report.add({.check = kAccess, .object = {.kind = "Cluster"}, .reason = "a webhook may have failed open unseen: " + configurations.error().message});
+    report.add({.check = kAccess,
+                .object = {.kind = "Cluster"},
+                .reason = "a webhook may have failed open unseen: " + configurations.error().message});
     return;
   }
   Write write{resource};
   if (!namespace_name.empty()) {
-    if (const auto home = get_object(client_, "/api/v1/namespaces/" + url_encode(namespace_name))) write.namespace_labels = to_labels((*home)["metadata"]["labels"]);
+    if (const auto home = get_object(client_, "/api/v1/namespaces/" + url_encode(namespace_name)))
+      write.namespace_labels = to_labels((*home)["metadata"]["labels"]);
   }
   auto before = counts_before_;
   std::optional<decltype(before)> after;
@@ -42,10 +46,13 @@ void FailOpenGuard::close(const ApiResource& resource, const std::string& namesp
       if (!*after) {
         sign = doubt_about_backend(client_, webhook, after->error().message);
       } else if (const double failures = (**after)[webhook.name] - (*before)[webhook.name]; failures > 0) {
-        sign = fmt::format("the API server's calls of it failed {} during the audit", count_of(static_cast<std::size_t>(failures), "time"));
+        sign = fmt::format("the API server's calls of it failed {} during the audit",
+                           count_of(static_cast<std::size_t>(failures), "time"));
       }
       if (!sign.empty())
-        report.add({.check = kBypassed, .object = ref_to(rule, webhook.name), .reason = sign + "; under failurePolicy: Ignore, objects then pass without being judged by it"});
+        report.add({.check = kBypassed,
+                    .object = ref_to(rule, webhook.name),
+                    .reason = sign + "; under failurePolicy: Ignore, objects then pass without being judged by it"});
     }
   }
 }

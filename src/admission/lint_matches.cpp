@@ -58,7 +58,8 @@ void lint_resources(const Remarks& remarks, const Match& match) {
   std::string untold;
   for (const ResourceRule& rule : match.rules) {
     std::vector<std::string> names = rule.resources;
-    std::erase_if(names, [&](const std::string& name) { return is_served(*discovery, remarks.rule.id.kind, rule, name); });
+    std::erase_if(names,
+                  [&](const std::string& name) { return is_served(*discovery, remarks.rule.id.kind, rule, name); });
     // Rules list subresources ahead of the release that brings them.
     if (names.size() < rule.resources.size())
       std::erase_if(names, [](const std::string& name) { return contains(name, "/") && !name.ends_with("/*"); });

@@ -37,7 +37,10 @@ void lint_backend(const Remarks& remarks, const Webhook& webhook) {
     backend->exists ? remarks.add(kBackend, Verdict::kDrift, reason, look)
                     : remarks.add_with_edit(kBackend, Verdict::kDrift, reason);
   } else if (backend->is_headless) {
-    remarks.add_with_edit(kBackend, Verdict::kWarning, fmt::format("its Service {} is headless, which only an API server with --enable-aggregator-routing can call", webhook.service->text()));
+    remarks.add_with_edit(
+        kBackend, Verdict::kWarning,
+        fmt::format("its Service {} is headless, which only an API server with --enable-aggregator-routing can call",
+                    webhook.service->text()));
   } else if (!backend->is_external) {
     remarks.add(kBackend, Verdict::kInForce,
                 fmt::format("its Service {} has a ready endpoint", webhook.service->text()));

@@ -30,7 +30,8 @@ bool covers_scope(const ResourceRule& rule, const ApiResource& resource) {
 
 bool is_exempt(const ApiResource& resource, RuleKind kind) {
   if (has_webhooks(kind)) return resource.group == kGroup;
-  return (resource.group == kGroup && contains(resource.name, "admissionpolic")) || is_among(resource.group, {"authentication.k8s.io", "authorization.k8s.io"});
+  return (resource.group == kGroup && contains(resource.name, "admissionpolic")) ||
+         is_among(resource.group, {"authentication.k8s.io", "authorization.k8s.io"});
 }
 
 bool rules_cover(const Match& match, const ApiResource& resource, std::string_view operation) {

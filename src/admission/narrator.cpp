@@ -9,7 +9,8 @@ constexpr Duration kQuietTime{1000};
 
 }  // namespace
 
-std::optional<std::string> Narrator::news(const std::string& who, const std::string& status, bool is_server, Instant now) {
+std::optional<std::string> Narrator::news(const std::string& who, const std::string& status, bool is_server,
+                                          Instant now) {
   Told& told = told_[{who, is_server}];
   const std::string step = status.substr(0, status.find(':'));
   const bool is_new_step = step != std::exchange(told.step, step);

@@ -37,12 +37,15 @@ std::vector<std::string> not_covered(const Subject& subject, const Census& censu
   if (subject.rule.id.kind != RuleKind::kMutating) gaps[0] += "; `inforce admission audit` finds it";
   for (const Webhook& webhook : subject.rule.webhooks) {
     if (webhook.fails_open)
-      gaps.push_back(fmt::format("webhook \"{}\" has failurePolicy: Ignore, and lets writes by while its backend is down", webhook.name));
+      gaps.push_back(fmt::format(
+          "webhook \"{}\" has failurePolicy: Ignore, and lets writes by while its backend is down", webhook.name));
   }
   if (subject.policy && subject.policy->spec()["failurePolicy"].text == "Ignore")
     gaps.emplace_back("the policy has failurePolicy: Ignore, and lets by a write that it fails on");
   if (census.stale_leases > 0)
-    gaps.push_back(fmt::format("{} no longer renewed: such a server is taken to be gone, but may only be cut off from etcd", count_of(census.stale_leases, "identity Lease")));
+    gaps.push_back(
+        fmt::format("{} no longer renewed: such a server is taken to be gone, but may only be cut off from etcd",
+                    count_of(census.stale_leases, "identity Lease")));
   return gaps;
 }
 

@@ -30,8 +30,9 @@ ApiResult<void> Prover::send_next(Client& home, Server& server) {
   }
   if (step == Step::kLoad) {
     // With no sentinel, the next best is the cache that the server's informer is fed from.
-    server.link->send(probe_ ? dry_run(witness_.collection, probe_->object())
-                             : Request{.target = sentinels_.api().path(next_in_cache(server.proof).id) + "?resourceVersion=0"});
+    server.link->send(
+        probe_ ? dry_run(witness_.collection, probe_->object())
+               : Request{.target = sentinels_.api().path(next_in_cache(server.proof).id) + "?resourceVersion=0"});
   } else if (step == Step::kWitness) {
     server.link->send(dry_run(witness_.collection, witness_.object));
   } else {
@@ -61,7 +62,8 @@ const Rule& Prover::next_in_cache(const Proof& proof) const {
 bool Prover::shows_it_loaded(Client& home, Proof& proof, const Link::Reply& reply) {
   if (!probe_) {
     const Rule& asked = next_in_cache(proof);
-    if (why_no_sentinel_.empty() || version_of(to_object(reply.body).value_or(Node{})) != version_of(asked.object)) return false;
+    if (why_no_sentinel_.empty() || version_of(to_object(reply.body).value_or(Node{})) != version_of(asked.object))
+      return false;
     proof.has_cached_policy = true;
     return &asked == &subject_.rule;
   }

@@ -156,11 +156,12 @@ class Replay {
     Request request = dry_run(*collection, *object);
     request.on_try = [] {};
     request.on_body = [](std::string_view) { return Status{}; };
-    running_[++last_key_] = client_.stream(
-        std::move(request), [this, key = last_key_, result = std::move(result)](const ApiResult<void>& reply) mutable {
-          running_.erase(key);
-          on_reply(std::move(result), reply);
-        });
+    const std::size_t key = ++last_key_;
+    running_[key] = client_.stream(std::move(request),
+                                   [this, key, result = std::move(result)](const ApiResult<void>& reply) mutable {
+                                     running_.erase(key);
+                                     on_reply(std::move(result), reply);
+                                   });
     return true;
   }
 

@@ -75,7 +75,8 @@ ApiResult<std::optional<Node>> read_parameter_schema(Client& client, const Rule&
   const Node& kind = policy.spec()["paramKind"];
   const ApiResource resource = TRY(discover_kind(client, kind["apiVersion"].text, kind["kind"].text));
   if (!contains(resource.group, ".")) return std::nullopt;
-  auto found = get_object(client, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + url_encode(resource.name + "." + resource.group));
+  auto found = get_object(client, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" +
+                                      url_encode(resource.name + "." + resource.group));
   if (!found && found.error().is_not_found()) return std::nullopt;
   if (!found && found.error().is_forbidden()) return Node{};
   const Node definition = TRY(std::move(found));

@@ -61,7 +61,8 @@ std::optional<ServerProcess> process_in(const MetricFilter& start_time) {
 ApiResult<std::map<std::string, double>> read_fail_open_counts(Client& client) {
   // The metric is absent until the first failure, so only the version tells whether it is kept.
   const Node version = TRY(get_object(client, "/version"));
-  if (parse_integer(version["minor"].text.substr(0, 2)).value_or(0) < 24) return tl::unexpected(ApiError{{"API servers count such failures only from 1.24"}});
+  if (parse_integer(version["minor"].text.substr(0, 2)).value_or(0) < 24)
+    return tl::unexpected(ApiError{{"API servers count such failures only from 1.24"}});
   MetricFilter filter("apiserver_admission_webhook_fail_open_count");
   TRY(client.stream(filter.request("/metrics")));
   std::map<std::string, double> counts;

@@ -46,7 +46,7 @@ struct ServerProcess {
 inline constexpr const char* kStartTimeMetric = "process_start_time_seconds";
 std::optional<ServerProcess> process_in(const MetricFilter& start_time);
 
-// For each webhook by name, how often the server has let a request by because the call failed. 
+// For each webhook by name, how often the server has let a request by because the call failed.
 ApiResult<std::map<std::string, double>> read_fail_open_counts(Client& client);
 
 }  // namespace inforce::admission

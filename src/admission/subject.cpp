@@ -1,7 +1,5 @@
 #include "admission/subject.h"
 
-
-
 namespace inforce::admission {
 
 std::string Subject::version() const {

@@ -245,7 +245,12 @@ Finding finding_on(const Pod& pod, const Container* container, std::string_view 
                    std::string reason, std::string fix) {
   return {.check = check,
           .verdict = verdict,
-          .object = {.kind="Pod", .namespace_name=pod.namespace_name, .name=pod.name, .container=container != nullptr ? container->name : "", .node=pod.node, .labels=pod.labels},
+          .object = {.kind = "Pod",
+                     .namespace_name = pod.namespace_name,
+                     .name = pod.name,
+                     .container = container != nullptr ? container->name : "",
+                     .node = pod.node,
+                     .labels = pod.labels},
           .reason = std::move(reason),
           .fix = std::move(fix)};
 }

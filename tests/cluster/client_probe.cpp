@@ -50,8 +50,12 @@ void watch(Client& client, const std::string& path, std::chrono::seconds period)
     say(fmt::format("{} {}", kTypes.at(static_cast<std::size_t>(type)), TRY(parse_identity(object)).name));
     return {};
   };
-  const Watcher watcher(client, {path}, {.on_list_start = [&] { say("listing"); }, .on_object = on_object, .on_listed = [&] { say("listed"); },
-     .on_error = [&](const ApiError& error) { std::cerr << error.message << '\n'; }}, period);
+  const Watcher watcher(client, {path},
+                        {.on_list_start = [&] { say("listing"); },
+                         .on_object = on_object,
+                         .on_listed = [&] { say("listed"); },
+                         .on_error = [&](const ApiError& error) { std::cerr << error.message << '\n'; }},
+                        period);
   client.loop().run_until([] { return false; });
 }
 

@@ -91,7 +91,8 @@ def test_the_lab_leaves_nothing_behind(way_out):
     wait_for("the lab to be gone", lambda: not folder.exists() and not any(map(is_running, children)), seconds=20)
 
 
-def test_the_demo_shows_the_incident_and_says_that_it_is_a_replay():
+def test_the_demo_shows_the_incidents_and_says_which_is_a_replay():
     demo = subprocess.run([sys.executable, "-m", "lab.demo"], cwd=PROJECT, capture_output=True, text=True)
     assert demo.returncode == 0, demo.stderr
     assert "REPLAY" in demo.stdout and "the kernel enforces 128Mi" in demo.stdout
+    assert "admission/bypassed" in demo.stdout and "once the quota was raised: none" in demo.stdout

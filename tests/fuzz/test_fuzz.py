@@ -21,6 +21,16 @@ def seeds(target):
         return ["a: &a {b: [1, yes]}\nc: {<<: *a}\n---\n", (PROJECT / "examples/ignore.yaml").read_text(), '{"a": 1.5}']
     if target == "pods":
         return [json.dumps({"kind": "PodList", "items": [pod]}) for pod in recording.pods]
+    if target == "admission":
+        return [
+            "RequestIndexInQueue, ArriveTime, StartTime, Verb, APIPath,\n-1, 2024-01-01T00:00:00Z, , create, /api,\n",
+            'admission webhook "a" denied the request: no',
+            "pods \"a\" is forbidden: ValidatingAdmissionPolicy 'p' with binding 'b' denied request: no",
+            'process_start_time_seconds{a="b"} 1.7e+09\n',
+            "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n",
+            json.dumps({"type": "ADDED", "object": recording.pod("crun")}),
+            json.dumps({"a": recording.pod("crun"), "b": recording.pod("burstable")}),
+        ]
     if target == "metrics":
         uid = recording.pod("crun")["metadata"]["uid"][:8]
         return ["".join(line for line in recording.metrics.splitlines(True) if "_spec_" in line and uid in line)]

@@ -43,9 +43,12 @@ def test_an_object_older_than_the_rules_last_change_is_a_warning(scene):
     enforce(scene, rule)
     managed = scene.api.get(webhooks.path_of(rule))["metadata"]["managedFields"]
     later = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 120))
-    scene.api.patch(webhooks.path_of(rule), {"webhooks": [{"name": "gate.lab.example", "timeoutSeconds": 5}]})
+    change = {"webhooks": [{"name": "gate.lab.example", "timeoutSeconds": 5}]}
     # The server lets a client rewrite these times, which saves waiting for a minute.
-    scene.api.patch(webhooks.path_of(rule), {"metadata": {"managedFields": [managed[0] | {"time": later}]}})
+    scene.api.patch(
+        webhooks.path_of(rule),
+        change | {"metadata": {"managedFields": [managed[0] | {"time": later, "manager": "later"}]}},
+    )
     outcome = scene.audit()
     assert (outcome.code, verdicts(outcome)) == (0, {"old": "warning"})
     assert "older than the rule" in outcome.findings()[0]["reason"]
@@ -156,12 +159,12 @@ def test_watch_goes_on_with_new_objects(scene, ending):
 def test_it_joins_the_whole_check_when_asked(scene):
     scene.create_pods("escaped")
     enforce(scene, scene.configuration())
-    arguments = ["check", "-n", scene.name, "-o", "json"]
+    arguments = ["check", "-n", scene.name, "-o", "json", "--all"]
     plain, audited = scene.run(*arguments), scene.run(*arguments, "--audit", "pods")
     assert [area["name"] for area in plain.report["areas"]][:2] == ["limits", "admission"]
     assert (plain.code, audited.code) == (0, 1)
     assert [finding["check"] for finding in audited.findings("drift")] == ["admission/bypassed"]
-    assert VALIDATING in {finding["object"]["kind"] for finding in plain.findings("warning")}
+    assert VALIDATING in {finding["object"]["kind"] for finding in plain.findings()}
 
 
 def test_what_cannot_be_audited_is_an_error(scene):

@@ -196,7 +196,6 @@ def test_no_rules_is_not_applicable_and_no_right_is_unknown(scene):
 
 def install(scene, project):
     scene.plane.ensure_namespace(project.namespace)
-    scene.api.patch(f"/api/v1/namespaces/{project.namespace}", {"metadata": {"labels": project.namespace_labels}})
     for service in project.services:
         add_service(
             scene.plane,
@@ -208,6 +207,7 @@ def install(scene, project):
             selector=service.selector,
         )
         scene.api.create(f"/api/v1/namespaces/{project.namespace}/pods", pod(service.name, **service.pod_labels))
+    scene.api.patch(f"/api/v1/namespaces/{project.namespace}", {"metadata": {"labels": project.namespace_labels}})
     for group, plural, scope, versions in project.crds:
         schema = {"openAPIV3Schema": {"type": "object"}}
         served = [{"name": name, "served": True, "storage": name == versions[0], "schema": schema} for name in versions]

@@ -1,38 +1,18 @@
-"""./run demo: the limits incident, on a throwaway cluster."""
+"""The limits incident."""
 
-import argparse
 import json
-import shlex
-import subprocess
 
 from lab import pods
 from lab.control_plane import ControlPlane, control_plane
+from lab.demo.stage import expect_exit, inforce, kubectl, tell
 from lab.node import KINDS, real_node
 from lab.recording import Recording
 from lab.replay import replayed_kubelets, serve_recording
-from lab.support import LabError, inforce_binary, say
-from lab.workspace import run_to_the_end
-
-
-def tell(text: str) -> None:
-    print(f"\n# {text}", flush=True)
-
-
-def kubectl(plane: ControlPlane, *arguments: str) -> None:
-    print(f"$ kubectl {shlex.join(arguments)}\n{plane.kubectl(*arguments).rstrip()}", flush=True)
-
-
-def expect_exit(actual: int, expected: int) -> None:
-    print(f"(exit {actual})", flush=True)
-    if actual != expected:
-        raise LabError(f"inforce should have exited with {expected}")
+from lab.support import inforce_binary, say
 
 
 def check(plane: ControlPlane, expected_exit: int) -> None:
-    arguments = ["limits", "check", "-n", "shop"]
-    print(f"$ inforce {shlex.join(arguments)}", flush=True)
-    done = subprocess.run([inforce_binary(), *arguments], env={"KUBECONFIG": str(plane.kubeconfig)})
-    expect_exit(done.returncode, expected_exit)
+    inforce(plane, ["limits", "check", "-n", "shop"], expected_exit)
 
 
 def show_healthy_pod_and_remove_its_limits(plane: ControlPlane) -> None:
@@ -77,13 +57,3 @@ def live() -> None:
         done = node.try_ssh(f"KUBECONFIG=/lab/admin.kubeconfig {command}")
         print(f"{node.name}$ {command}\n{done.stdout}{done.stderr}", end="")
         expect_exit(done.returncode, 1)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="./run demo", description=__doc__)
-    parser.add_argument("--full", action="store_true", help="live, on a real node")
-    (live if parser.parse_args().full else replayed)()
-    tell("To check your own cluster: ./run check")
-
-
-run_to_the_end(main)

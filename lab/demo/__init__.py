@@ -1,0 +1,1 @@
+"""./run demo: each incident, on a throwaway cluster."""

@@ -1,0 +1,40 @@
+// What the barrier and the audit read from an API server: its pages, its refusals, its objects and its events.
+#include "admission/as_new.h"
+#include "admission/ca_bundle.h"
+#include "admission/changes.h"
+#include "admission/declared.h"
+#include "admission/executing.h"
+#include "admission/refusal.h"
+#include "admission/server_metrics.h"
+#include "support.h"
+
+using namespace inforce;
+using namespace inforce::admission;
+
+namespace {
+
+std::size_t count_samples(std::string_view first, std::string_view second) {
+  MetricFilter filter(kStartTimeMetric);
+  require(filter.feed(first) && filter.feed(second));
+  if (const auto process = process_in(filter)) require(process->text().ends_with('Z'));
+  return filter.samples().size();
+}
+
+}  // namespace
+
+void fuzz(const std::string& text) {
+  executing_writes(text);
+  certificates_in(text);
+  std::ignore = read_refusal({{text}, 403, "", text}).describe_rule();
+  require(count_samples(text, "") == count_samples(text.substr(0, text.size() / 2), text.substr(text.size() / 2)));
+
+  std::string padded = text;
+  if (const auto event = parse_watch_event(JsonView(padded))) std::ignore = parse_identity(event->object);
+  const auto both = parse_object(text);
+  if (!both) return;
+  Node object = (*both)["a"];
+  for (const Change& change : changes_in(object, (*both)["b"])) require(!change.as_condition().empty());
+  first_difference({"file", object}, (*both)["b"], (*both)["schema"]);
+  last_change_of(Rule::read(RuleKind::kValidating, object).object);
+  make_as_new(object);
+}
