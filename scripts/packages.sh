@@ -4,11 +4,11 @@
 # shellcheck disable=SC2034  # the lists are read by ./run
 {
   BUILD_PACKAGES=(g++ cmake ninja-build ccache pkg-config dpkg-dev ca-certificates libssl-dev libnghttp2-dev
-    zlib1g-dev libyaml-dev libcli11-dev libexpected-dev nlohmann-json3-dev)
+    zlib1g-dev libyaml-dev libcli11-dev libexpected-dev nlohmann-json3-dev libboost1.81-dev)
   UNIT_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev)
   LAB_PACKAGES=(python3 openssl util-linux)
-  TEST_PACKAGES=(python3-pytest)
-  SHARED_PACKAGES=(libfmt-dev libcurl4-openssl-dev libsimdjson-dev)
+  TEST_PACKAGES=(python3-pytest python3-pytest-xdist)
+  SHARED_PACKAGES=(libfmt-dev libcurl4-openssl-dev libsimdjson-dev prometheus-cpp-dev)
   NODE_PACKAGES=(qemu-system-x86 mmdebstrap debian-archive-keyring fakeroot e2fsprogs socat openssh-client)
   FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
   LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck mypy)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds static curl (HTTP only), simdjson and fmt from Debian's source packages into PREFIX. Debian ships no static
-# simdjson or fmt, and its static curl needs libraries that exist only as shared ones.
+# Builds static curl (HTTP only), simdjson, fmt and prometheus-cpp from Debian's source packages into PREFIX. Debian
+# ships the last three only as shared libraries, and its static curl needs others that exist only so.
 set -euo pipefail
 
 prefix=${1:?usage: static-libraries.sh PREFIX}
@@ -24,7 +24,7 @@ fi
 apt=(apt-get -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-
   -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache")
 quietly "${apt[@]}" update
-quietly "${apt[@]}" source curl simdjson fmtlib
+quietly "${apt[@]}" source curl simdjson fmtlib prometheus-cpp
 
 install_library() {
   local source=$1
@@ -43,4 +43,5 @@ install_library curl-*/ -DHTTP_ONLY=ON -DBUILD_CURL_EXE=OFF -DBUILD_TESTING=OFF 
   -DCURL_DISABLE_OPENSSL_AUTO_LOAD_CONFIG=ON
 install_library simdjson-*/ -DSIMDJSON_DEVELOPER_MODE=OFF
 install_library fmtlib-*/ -DFMT_TEST=OFF -DFMT_DOC=OFF
+install_library prometheus-cpp-*/ -DENABLE_PULL=OFF -DENABLE_PUSH=OFF -DENABLE_TESTING=OFF -DUSE_THIRDPARTY_LIBRARIES=OFF
 touch "$prefix/complete"

@@ -113,8 +113,9 @@ Result<std::string_view> write_despite_conflicts(Applier& applier, bool is_dry_r
 
 }  // namespace
 
-Status apply(Client& client, const std::vector<Manifest>& manifests, const std::string& namespace_flag,
+Status apply(Client& client, std::vector<Manifest> manifests, const std::string& namespace_flag,
              const std::function<void(const std::string&)>& tell) {
+  std::ranges::stable_partition(manifests, [](const Manifest& manifest) { return manifest.kind() == "Namespace"; });
   std::vector<Applier> appliers;
   // A binding that is stored before its policy or its parameters would deny everything for a moment.
   for (const auto turn : {std::optional<RuleKind>(),
@@ -124,6 +125,9 @@ Status apply(Client& client, const std::vector<Manifest>& manifests, const std::
                           {RuleKind::kValidating}}) {
     for (const Manifest& manifest : manifests) {
       if (rule_kind_of(manifest) != turn) continue;
+      if (manifest.api_version().starts_with("kustomize.config.k8s.io/"))
+        return fail("{}: a kustomization must be built first: kubectl kustomize DIR | inforce admission apply -f -",
+                    manifest.where());
       TRY(manifest.root()["metadata"]["name"].required_text());
       if (turn) TRY(manifest.root().allow_only({"apiVersion", "kind", "metadata", body_field(*turn), "status"}));
       appliers.emplace_back(client, manifest, TRY(place(client, manifest, namespace_flag)));

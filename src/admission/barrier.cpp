@@ -207,6 +207,9 @@ class Barrier {
       add_reason("timed out waiting for the servers to answer a last roll call");
     if (!is_through) return result;
     result.guarantee = weakest;
+    if (!prover_->policy_error().empty())
+      options_.tell("warning: the policy denies the witness only by failing on it, and may fail on good objects too: " +
+                    prover_->policy_error());
     result.not_covered = not_covered(prover_->subject(), servers_.census());
     return result;
   }
@@ -251,7 +254,7 @@ Result<Outcome> run_barrier(Client& client, const BarrierOptions& options) {
   const RuleName rule = TRY(choose_rule(client, api, options.declared, options.rule));
   if (!options.own_change.empty() && rule.kind != RuleKind::kMutating)
     return fail("--changes is for a mutating webhook, and {} is none", rule.text());
-  const Witness witness = TRY(place_witness(client, options.witness, options.namespace_flag));
+  const Witness witness = TRY(place_witness(client, options.witness, options.namespace_flag, options.declared));
   if (is_exempt(witness.write.resource, rule.kind))
     return fail("{}: {} are exempt from such rules, so none can be a witness", witness.where,
                 witness.write.resource.name);

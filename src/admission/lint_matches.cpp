@@ -83,9 +83,10 @@ void lint_subresources(const Remarks& remarks, const std::vector<const Match*>& 
   const auto& discovery = remarks.scene.discovery;
   const ApiResource* pods = discovery ? discovery->find("pods") : nullptr;
   const bool mutates = remarks.rule.id.kind == RuleKind::kMutating;
-  if (pods == nullptr ||
-      !(rules_cover(*matches[0], *pods, "UPDATE") || (!mutates && rules_cover(*matches[0], *pods, "CREATE"))))
-    return;
+  if (pods == nullptr) return;
+  const bool guards_pods =
+      rules_cover(*matches[0], *pods, "UPDATE") || (!mutates && rules_cover(*matches[0], *pods, "CREATE"));
+  if (!guards_pods) return;
   std::vector<std::string> missed;
   for (const char* name : {"pods/ephemeralcontainers", "pods/resize"}) {
     const ApiResource* part = discovery->find(name);

@@ -88,7 +88,7 @@ Status Prover::take_load_reply(Client& home, Proof& proof, const Link::Reply& re
     const Refusal refusal = read_refusal(reply.body.error());
     TRY(check_refusal(refusal, proof));
     const std::string obstacle = refusal.passed_the_rules() ? "" : why_it_does_not_count(refusal, subject_, witness_);
-    if (!obstacle.empty()) cause += ", and " + obstacle;
+    if (!obstacle.empty()) cause += ", and " + obstacle + why_it_may_pass(subject_, witness_);
   }
   proof.hold(std::move(cause), Clock::now());
   return {};
@@ -110,6 +110,7 @@ Status Prover::take_witness_reply(Client& home, Proof& proof, const ApiResult<st
     const Refusal refusal = read_refusal(reply.error());
     TRY(check_refusal(refusal, proof));
     cause = why_it_does_not_count(refusal, subject_, witness_);
+    if (cause.empty() && refusal.is_by_an_error()) policy_error_ = refusal.message;
   } else if (subject_.rule.id.kind == RuleKind::kMutating) {
     const auto object = parse_object(*reply);
     cause = object ? why_change_does_not_count(home, *object) : object.error().message;

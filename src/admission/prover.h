@@ -32,6 +32,9 @@ class Prover {
   // Empty unless we may make none.
   [[nodiscard]] const std::string& why_no_sentinel() const { return why_no_sentinel_; }
 
+  // Empty unless the policy denied the witness by failing on it.
+  [[nodiscard]] const std::string& policy_error() const { return policy_error_; }
+
  private:
   Status take_load_reply(Client& home, Proof& proof, const Link::Reply& reply);
   [[nodiscard]] const Rule& next_in_cache(const Proof& proof) const;
@@ -46,6 +49,7 @@ class Prover {
   std::string own_change_;
   std::optional<LoadProbe> probe_;
   std::string why_no_sentinel_;
+  std::string policy_error_;
   Attribution attribution_;
   std::vector<std::string> attributed_changes_;
   Proof::Instant next_attribution_;

@@ -67,6 +67,11 @@ Cause general_cause(const ApiError& error, std::string_view forbidden) {
 
 }  // namespace
 
+bool Refusal::is_by_an_error() const {
+  return cause == Cause::kPolicyDenied && message.starts_with("expression '") &&
+         contains(message, "' resulted in error: ");
+}
+
 std::string Refusal::describe_rule() const {
   if (cause == Cause::kWebhookDenied || cause == Cause::kWebhookUnreachable) return fmt::format("webhook \"{}\"", rule);
   return fmt::format("policy \"{}\"{}", rule, binding.empty() ? "" : fmt::format(" with binding \"{}\"", binding));

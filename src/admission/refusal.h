@@ -28,6 +28,8 @@ struct Refusal {
   std::string message;  // a rule's own words; else the server's
 
   [[nodiscard]] bool passed_the_rules() const { return cause == Cause::kAlreadyExists || cause == Cause::kOverQuota; }
+  // Many a policy denies a missing field this way, and so does one with a misspelt field.
+  [[nodiscard]] bool is_by_an_error() const;
   // `webhook "a.example"`, or `policy "a" with binding "b"`
   [[nodiscard]] std::string describe_rule() const;
 };

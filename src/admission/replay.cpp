@@ -46,7 +46,9 @@ class Replay {
       if (phase_ == Phase::kOver && queue_.empty() && running_.empty() && results_.empty()) break;
       if (!loop.wait_until([this] { return std::exchange(has_news_, false) || !results_.empty(); }) &&
           loop.is_interrupted()) {
-        if (phase_ != Phase::kWatching) return tl::unexpected(ApiError{{"interrupted before all objects were seen"}});
+        const bool is_in_first_pass = !queue_.empty() && !queue_.front().is_new;
+        if (phase_ != Phase::kWatching || is_in_first_pass)
+          return tl::unexpected(ApiError{{"interrupted before all objects were seen"}});
         loop.set_interrupted(false);
         end_watch();
       }

@@ -54,7 +54,8 @@ std::string ServerProcess::text() const {
 
 std::optional<ServerProcess> process_in(const MetricFilter& start_time) {
   const auto& samples = start_time.samples();
-  if (samples.size() != 1 || !(samples[0].value > 0 && samples[0].value < 1e10)) return std::nullopt;
+  const bool is_a_time = samples.size() == 1 && samples[0].value > 0 && samples[0].value < 1e10;
+  if (!is_a_time) return std::nullopt;
   return ServerProcess{std::llround(samples[0].value * 100)};
 }
 

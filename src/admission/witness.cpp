@@ -1,5 +1,7 @@
 #include "admission/witness.h"
 
+#include <algorithm>
+
 #include "admission/as_new.h"
 #include "admission/dry_run.h"
 #include "base/field.h"
@@ -16,7 +18,12 @@ Result<Manifest> read_witness(const std::string& path) {
   return std::move(manifests[0]);
 }
 
-Result<Witness> place_witness(Client& client, Manifest manifest, const std::string& namespace_flag) {
+Result<Witness> place_witness(Client& client, Manifest manifest, const std::string& namespace_flag,
+                              const std::vector<Manifest>& declared) {
+  for (const Manifest& other : declared) {
+    if (other.kind() == manifest.kind() && to_json(other.object) == to_json(manifest.object))
+      return fail("{}: this is the witness, which must never be stored; keep it out of -f", other.where());
+  }
   Placement placement = TRY(place(client, manifest, namespace_flag));
   TRY(in_context(manifest.where(), check_takes_dry_runs(client, placement.resource)));
   Witness witness{manifest.where(),
@@ -29,7 +36,10 @@ Result<Witness> place_witness(Client& client, Manifest manifest, const std::stri
   if (witness.namespace_name.empty()) return witness;
   const auto home = get_object(client, "/api/v1/namespaces/" + url_encode(witness.namespace_name));
   if (home) witness.write.namespace_labels = to_labels((*home)["metadata"]["labels"]);
-  if (!home && home.error().is_not_found())
+  const bool is_declared = std::ranges::any_of(declared, [&](const Manifest& other) {
+    return other.kind() == "Namespace" && name_of(other.object) == witness.namespace_name;
+  });
+  if (!home && home.error().is_not_found() && !is_declared)
     return fail("{}: its namespace {} does not exist", witness.where, quote(witness.namespace_name));
   return witness;
 }

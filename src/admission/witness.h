@@ -18,7 +18,9 @@ struct Witness {
 
 // The file must hold exactly one object.
 Result<Manifest> read_witness(const std::string& path);
-// `namespace_flag` is -n, if that was given.
-Result<Witness> place_witness(Client& client, Manifest manifest, const std::string& namespace_flag);
+// `namespace_flag` is -n, if that was given. `declared` may hold the witness's namespace, and must not hold the
+// witness.
+Result<Witness> place_witness(Client& client, Manifest manifest, const std::string& namespace_flag,
+                              const std::vector<Manifest>& declared);
 
 }  // namespace inforce::admission

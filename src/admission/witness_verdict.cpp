@@ -85,8 +85,10 @@ std::string why_it_does_not_count(const Refusal& refusal, const Subject& subject
     case Cause::kAlreadyExists:
     case Cause::kOverQuota:
       if (subject.rule.id.kind != RuleKind::kMutating) return describe_allowed(subject, witness);
-      return "the witness is allowed, but then refused, so the server doesn't show how it was changed: " +
-             refusal.message;
+      return fmt::format(
+          "the witness is allowed, but then refused, so the server doesn't show how it was changed: {}; use one that "
+          "could be stored",
+          refusal.message);
     case Cause::kInvalid:
       return "the witness is invalid: " + refusal.message;
     case Cause::kUnavailable:

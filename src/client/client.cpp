@@ -45,7 +45,11 @@ ApiError explain(const HttpReply& reply, const Credential& credential) {
   ApiError error{{fmt::format("HTTP {}", reply.status)}, reply.status, status["reason"].text};
   if (text.empty() || (message == nullptr && !is_one_short_line)) return error;
   error.detail = without_secret(std::string(text), credential.authorization);
-  error.message = fmt::format("{} ({})", error.detail.substr(0, 1000), error.message);
+  // A long one may quote a whole object, and give the cause last.
+  const std::string& detail = error.detail;
+  error.message = fmt::format(
+      "{} ({})", detail.size() <= 1000 ? detail : detail.substr(0, 200) + " ... " + detail.substr(detail.size() - 400),
+      error.message);
   return error;
 }
 

@@ -110,3 +110,26 @@ def test_custom_parameters_with_a_field_still_to_be_removed_are_not_yet_stored(m
         barrier.wait_until_it_says("spec.exempt is in the stored object, but not here")
         modern.api.replace(f"{knobs}/only", stored | {"spec": {}})
         assert_guarantee(barrier.finish(), "drained")
+
+
+def test_a_policy_that_denies_by_failing_counts_with_a_warning(modern):
+    outcome = modern.apply(modern.policy("object.spec.misspelt == 1"), modern.binding())
+    assert_guarantee(outcome, "drained")
+    assert "only by failing on it" in outcome.stderr and "no such key: misspelt" in outcome.stderr
+
+
+def test_apply_never_stores_the_witness(modern):
+    modern.apply(modern.configuration(), pod()).assert_error("rule.yaml:", "this is the witness")
+    assert modern.stored_pods() == []
+
+
+def test_apply_names_a_misspelt_field_in_a_changed_rule(modern):
+    modern.store(modern.configuration())
+    modern.apply(modern.configuration(objectSelecter={})).assert_error('unknown field "webhooks[0].objectSelecter"')
+
+
+def test_apply_may_create_the_witnesses_namespace(modern):
+    modern.name += "-fresh"
+    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": modern.name}}
+    settings = CONFIG_MAP | {"metadata": {"name": "settings"}}
+    assert_guarantee(modern.apply(settings, modern.configuration(), namespace), "drained")

@@ -173,3 +173,17 @@ def test_what_cannot_be_audited_is_an_error(scene):
     scene.run("admission", "audit", "pods", "-n", "absent").assert_error("no namespace")
     scene.audit("--rate", "fast").assert_error("--rate")
     assert (scene.audit().code, scene.audit().report["areas"][0]["status"]) == (0, "not-applicable")
+
+
+def test_ctrl_c_in_the_first_pass_ends_a_watch_as_unknown(modern):
+    modern.create_pods(*(f"pod-{number}" for number in range(30)))
+    seen = []
+    enforce(
+        modern, modern.configuration(judge=lambda request: seen.append(1) or {"allowed": request["name"] != "witness"})
+    )
+    seen.clear()
+    with modern.start("admission", "audit", "pods", "-n", modern.name, "--rate", "1", "--watch", "1h") as audit:
+        modern.plane.workspace.wait_for("a dry run", lambda: seen)
+        audit.process.send_signal(signal.SIGINT)
+        outcome = audit.finish()
+    assert outcome.code == 3 and "not all pods were audited" in outcome.stdout
