@@ -1,4 +1,4 @@
-# Defines deps::curl, deps::crypto, deps::simdjson, deps::yaml and deps::fmt, from shared libraries or static ones.
+# Defines a target deps::NAME for each library, from shared libraries or static ones.
 
 find_package(Threads REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -26,3 +26,5 @@ inforce_dependency(crypto openssl/x509.h crypto)
 inforce_dependency(simdjson simdjson.h simdjson)
 inforce_dependency(yaml yaml.h yaml)
 inforce_dependency(fmt fmt/core.h fmt)
+inforce_dependency(beast boost/beast/http.hpp ssl crypto)
+inforce_dependency(prometheus prometheus/registry.h prometheus-cpp-core)

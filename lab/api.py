@@ -21,20 +21,21 @@ class Api:
     def __init__(self, port: int, authority: Path, token: str) -> None:
         self._port = port
         self._tls = ssl.create_default_context(cafile=authority)
-        self._token = token
+        self.authorization = {"Authorization": f"Bearer {token}"}
         self._thread = threading.local()
+
+    def connect(self) -> http.client.HTTPSConnection:
+        return http.client.HTTPSConnection("127.0.0.1", self._port, context=self._tls, timeout=120)
 
     def request(
         self, method: str, path: str, body: Json | None = None, content_type: str = "application/json"
     ) -> bytes:
         if not hasattr(self._thread, "connection"):
-            self._thread.connection = http.client.HTTPSConnection(
-                "127.0.0.1", self._port, context=self._tls, timeout=120
-            )
+            self._thread.connection = self.connect()
         connection: http.client.HTTPSConnection = self._thread.connection
         if connection.sock and select.select([connection.sock], [], [], 0)[0]:
             connection.close()  # the server has dropped it while it was idle
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": content_type}
+        headers = self.authorization | {"Content-Type": content_type}
         try:
             connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
             reply = connection.getresponse()
@@ -65,6 +66,9 @@ class Api:
 
     def patch(self, path: str, body: Json) -> Json:
         return dict(json.loads(self.request("PATCH", path, body, "application/strategic-merge-patch+json")))
+
+    def merge(self, path: str, body: Json) -> Json:
+        return dict(json.loads(self.request("PATCH", path, body, "application/merge-patch+json")))
 
     def delete(self, path: str) -> None:
         self.request("DELETE", path)

@@ -177,12 +177,15 @@ class ControlPlane:
         }
         self._api_server_flags = flags | extra_flags
 
-    def _start_controllers(self, controllers: Sequence[str]) -> None:
+    def start_controllers(self, controllers: Sequence[str]) -> None:
         flags = {
             "kubeconfig": self.kubeconfig,
             "secure-port": 0,
             "leader-elect": "false",
             "controllers": ",".join(controllers),
+            "kube-api-qps": 1000,
+            "kube-api-burst": 1000,
+            "horizontal-pod-autoscaler-sync-period": "1s",
         }
         self._start("kube-controller-manager", flags)
 
@@ -210,5 +213,5 @@ def control_plane(
         plane._configure_api_servers(api_server_flags or {})
         plane.add_api_server()
         if controllers:
-            plane._start_controllers(controllers)
+            plane.start_controllers(controllers)
         yield plane

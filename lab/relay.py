@@ -1,5 +1,6 @@
 """A TCP relay on loopback: a round-robin load balancer, or a link that can be slowed, silenced and cut."""
 
+import collections
 import contextlib
 import itertools
 import queue
@@ -13,7 +14,8 @@ class Relay:
         """Each connection goes to the next of `ports` that answers."""
         self.ports = list(ports)
         self.delay = 0.0  # seconds, on the way back
-        self.connections = 0
+        self.delayed: set[socket.socket] = set()  # if any, the delay is on these alone
+        self.bytes_back: collections.Counter[socket.socket] = collections.Counter()
         self._turns = itertools.count()
         self._open: set[socket.socket] = set()
         self._silenced: set[socket.socket] = set()
@@ -50,7 +52,6 @@ class Relay:
 
     def _serve(self, client: socket.socket, turn: int) -> None:
         with client, contextlib.suppress(OSError), self._dial(turn) as server:
-            self.connections += 1
             self._open |= {client, server}
             for end in (client, server):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -60,12 +61,14 @@ class Relay:
             upstream.join()
             self._open -= {client, server}
 
-    def _carry(self, source: socket.socket, target: socket.socket, is_delayed: bool) -> None:
+    def _carry(self, source: socket.socket, target: socket.socket, is_way_back: bool) -> None:
         under_way: queue.SimpleQueue[tuple[float, bytes]] = queue.SimpleQueue()
         deliverer = threading.Thread(target=self._deliver, args=(under_way, target), daemon=True)
         deliverer.start()
         with contextlib.suppress(OSError):
             while data := source.recv(1 << 18):
+                self.bytes_back[target] += len(data) if is_way_back else 0
+                is_delayed = is_way_back and (not self.delayed or target in self.delayed)
                 under_way.put((time.monotonic() + (self.delay if is_delayed else 0), data))
         under_way.put((0, b""))
         deliverer.join()

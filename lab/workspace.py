@@ -73,6 +73,12 @@ class Workspace:
             )
         return self._processes[name].pid
 
+    def terminate(self, name: str) -> int:
+        self._processes[name].terminate()
+        code = self._processes[name].wait(30)
+        del self._processes[name]
+        return code
+
     def kill(self, name: str) -> None:
         process = self._processes.pop(name)
         process.kill()

@@ -126,10 +126,12 @@ Status DocumentBuilder::place_in_map(Frame& map, Node node, bool is_merge_key) {
   if (!map.key) {
     if (is_collection(node)) return error_at(node.line, "a key must be text, not a list or a mapping");
     map.key = std::move(node.text);
+    map.key_line = node.line;
     map.key_is_merge = is_merge_key;
     return {};
   }
   node.key = std::move(*map.key);
+  if (is_collection(node)) node.line = map.key_line;  // where a reader looks for the field
   map.key.reset();
   if (!map.key_is_merge) {
     map.node.children.push_back(std::move(node));

@@ -29,6 +29,7 @@ class DocumentBuilder {
     Node node;
     std::string anchor;
     std::optional<std::string> key;  // of the map entry whose value comes next
+    int key_line = 0;
     bool key_is_merge = false;
     std::vector<Node> merged;
     std::size_t held_before = 0;

@@ -40,10 +40,12 @@ Field Field::operator[](std::string_view key) const {
   child.node_ = node_ != nullptr ? node_->find(key) : nullptr;
   child.line_ = child.node_ != nullptr ? child.node_->line : line_;
   child.name_ = key;
+  if (file_.empty()) child.path_ += fmt::format("{}{}", path_.empty() ? "" : ".", key);
   return child;
 }
 
 std::string Field::where() const {
+  if (file_.empty()) return path_.substr(0, 200);
   return fmt::format("{}:{}{}{}", file_, line_, name_.empty() ? "" : ": ", name_.substr(0, 80));
 }
 
@@ -89,6 +91,9 @@ Result<std::vector<Field>> Field::children(Kind kind, std::string_view what) con
   for (const Node& child : node_->children) {
     Field& field = fields.emplace_back(file_, child);
     if (kind == Kind::kList) field.name_ = fmt::format("{}[{}]", name_, fields.size() - 1);
+    if (file_.empty())
+      field.path_ = kind == Kind::kList ? fmt::format("{}[{}]", path_, fields.size() - 1)
+                                        : fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", child.key);
   }
   return fields;
 }

@@ -13,6 +13,7 @@
 namespace inforce {
 
 // A view: the file's name and the document must outlive it. A field that is absent reads as a null one does.
+// With no file's name, as for a stored object, errors give the field's whole path instead.
 class Field {
  public:
   Field(std::string_view file, const Node& node) : file_(file), node_(&node), line_(node.line), name_(node.key) {}
@@ -49,6 +50,7 @@ class Field {
   const Node* node_;
   int line_;
   std::string name_;
+  std::string path_;               // only where there is no file
   bool is_not_a_mapping_ = false;  // then this still stands for the field that should have been one
 };
 

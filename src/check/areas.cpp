@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "limits/area.h"
 #include "limits/checks.h"
+#include "rollout/checks.h"
 
 namespace inforce {
 namespace {
@@ -27,6 +28,10 @@ constexpr std::array kAreas{
     Area{"admission", &admission::checks, true,
          [](const CheckInputs& inputs, const Surroundings& surroundings, Report& report) {
            return admission::check(inputs.admission, surroundings, report);
+         }},
+    Area{"rollout", &rollout::checks, true,
+         [](const CheckInputs& inputs, const Surroundings& surroundings, Report& report) {
+           return rollout::check(inputs.rollout, surroundings, report);
          }},
 };
 

@@ -7,12 +7,14 @@
 #include "admission/area.h"
 #include "limits/sources.h"
 #include "report/report.h"
+#include "rollout/area.h"
 
 namespace inforce {
 
 struct CheckInputs {
   limits::Sources limits;
   admission::CheckOptions admission;
+  rollout::CheckOptions rollout;
 };
 
 std::vector<CheckDescription> all_checks();

@@ -22,6 +22,7 @@ Result<ExitCode> run_check(CheckFlags& flags) {
   inputs.admission.audit.namespace_name = inputs.limits.scope.namespace_name;
   inputs.admission.audit.all_namespaces = inputs.limits.all_namespaces;
   inputs.admission.audit.selector = inputs.limits.scope.selector;
+  inputs.rollout = {inputs.limits.scope.namespace_name, inputs.limits.all_namespaces, inputs.limits.scope.selector};
   return flags.report.run([&](const Surroundings& surroundings, Report& report) {
     return run_areas(flags.areas, inputs, surroundings, report);
   });
@@ -32,7 +33,7 @@ Result<ExitCode> run_check(CheckFlags& flags) {
 Command check_command() {
   return {"", "check", "Check every area, or those named", [](Flags& flags) -> Action {
             const auto own = std::make_shared<CheckFlags>();
-            flags.texts("AREA", "", own->areas, "limits or admission");
+            flags.texts("AREA", "", own->areas, "limits, admission or rollout");
             own->sources.declare(flags);
             flags.heading("Admission");
             flags.texts("--audit", "RESOURCE", own->audit.resources,
@@ -60,6 +61,16 @@ Command admission_check_command() {
             const auto own = std::make_shared<CheckFlags>();
             own->areas = {"admission"};
             own->sources.declare_idle_namespace(flags);
+            own->report.declare(flags);
+            return [own] { return run_check(*own); };
+          }};
+}
+
+Command rollout_check_command() {
+  return {"rollout", "check", "Compare releases with their steps, under any controller", [](Flags& flags) -> Action {
+            const auto own = std::make_shared<CheckFlags>();
+            own->areas = {"rollout"};
+            own->sources.declare_scope(flags, "Rollouts");
             own->report.declare(flags);
             return [own] { return run_check(*own); };
           }};

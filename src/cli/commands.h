@@ -12,5 +12,14 @@ Command admission_wait_command();
 Command admission_apply_command();
 Command admission_audit_command();
 Command admission_check_command();
+Command controller_command();
+Command rollout_status_command();
+Command rollout_approve_command();
+Command rollout_pause_command();
+Command rollout_resume_command();
+Command rollout_abort_command();
+Command rollout_simulate_command();
+Command rollout_check_command();
+Command rollout_takeover_command();
 
 }  // namespace inforce::cli

@@ -11,11 +11,15 @@ void SourceFlags::declare_idle_namespace(Flags& flags) {
   flags.toggle("-A,--all-namespaces", sources_.all_namespaces, "No effect");
 }
 
-void SourceFlags::declare(Flags& flags) {
-  flags.heading("Which pods (by default, those of the context's namespace)");
+void SourceFlags::declare_scope(Flags& flags, std::string_view objects) {
+  flags.heading(fmt::format("Which {} (by default, those of the context's namespace)", objects));
   flags.text("-n,--namespace", "NAME", sources_.scope.namespace_name, "Those of this namespace");
   flags.toggle("-A,--all-namespaces", sources_.all_namespaces, "Those of all namespaces");
   flags.text("-l,--selector", "LABELS", selector_, "Those with these labels, such as app=web");
+}
+
+void SourceFlags::declare(Flags& flags) {
+  declare_scope(flags, "pods");
   flags.text("--node", "NODE", sources_.scope.node,
              "Those on this node; of all namespaces, unless -n or a pod is given");
   flags.texts("-f,--filename", "FILE", sources_.pod_files, "Those in this file, folder or - (stdin); needs no cluster");

@@ -12,6 +12,8 @@ class SourceFlags {
  public:
   void declare_pod_argument(Flags& flags);
   void declare(Flags& flags);
+  // Only -n, -A and -l.
+  void declare_scope(Flags& flags, std::string_view objects);
   // For a command on cluster-scoped objects, where kubectl too takes -n and -A and does nothing with them.
   void declare_idle_namespace(Flags& flags);
   [[nodiscard]] Result<limits::Sources> resolve() const;

@@ -23,10 +23,10 @@ constexpr std::string_view name_of(Verdict verdict) {
   return kNames.at(static_cast<std::size_t>(verdict));
 }
 
-enum class Unit { kBytes, kMillicores, kShares, kWeight };
+enum class Unit { kBytes, kMillicores, kShares, kWeight, kPods };
 
 constexpr std::string_view name_of(Unit unit) {
-  constexpr std::array kNames{"bytes", "millicores", "shares", "weight"};
+  constexpr std::array kNames{"bytes", "millicores", "shares", "weight", "pods"};
   return kNames.at(static_cast<std::size_t>(unit));
 }
 

@@ -67,6 +67,7 @@ std::vector<Block> blocks_of(const Report& report) {
 
 std::string format_amount(const std::optional<std::int64_t>& value, Unit unit) {
   if (!value) return "unlimited";
+  if (unit == Unit::kPods) return count_of(static_cast<std::size_t>(*value), "pod");
   if (unit == Unit::kBytes) return format_bytes(*value);
   if (unit == Unit::kMillicores) return format_millicores(*value);
   return unit == Unit::kShares ? fmt::format("{} shares", *value) : fmt::format("weight {}", *value);

@@ -38,6 +38,9 @@ class Watcher {
   // Starts over with a list, which is the one way to be sure of having seen everything up to now.
   void list_again();
 
+  // All changes up to this one have been handed over.
+  [[nodiscard]] const std::string& resource_version() const { return resource_version_; }
+
  private:
   enum class State { kMustList, kListing, kWatching };
 

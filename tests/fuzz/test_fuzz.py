@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from lab import canary
 from lab.recording import FOLDER, Recording
 from lab.support import PROJECT
 
@@ -31,6 +32,18 @@ def seeds(target):
             json.dumps({"type": "ADDED", "object": recording.pod("crun")}),
             json.dumps({"a": recording.pod("crun"), "b": recording.pod("burstable")}),
         ]
+    if target == "rollout":
+        stored = canary.deployment() | {"metadata": {"labels": {"inforce.dev/managed": "true"}}}
+        updates = [(canary.deployment("v2"), stored), (canary.rollout(), canary.rollout(1, 5))]
+        requests = [{"uid": "1", "kind": new, "object": new, "oldObject": old} for new, old in updates]
+        status = {
+            "phase": "Progressing",
+            "canaryStatus": {"currentStepIndex": 1},
+            "stableRS": "a",
+            "currentStepIndex": 0,
+        }
+        manifests = {"items": [canary.rollout() | {"status": status}, stored]}
+        return [json.dumps(seed) for seed in (manifests, *({"request": request} for request in requests))]
     if target == "metrics":
         uid = recording.pod("crun")["metadata"]["uid"][:8]
         return ["".join(line for line in recording.metrics.splitlines(True) if "_spec_" in line and uid in line)]

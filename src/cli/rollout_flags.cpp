@@ -1,0 +1,26 @@
+#include "cli/rollout_flags.h"
+
+#include "base/text.h"
+#include "client/discovery.h"
+#include "rollout/spec.h"
+
+namespace inforce::cli {
+
+void RolloutFlags::declare(Flags& flags) {
+  flags.text("NAME", "", name_, "The Rollout", true);
+  flags.text("-n,--namespace", "NAME", namespace_name_, "Its namespace, if not the context's");
+  flags.text("-o,--output", "FORMAT", format_, "table or json");
+  cluster_.declare(flags);
+}
+
+Result<NamedRollout> RolloutFlags::resolve() {
+  const Format format = TRY(parse_format(format_));
+  const auto parts = split(name_, '/');
+  const std::string name(parts.size() == 2 && lowercase(parts[0]).starts_with("rollout") ? parts[1] : name_);
+  TRY(path_segment(name));
+  Client* client = TRY(TRY(cluster_.surroundings()).connect());
+  TRY(discover_kind(*client, rollout::kApiVersion, "Rollout"));
+  return NamedRollout{client, namespace_name_.empty() ? client->default_namespace() : namespace_name_, name, format};
+}
+
+}  // namespace inforce::cli

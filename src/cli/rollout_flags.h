@@ -1,0 +1,30 @@
+// The flags of a command on one Rollout.
+#pragma once
+
+#include <string>
+
+#include "cli/cluster_flags.h"
+#include "cli/output.h"
+
+namespace inforce::cli {
+
+struct NamedRollout {
+  Client* client;
+  std::string namespace_name;
+  std::string name;
+  Format format;
+};
+
+class RolloutFlags {
+ public:
+  void declare(Flags& flags);
+  Result<NamedRollout> resolve();
+
+ private:
+  std::string name_;
+  std::string namespace_name_;
+  std::string format_ = "table";
+  ClusterFlags cluster_;
+};
+
+}  // namespace inforce::cli

@@ -1,0 +1,60 @@
+// Runs the decide function for every Deployment that has a Rollout, for as long as it lives.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "rollout/actor.h"
+#include "runtime/cache.h"
+#include "runtime/events.h"
+#include "runtime/work_queue.h"
+
+namespace inforce::rollout {
+
+struct ControllerHooks {
+  std::function<bool()> may_write;
+  std::function<void(std::string_view level, const std::string& message)> log;
+  std::function<void(std::string_view action, std::string_view result)> on_action;
+};
+
+class Controller {
+ public:
+  Controller(const Client& original, ControllerHooks hooks);
+
+  void for_each_rollout(const std::function<void(const Rollout&)>& visit) const { rollouts_.for_each(visit); }
+  [[nodiscard]] std::size_t queue_depth() const { return queue_.depth(); }
+  [[nodiscard]] bool has_whole_caches() const {
+    return rollouts_.is_whole() && deployments_.is_whole() && sets_.is_whole();
+  }
+
+ private:
+  // Nothing here is needed to go on after a restart.
+  struct Memory {
+    Written written;
+    EventLoop::Clock::time_point written_at;
+    std::string probed_uid;
+    int failures = 0;
+    std::string trouble;
+  };
+
+  template <class T>
+  typename Cache<T>::Handler handler_for(std::function<std::string(const T&)> deployment_name);
+  [[nodiscard]] Observed observe(const std::string& key) const;
+  [[nodiscard]] bool shows_the_last_write(const Memory& memory, const Observed& observed) const;
+  void reconcile(const std::string& key);
+  void on_failure(const std::string& key, const std::string& what, const ApiError& error);
+  void announce(const Rollout& rollout, const Progress& status, bool is_trouble);
+
+  ControllerHooks hooks_;
+  Client client_;
+  Client watching_;  // a silent watch drops its connection, which must not take writes with it
+  EventRecorder events_;
+  WorkQueue queue_;
+  Cache<Rollout> rollouts_;
+  Cache<Deployment> deployments_;
+  Cache<ReplicaSet> sets_;
+  std::map<std::string, Memory> memories_;
+};
+
+}  // namespace inforce::rollout

@@ -1,0 +1,29 @@
+// What the webhook makes of an update to a managed Deployment. No I/O.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "rollout/hold.h"
+
+namespace inforce::rollout {
+
+// Only under this field manager does a request speak for our label and annotation.
+inline constexpr std::string_view kControllerManager = "inforce-controller";
+// The controller sends this label with a value that no server takes, so that a write which the webhook must complete
+// fails if the webhook is not asked.
+inline constexpr std::string_view kUnadmittedLabel = "inforce.dev/needs-webhook";
+
+struct Guarded {
+  bool is_managed = false;
+  std::optional<Hold> hold;
+  std::optional<UsersValues> restored;  // if a hold ends
+};
+
+// `sent` may be our own earlier result, as the server asks again if a later webhook changes it.
+Guarded guard(const Node& stored, const Node& sent, bool is_from_controller);
+
+// The JSON patch that makes `sent` so.
+std::string patch_for(const Node& sent, const Guarded& guarded);
+
+}  // namespace inforce::rollout

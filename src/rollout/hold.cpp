@@ -1,0 +1,60 @@
+#include "rollout/hold.h"
+
+#include <nlohmann/json.hpp>
+
+#include "api/object.h"
+#include "rollout/progress.h"
+
+namespace inforce::rollout {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kVersion = 1;
+
+Json to_json(const Strategy& strategy) {
+  if (strategy.is_recreate) return {{"type", "Recreate"}};
+  const auto spelt = [](Amount amount) { return amount.is_percent ? Json(amount.text()) : Json(amount.value); };
+  return {{"type", "RollingUpdate"},
+          {"rollingUpdate",
+           {{"maxSurge", spelt(strategy.max_surge)}, {"maxUnavailable", spelt(strategy.max_unavailable)}}}};
+}
+
+}  // namespace
+
+void Strategy::take(const Node& rolling_update) {
+  max_surge = Amount::parse(rolling_update["maxSurge"].text).value_or(max_surge);
+  max_unavailable = Amount::parse(rolling_update["maxUnavailable"].text).value_or(max_unavailable);
+}
+
+UsersValues UsersValues::of(const Node& deployment_spec) {
+  UsersValues values{.strategy = {.is_recreate = deployment_spec["strategy"]["type"].text == "Recreate"},
+                     .history_limit = count_in(deployment_spec["revisionHistoryLimit"]),
+                     .is_paused = deployment_spec["paused"].text == "true"};
+  values.strategy.take(deployment_spec["strategy"]["rollingUpdate"]);
+  return values;
+}
+
+std::optional<Hold> Hold::of(const Node& deployment) {
+  const Node& text = deployment["metadata"]["annotations"][kHoldAnnotation];
+  if (!text.is_set() || deployment["spec"]["strategy"]["type"].text != "Recreate") return std::nullopt;
+  const auto fields = parse_object(text.text);
+  if (!fields || !(*fields)["spec"].is_set()) return std::nullopt;
+  return Hold{(*fields)["id"].text,     count_in((*fields)["generation"]),  (*fields)["from"].text,
+              (*fields)["stable"].text, UsersValues::of((*fields)["spec"]), (*fields)["writtenOver"].text};
+}
+
+std::string Hold::annotation() const {
+  // `spec` is a merge patch that gives the user's values back.
+  const Json spec{{"paused", saved.is_paused},
+                  {"revisionHistoryLimit", saved.history_limit},
+                  {"strategy", to_json(saved.strategy)}};
+  return Json{{"version", kVersion}, {"id", id},         {"generation", generation},
+              {"from", from},        {"stable", stable}, {"writtenOver", written_over},
+              {"spec", spec}}
+      .dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string strategy_json(const Strategy& strategy) { return to_json(strategy).dump(); }
+
+}  // namespace inforce::rollout

@@ -1,0 +1,53 @@
+// A Deployment in mid-release is paused under Recreate, the one state in which the built-in controller leaves several
+// ReplicaSets alone. The user's own values wait in an annotation. No I/O.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/document.h"
+#include "rollout/amount.h"
+
+namespace inforce::rollout {
+
+// On a Deployment, it brings updates to our webhook.
+inline constexpr std::string_view kManagedLabel = "inforce.dev/managed";
+inline constexpr std::string_view kHoldAnnotation = "inforce.dev/release";
+
+struct Strategy {
+  bool is_recreate = false;
+  Amount max_surge{25, true};
+  Amount max_unavailable{25, true};
+
+  // Takes what a rollingUpdate gives, and keeps the rest.
+  void take(const Node& rolling_update);
+  bool operator==(const Strategy&) const = default;
+};
+
+struct UsersValues {
+  Strategy strategy;
+  Count history_limit = 10;
+  bool is_paused = false;
+
+  static UsersValues of(const Node& deployment_spec);
+  bool operator==(const UsersValues&) const = default;
+};
+
+struct Hold {
+  std::string id;
+  Count generation = 0;  // the Deployment's last before the hold
+  std::string from;      // the fingerprint of its template then
+  std::string stable;    // the name of that ReplicaSet, once the controller has chosen it
+  UsersValues saved;
+  std::string written_over;  // the resourceVersion that the webhook last changed this on top of
+
+  // None unless the annotation is there and the strategy is still Recreate.
+  static std::optional<Hold> of(const Node& deployment);
+  [[nodiscard]] std::string annotation() const;
+  bool operator==(const Hold&) const = default;
+};
+
+// As a Deployment spells them.
+std::string strategy_json(const Strategy& strategy);
+
+}  // namespace inforce::rollout

@@ -1,0 +1,41 @@
+// The controller's own objects in a cluster: the CRD and the webhook configuration.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/document.h"
+#include "client/client.h"
+
+namespace inforce::rollout {
+
+inline constexpr const char* kCrdPath =
+    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/rollouts.rollouts.kruise.io";
+inline constexpr const char* kWebhookPath =
+    "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/inforce";
+inline constexpr const char* kLeaseName = "inforce-controller";
+// On a CRD that Helm still counts as Kruise's, it has our webhook refuse the deletion.
+inline constexpr std::string_view kTakenOverLabel = "inforce.dev/taken-over";
+
+std::string_view crd_yaml();
+bool is_our_crd(const Node& crd);
+// Keeps the stored one's metadata.
+Node with_our_definition(Node stored_crd);
+
+// Fails unless the cluster has our CRD, which it creates or updates if it may. It never touches someone else's.
+Status ensure_crd(Client& client, bool may_install);
+
+struct Registration {
+  std::string namespace_name;
+  std::optional<Url> url;  // else the Service
+  std::string service;
+
+  [[nodiscard]] std::string host() const;
+};
+
+// Fails if the webhook belongs to a controller that runs in another namespace, and so under another Lease.
+Status check_no_twin_runs(Client& client, const Registration& registration);
+// Writes only if the stored configuration differs. Returns whether it did.
+ApiResult<bool> register_webhook(Client& client, const Registration& registration, const std::string& ca_bundle);
+
+}  // namespace inforce::rollout

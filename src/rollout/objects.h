@@ -1,0 +1,75 @@
+// Rollouts, Deployments and ReplicaSets, cut down to what decisions need.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rollout/hold.h"
+#include "rollout/progress.h"
+#include "rollout/spec.h"
+
+namespace inforce::rollout {
+
+inline constexpr std::string_view kFinalizer = "inforce.dev/rollout";
+inline constexpr std::string_view kKruiseFinalizer = "rollouts.kruise.io/rollout";
+// The built-in controller takes it for the size that the Deployment had. A stale one can empty the stable ReplicaSet.
+inline constexpr std::string_view kDesiredReplicas = "deployment.kubernetes.io/desired-replicas";
+
+struct Meta {
+  std::string namespace_name;
+  std::string name;
+  std::string uid;
+  std::string version;
+  Count generation = 0;
+  Time created;
+  bool is_deleted = false;  // but not yet gone
+
+  static Meta of(const Node& object);
+};
+
+struct Rollout {
+  Meta meta;
+  std::string deployment;
+  std::vector<std::string> finalizers;
+  bool is_disabled = false;
+  Result<Spec> spec;
+  Progress status;
+
+  static Rollout read(const Node& object);
+};
+
+struct Deployment {
+  Meta meta;
+  Count observed_generation = 0;
+  Count replicas = 0;
+  std::string fingerprint;
+  std::string selector;
+  bool is_managed = false;
+  bool is_paused = false;
+  Strategy strategy;  // the user's, also while it is held
+  std::chrono::seconds deadline{600};
+  std::optional<Hold> hold;
+
+  static Deployment read(const Node& object);
+};
+
+struct ReplicaSet {
+  Meta meta;
+  std::string owner_name;
+  std::string owner_uid;
+  std::string fingerprint;
+  std::string hash;
+  Count revision = 0;
+  Count replicas = 0;
+  Count available = 0;      // never above `replicas`, as the rest are on their way out
+  bool is_observed = true;  // else `available` may be from before the last change
+  std::optional<Count> desired_replicas;
+
+  static ReplicaSet read(const Node& object);
+};
+
+// Those of `all` that the owner controls and that are not being deleted, oldest first.
+std::vector<ReplicaSet> owned_by(const std::string& owner_uid, std::vector<ReplicaSet> all);
+
+}  // namespace inforce::rollout

@@ -1,0 +1,45 @@
+// The controller's decide function: the one next thing to do for a Deployment and its Rollouts. No I/O.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "rollout/split.h"
+
+namespace inforce::rollout {
+
+struct Observed {
+  std::vector<Rollout> rollouts;  // all that name it
+  std::optional<Deployment> deployment;
+  std::vector<ReplicaSet> sets;   // as owned_by gives them
+  bool webhook_was_seen = false;  // to act on it, just now
+};
+
+// It points into what was observed.
+struct Action {
+  enum class Kind {
+    kWait,
+    kWriteStatus,
+    kAddFinalizer,
+    kRemoveFinalizer,
+    kAdopt,         // label the Deployment, for the webhook
+    kProbe,         // see that the webhook acts on it
+    kChooseStable,  // from a list that is fresh, since a wrong choice can't be taken back
+    kMove,
+    kHandBack,  // end the hold
+    kLetGo,     // end it, and remove the label too
+  };
+
+  Kind kind = Kind::kWait;
+  const Rollout* rollout = nullptr;  // null if there is none
+  Progress status;                   // what its status should be by now
+  Move move;
+  std::optional<Time> wake_at;
+};
+
+// Of several Rollouts for one Deployment, the one that is carried out.
+const Rollout* owner_among(const std::vector<Rollout>& rollouts);
+
+Action next_action(const Observed& observed, Time now);
+
+}  // namespace inforce::rollout

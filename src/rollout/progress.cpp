@@ -1,0 +1,106 @@
+#include "rollout/progress.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace inforce::rollout {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kVersion = 1;
+
+template <class Enum, std::size_t Size>
+Enum named(const std::array<std::string_view, Size>& names, const Node& name, Enum otherwise) {
+  const auto found = std::ranges::find(names, name.text);
+  return found == names.end() ? otherwise : static_cast<Enum>(found - names.begin());
+}
+
+Time time_in(const Node& text) { return parse_time(text.text).value_or(Time()); }
+
+}  // namespace
+
+Count count_in(const Node& number) { return parse_integer(number.text).value_or(0); }
+
+Progress Progress::read(const Node& status) {
+  const Node& canary = status["canaryStatus"];
+  const Node& own = status["inforce"];
+  Progress progress{.observed_generation = count_in(status["observedGeneration"]),
+                    .phase = named(kPhaseNames, status["phase"], Phase::kInitial),
+                    .reason = own["reason"].text,
+                    .message = status["message"].text,
+                    .protected_uid = own["protectedUID"].text,
+                    .position = {.release = own["release"].text,
+                                 .revision = canary["canaryRevision"].text,
+                                 .step = count_in(canary["currentStepIndex"]),
+                                 .next_step = parse_integer(canary["nextStepIndex"].text).value_or(-1),
+                                 .state = named(kStateNames, canary["currentStepState"],
+                                                canary.is_set() ? StepState::kUpgrade : StepState::kCompleted),
+                                 .is_aborted = own["aborted"].text == "true"},
+                    .since = time_in(canary["lastUpdateTime"]),
+                    .is_clock_stopped = own["clockStopped"].text == "true",
+                    .most_available = count_in(own["mostAvailable"]),
+                    .stable_hash = canary["stableRevision"].text,
+                    .canary_hash = canary["podTemplateHash"].text,
+                    .canaries = count_in(canary["canaryReplicas"]),
+                    .available_canaries = count_in(canary["canaryReadyReplicas"])};
+  for (const Node& step : own["steps"].children)
+    progress.position.steps.push_back(Amount::parse(step.text).value_or(kNoPods));
+  for (const Node& entry : status["conditions"].children)
+    progress.conditions.push_back({entry["type"].text, entry["status"].text == "True", entry["reason"].text,
+                                   time_in(entry["lastTransitionTime"])});
+  return progress;
+}
+
+std::string Progress::to_json() const {
+  Json steps = Json::array();
+  for (const Amount step : position.steps) steps.push_back(step.text());
+  Json listed = Json::array();
+  for (const Condition& condition : conditions) {
+    listed.push_back({{"type", condition.type},
+                      {"status", condition.holds ? "True" : "False"},
+                      {"reason", condition.reason},
+                      {"message", message},
+                      {"lastTransitionTime", format_time(condition.since)}});
+  }
+  const Json where{{"currentStepIndex", position.step}, {"currentStepState", name_of(position.state)}};
+  Json canary{{"nextStepIndex", position.next_step}, {"canaryRevision", position.revision},
+              {"stableRevision", stable_hash},       {"podTemplateHash", canary_hash},
+              {"canaryReplicas", canaries},          {"canaryReadyReplicas", available_canaries}};
+  if (since != Time()) canary["lastUpdateTime"] = format_time(since);
+  canary.update(where);
+  Json status{{"observedGeneration", observed_generation},
+              {"phase", name_of(phase)},
+              {"message", message},
+              {"conditions", listed},
+              {"canaryStatus", canary},
+              {"inforce",
+               {{"version", kVersion},
+                {"reason", reason},
+                {"protectedUID", protected_uid},
+                {"release", position.release},
+                {"steps", steps},
+                {"aborted", position.is_aborted},
+                {"clockStopped", is_clock_stopped},
+                {"mostAvailable", most_available}}}};
+  status.update(where);
+  return status.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+void Progress::update_conditions(Time now) {
+  const bool is_stuck = reason == kAborted || reason == kDeadlineExceeded;
+  std::vector<Condition> next{
+      {"Protected", !protected_uid.empty(), protected_uid.empty() ? reason : "WebhookActs", now},
+      {"Progressing", phase == Phase::kProgressing && !is_stuck, reason, now}};
+  if (is_stuck || reason == kCompleted || reason == kRolledBack)
+    next.push_back({"Succeeded", reason == kCompleted, reason, now});
+  for (Condition& condition : next) {
+    const auto before = std::ranges::find(conditions, condition.type, &Condition::type);
+    if (before != conditions.end() && before->holds == condition.holds) condition.since = before->since;
+  }
+  conditions = std::move(next);
+}
+
+}  // namespace inforce::rollout

@@ -1,0 +1,80 @@
+// A Rollout's status: how far its release has come. The fields that Kruise has keep its names.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "base/document.h"
+#include "base/time.h"
+#include "rollout/amount.h"
+
+namespace inforce::rollout {
+
+enum class Phase { kInitial, kHealthy, kProgressing, kDisabled, kTerminating };
+inline constexpr std::array<std::string_view, 5> kPhaseNames{"Initial", "Healthy", "Progressing", "Disabled",
+                                                             "Terminating"};
+
+// kBefore: the release was paused before its first canary. kReady: approved. kCompleted: no step is left.
+enum class StepState { kBefore, kUpgrade, kPaused, kReady, kCompleted };
+inline constexpr std::array<std::string_view, 5> kStateNames{"BeforeStepUpgrade", "StepUpgrade", "StepPaused",
+                                                             "StepReady", "Completed"};
+
+constexpr std::string_view name_of(Phase phase) { return kPhaseNames.at(static_cast<std::size_t>(phase)); }
+constexpr std::string_view name_of(StepState state) { return kStateNames.at(static_cast<std::size_t>(state)); }
+
+// Reasons that code goes by.
+inline constexpr std::string_view kAborted = "Aborted";
+inline constexpr std::string_view kCancelling = "Cancelling";
+inline constexpr std::string_view kCompleted = "Completed";
+inline constexpr std::string_view kRolledBack = "RolledBack";
+inline constexpr std::string_view kDeadlineExceeded = "ProgressDeadlineExceeded";
+
+struct Condition {
+  std::string type;
+  bool holds = false;
+  std::string reason;
+  Time since;
+
+  bool operator==(const Condition&) const = default;
+};
+
+// Where one release stands. It is stored before it is acted on.
+struct Position {
+  std::string release;   // its Hold's id
+  std::string revision;  // the fingerprint of the template that is being released
+  std::vector<Amount> steps;
+  Count step = 0;        // from 1
+  Count next_step = -1;  // a user may write another here, to jump
+  StepState state = StepState::kCompleted;
+  bool is_aborted = false;
+
+  bool operator==(const Position&) const = default;
+};
+
+struct Progress {
+  Count observed_generation = 0;
+  Phase phase = Phase::kInitial;
+  std::string reason;
+  std::string message;
+  std::string protected_uid;  // of the Deployment, once the webhook was seen to act on it
+  Position position;
+  Time since;  // of the pause; else of the last sign of progress
+  bool is_clock_stopped = false;
+  Count most_available = 0;  // of this step's canaries
+  std::string stable_hash;
+  std::string canary_hash;
+  Count canaries = 0;
+  Count available_canaries = 0;
+  std::vector<Condition> conditions;
+
+  static Progress read(const Node& status);
+  [[nodiscard]] std::string to_json() const;
+  // Brings the conditions in line with the rest.
+  void update_conditions(Time now);
+  bool operator==(const Progress&) const = default;
+};
+
+Count count_in(const Node& number);
+
+}  // namespace inforce::rollout

@@ -1,0 +1,157 @@
+#include "rollout/snapshot.h"
+
+#include <nlohmann/json.hpp>
+
+#include "client/objects.h"
+#include "report/wrap.h"
+#include "rollout/paths.h"
+
+namespace inforce::rollout {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+struct StepRow {
+  Count number;
+  Step step;
+  Split declared;
+  std::string_view state;
+};
+
+std::vector<StepRow> rows_of(const Snapshot& snapshot) {
+  std::vector<StepRow> rows;
+  if (!snapshot.rollout.spec || !snapshot.deployment) return rows;
+  const Progress& status = snapshot.rollout.status;
+  const Position& at = status.position;
+  for (const Step& step : snapshot.rollout.spec->steps) {
+    const Count number = std::ssize(rows) + 1;
+    const bool is_stepping =
+        snapshot.standing && snapshot.is_current() && !at.is_aborted && status.reason != kCancelling;
+    rows.push_back({number, step,
+                    split_for(step.replicas, snapshot.deployment->replicas, snapshot.deployment->strategy),
+                    !is_stepping || number > at.step ? ""
+                    : number < at.step               ? "Completed"
+                                                     : name_of(at.state)});
+  }
+  return rows;
+}
+
+std::string message_of(const Snapshot& snapshot) {
+  return snapshot.is_current() ? snapshot.rollout.status.message : "the controller has not yet seen the last change";
+}
+
+std::string counts_of(const Standing& standing) {
+  return fmt::format("canary {} of {} declared ({} available), total {} of {} declared ({} available)",
+                     standing.canaries.actual, standing.canaries.declared, standing.available_canaries,
+                     standing.total.actual, standing.total.declared, standing.available);
+}
+
+}  // namespace
+
+bool Snapshot::is_current() const {
+  const Progress& status = rollout.status;
+  if (status.observed_generation < rollout.meta.generation) return false;
+  if (!is_ours || !deployment || status.phase == Phase::kInitial || status.phase == Phase::kDisabled) return true;
+  if (status.reason == "Initializing") return deployment->hold.has_value();
+  return status.position.revision == deployment->fingerprint &&
+         status.position.release == (deployment->hold ? deployment->hold->id : "");
+}
+
+ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_name, const std::string& name) {
+  const Node object =
+      TRY(get_object(client, rollouts_in(namespace_name) + "/" + TRY(as_api_result(path_segment(name)))));
+  Snapshot snapshot{Rollout::read(object), object["status"]["inforce"].is_set()};
+  const auto segment = path_segment(snapshot.rollout.deployment);
+  if (!segment) return snapshot;
+  auto found = get_object(client, deployments_in(namespace_name) + "/" + *segment);
+  if (!found && found.error().is_not_found()) return snapshot;
+  const Deployment& deployment = snapshot.deployment.emplace(Deployment::read(TRY(std::move(found))));
+  snapshot.sets = owned_by(
+      deployment.meta.uid,
+      TRY(list_as<ReplicaSet>(client, {replica_sets_in(namespace_name), deployment.selector}, &ReplicaSet::read)));
+  if (deployment.hold) {
+    snapshot.standing = standing_under_inforce(snapshot.rollout, deployment, snapshot.sets, client.now());
+  } else if (!snapshot.is_ours) {
+    snapshot.standing = standing_under_kruise(object, &deployment, snapshot.sets).value_or(std::nullopt);
+  }
+  return snapshot;
+}
+
+std::string one_line(const Snapshot& snapshot) {
+  return printable(fmt::format("{}: {}{}", name_of(snapshot.rollout.status.phase), message_of(snapshot),
+                               snapshot.standing ? "; " + counts_of(*snapshot.standing) : ""));
+}
+
+std::string to_text(const Snapshot& snapshot) {
+  const Rollout& rollout = snapshot.rollout;
+  std::string text = printable(fmt::format("Rollout {}/{}", rollout.meta.namespace_name, rollout.meta.name));
+  if (snapshot.deployment)
+    text += fmt::format(" for Deployment {}, {}", printable(rollout.deployment),
+                        count_of(snapshot.deployment->replicas, "replica"));
+  text += "\n";
+  const auto line = [&](const auto&... cells) {
+    text += fmt::format("  {}\n", trim(fmt::format("{:<4}  {:<8}  {:<8}  {:<6}  {:<6}  {}", cells...)));
+  };
+  const auto rows = rows_of(snapshot);
+  if (!rows.empty()) line("STEP", "REPLICAS", "PAUSE", "CANARY", "STABLE", "STATE");
+  for (const auto& [number, step, declared, state] : rows) {
+    const bool is_the_end = number == std::ssize(rows) && step.replicas == kAllPods;
+    line(number, step.replicas.text(),
+         step.pause   ? fmt::format("{}s", step.pause->count())
+         : is_the_end ? ""
+                      : "approval",
+         declared.canary, declared.stable, state);
+  }
+  if (snapshot.standing) text += wrap("Now: ", counts_of(*snapshot.standing));
+  return text + wrap(fmt::format("{}: ", name_of(rollout.status.phase)), printable(message_of(snapshot)));
+}
+
+std::string to_json(const Snapshot& snapshot) {
+  const Rollout& rollout = snapshot.rollout;
+  Json steps = Json::array();
+  for (const auto& [number, step, declared, state] : rows_of(snapshot)) {
+    steps.push_back({{"step", number},
+                     {"replicas", step.replicas.text()},
+                     {"pauseSeconds", step.pause ? Json(step.pause->count()) : Json()},
+                     {"canary", declared.canary},
+                     {"stable", declared.stable},
+                     {"state", state.empty() ? Json() : Json(state)}});
+  }
+  Json json{{"schema", "inforce.rollout/v1"},
+            {"namespace", rollout.meta.namespace_name},
+            {"name", rollout.meta.name},
+            {"deployment", rollout.deployment},
+            {"replicas", snapshot.deployment ? Json(snapshot.deployment->replicas) : Json()},
+            {"phase", name_of(rollout.status.phase)},
+            {"reason", rollout.status.reason},
+            {"message", message_of(snapshot)},
+            {"currentStepIndex", rollout.status.position.step},
+            {"currentStepState", name_of(rollout.status.position.state)},
+            {"steps", steps}};
+  if (const auto& now = snapshot.standing) {
+    json["canary"] = {
+        {"declared", now->canaries.declared}, {"actual", now->canaries.actual}, {"available", now->available_canaries}};
+    json["total"] = {{"declared", now->total.declared}, {"actual", now->total.actual}, {"available", now->available}};
+  }
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+std::optional<Ending> ending_of(const Snapshot& snapshot, const std::string& fingerprint, bool ends_at_a_pause) {
+  const Progress& status = snapshot.rollout.status;
+  if (snapshot.deployment && snapshot.deployment->fingerprint != fingerprint)
+    return Ending{false, "the Deployment's template was rolled back or replaced"};
+  if (!snapshot.is_current()) return std::nullopt;
+  if (status.phase == Phase::kHealthy) return Ending{true, status.message};
+  if (status.phase == Phase::kDisabled ||
+      is_among(status.reason,
+               {std::string(kAborted), std::string(kDeadlineExceeded), "Invalid", "Conflict", "WorkloadMissing"}))
+    return Ending{false, status.message};
+  const Position& at = status.position;
+  const bool waits_for_approval = at.state == StepState::kPaused && snapshot.rollout.spec && at.step >= 1 &&
+                                  at.step <= std::ssize(snapshot.rollout.spec->steps) &&
+                                  !snapshot.rollout.spec->steps[at.step - 1].pause;
+  if (ends_at_a_pause && waits_for_approval && status.reason != kCancelling) return Ending{true, status.message};
+  return std::nullopt;
+}
+
+}  // namespace inforce::rollout

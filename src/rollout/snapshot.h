@@ -1,0 +1,38 @@
+// One Rollout with its workload, as the commands for people see it.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "client/client.h"
+#include "rollout/standing.h"
+
+namespace inforce::rollout {
+
+struct Snapshot {
+  Rollout rollout;
+  bool is_ours = false;  // by its status
+  std::optional<Deployment> deployment;
+  std::vector<ReplicaSet> sets;
+  std::optional<Standing> standing;  // in mid-release
+
+  // Whether the status speaks of this spec and this template.
+  [[nodiscard]] bool is_current() const;
+};
+
+ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_name, const std::string& name);
+
+std::string to_text(const Snapshot& snapshot);
+std::string to_json(const Snapshot& snapshot);
+// For a watch's progress.
+std::string one_line(const Snapshot& snapshot);
+
+struct Ending {
+  bool is_success = false;
+  std::string reason;
+};
+
+// None while the release of that template goes on. No I/O.
+std::optional<Ending> ending_of(const Snapshot& snapshot, const std::string& fingerprint, bool ends_at_a_pause);
+
+}  // namespace inforce::rollout

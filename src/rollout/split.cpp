@@ -1,0 +1,154 @@
+#include "rollout/split.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace inforce::rollout {
+namespace {
+
+Count surge_of(const Strategy& strategy, Count replicas) {
+  return strategy.is_recreate ? 0 : strategy.max_surge.rounded_up(replicas);
+}
+
+Count unavailable_of(const Strategy& strategy, Count replicas) {
+  if (strategy.is_recreate) return replicas;
+  // If both round to zero, the built-in controller allows one too.
+  return std::max<Count>(strategy.max_unavailable.rounded_down(replicas), surge_of(strategy, replicas) == 0 ? 1 : 0);
+}
+
+// The built-in controller still acts on a held Deployment in two cases. It sets a lone ReplicaSet with pods to the full
+// size. Where none has any, it does so to the template's, or else to the newest.
+class Mover {
+ public:
+  Mover(const Workload& workload, Amount step)
+      : workload_(workload),
+        size_(workload.deployment.replicas),
+        is_full_(step == kAllPods),
+        target_(split_for(step, size_, workload.deployment.strategy)),
+        main_(is_full_ ? workload.canary : workload.stable) {
+    for (const ReplicaSet& set : workload.sets) {
+      if (set.replicas > 0) active_.push_back(&set);
+    }
+  }
+
+  [[nodiscard]] Count target_of(const ReplicaSet* set) const {
+    return set == workload_.canary ? target_.canary : set == workload_.stable ? target_.stable : 0;
+  }
+
+  [[nodiscard]] std::optional<Move> next() const {
+    if (const auto move = delete_what_could_be_picked()) return move;
+    if (active_.empty()) return std::nullopt;
+    const ReplicaSet* canary = workload_.canary;
+    // With it, the canary can pass for a finished rollout the moment that another set has pods.
+    if (!is_full_ && canary != nullptr && canary->desired_replicas) return Move{canary, canary->replicas};
+    for (const ReplicaSet* set : {main_, is_full_ ? workload_.stable : canary}) {
+      if (const auto move = raise(set)) return move;
+    }
+    if (const auto move = lower()) return move;
+    for (const ReplicaSet* set : active_) {
+      if (set->desired_replicas && (active_.size() > 1 || (set->replicas == size_ && set->desired_replicas != size_)))
+        return Move{set, set->replicas};
+    }
+    return std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] std::optional<Move> delete_what_could_be_picked() const {
+    if (is_full_ || workload_.stable == nullptr || (target_.canary > 0 && !active_.empty())) return std::nullopt;
+    for (const ReplicaSet& set : workload_.sets) {
+      const bool could_be_picked =
+          set.fingerprint == workload_.deployment.fingerprint || set.meta.created >= workload_.stable->meta.created;
+      if (set.replicas == 0 && &set != workload_.stable && could_be_picked) return Move{.set = &set, .deletes = true};
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Move> raise(const ReplicaSet* set) const {
+    const Count now = set != nullptr ? set->replicas : 0;
+    const bool is_lone = active_.size() == 1;
+    if (now >= target_of(set) || (is_lone && active_[0] == set)) return std::nullopt;
+    const Count total = is_lone ? std::max(workload_.total(), size_) : workload_.total();
+    Count room = size_ + surge_of(workload_.deployment.strategy, size_) - total;
+    // A lone set can't be lowered to make room, nor can the last two unless the right one would be left.
+    if (now == 0 && total <= size_ && (is_lone || (set == main_ && !lower()))) room = std::max<Count>(room, 1);
+
+    if (room <= 0) return std::nullopt;
+    return Move{set, std::min(target_of(set), now + room)};
+  }
+
+  // How many available pods may go.
+  [[nodiscard]] Count spare() const {
+    Count available = 0;
+    for (const ReplicaSet* set : active_) {
+      if (!set->is_observed && size_ > 0) return 0;
+      available += set->available;
+    }
+    return std::max<Count>(available - std::max<Count>(size_ - unavailable_of(workload_.deployment.strategy, size_), 0),
+                           0);
+  }
+
+  [[nodiscard]] std::optional<Move> lower() const {
+    if (active_.size() < 2) return std::nullopt;
+    std::vector<const ReplicaSet*> order = active_;
+    std::ranges::stable_sort(order, {}, [&](const ReplicaSet* set) {
+      return set == workload_.stable ? 2 : set == workload_.canary ? 1 : 0;
+    });
+    for (const ReplicaSet* set : order) {
+      if (!set->is_observed && size_ > 0) continue;
+      const bool leaves_the_wrong_one = active_.size() == 2 && size_ > 1 && active_[active_[0] == set ? 1 : 0] != main_;
+      // A ReplicaSet gives up its unavailable pods first.
+      const Count least = std::max({target_of(set), set->available - spare(), Count{leaves_the_wrong_one ? 1 : 0}});
+      if (least < set->replicas) return Move{set, least, least == 0 && set == workload_.canary && !is_full_};
+    }
+    return std::nullopt;
+  }
+
+  const Workload& workload_;
+  Count size_;
+  bool is_full_;
+  Split target_;
+  const ReplicaSet* main_;  // the one that may be left alone with pods
+  std::vector<const ReplicaSet*> active_;
+};
+
+}  // namespace
+
+Split split_for(Amount step, Count replicas, const Strategy& strategy) {
+  if (step == kAllPods) return {replicas, 0};
+  if (step == kNoPods || replicas == 0) return {0, replicas};
+  if (replicas == 1) return {surge_of(strategy, 1) > 0 ? 1 : 0, 1};
+  const Count canary = std::min(step.rounded_up(replicas), replicas - 1);
+  return {canary, replicas - canary};
+}
+
+Workload::Workload(const Deployment& deployment, std::span<const ReplicaSet> sets, const std::string& stable_name)
+    : deployment(deployment), sets(sets) {
+  for (const ReplicaSet& set : sets) {
+    if (set.meta.name == stable_name) stable = &set;
+    if (set.fingerprint == deployment.fingerprint && (canary == nullptr || &set == stable)) canary = &set;
+  }
+}
+
+Count Workload::total() const {
+  Count sum = 0;
+  for (const ReplicaSet& set : sets) sum += set.replicas;
+  return sum;
+}
+
+bool Workload::is_at(Amount step) const {
+  const Mover mover(*this, step);
+  return canaries() == mover.target_of(canary) &&
+         std::ranges::all_of(sets, [&](const ReplicaSet& set) { return set.replicas == mover.target_of(&set); });
+}
+
+std::optional<Move> next_move(const Workload& workload, Amount step) { return Mover(workload, step).next(); }
+
+const ReplicaSet* choose_stable(const Deployment& deployment, std::span<const ReplicaSet> sets) {
+  const auto best = std::ranges::max_element(sets, {}, [&](const ReplicaSet& set) {
+    const bool ran_before = deployment.hold && set.fingerprint == deployment.hold->from;
+    return std::tuple(set.available, set.replicas, ran_before, set.fingerprint != deployment.fingerprint, set.revision);
+  });
+  return best == sets.end() ? nullptr : &*best;
+}
+
+}  // namespace inforce::rollout

@@ -1,0 +1,51 @@
+// The declared split between stable and canary pods, and the next write toward it. No I/O.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "rollout/objects.h"
+
+namespace inforce::rollout {
+
+struct Split {
+  Count canary = 0;
+  Count stable = 0;
+
+  [[nodiscard]] Count total() const { return canary + stable; }
+  bool operator==(const Split&) const = default;
+};
+
+// It depends on the size and the step alone, never on how they came about.
+Split split_for(Amount step, Count replicas, const Strategy& strategy);
+
+// A Deployment's ReplicaSets in their roles. It points into what it is made of.
+struct Workload {
+  const Deployment& deployment;
+  std::span<const ReplicaSet> sets;
+  const ReplicaSet* stable = nullptr;
+  const ReplicaSet* canary = nullptr;  // the template's; in a rollback, the same as stable
+
+  Workload(const Deployment& deployment, std::span<const ReplicaSet> sets, const std::string& stable_name);
+
+  [[nodiscard]] bool is_rolling_back() const { return stable != nullptr && stable == canary; }
+  [[nodiscard]] Count canaries() const { return canary != nullptr ? canary->replicas : 0; }
+  [[nodiscard]] Count available_canaries() const { return canary != nullptr ? canary->available : 0; }
+  [[nodiscard]] Count total() const;
+  [[nodiscard]] bool is_at(Amount step) const;
+};
+
+struct Move {
+  const ReplicaSet* set = nullptr;  // null: the canary, which is to be created
+  Count replicas = 0;               // a write also removes kDesiredReplicas
+  bool deletes = false;
+};
+
+// One write inside maxSurge and maxUnavailable. None if it is there, or must wait for pods or the built-in controller.
+std::optional<Move> next_move(const Workload& workload, Amount step);
+
+// For a release that begins. Null if there is no ReplicaSet.
+const ReplicaSet* choose_stable(const Deployment& deployment, std::span<const ReplicaSet> sets);
+
+}  // namespace inforce::rollout

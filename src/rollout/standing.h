@@ -1,0 +1,36 @@
+// Where a release stands against its step, whichever controller runs it. No I/O.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "rollout/split.h"
+
+namespace inforce::rollout {
+
+struct Tally {
+  Count declared = 0;
+  Count actual = 0;
+  bool is_right = false;
+  bool is_on_its_way = false;
+};
+
+struct Standing {
+  std::string step;  // in words
+  Tally canaries;
+  Tally total;
+  Count available_canaries = 0;
+  Count available = 0;
+};
+
+// By the controller's own decide function. The Deployment must be held.
+Standing standing_under_inforce(const Rollout& rollout, const Deployment& deployment, std::span<const ReplicaSet> sets,
+                                Time now);
+
+// These take whole objects. None if no release is under way, and an error if it is of a kind that we can't judge.
+Result<std::optional<Standing>> standing_under_kruise(const Node& rollout, const Deployment* deployment,
+                                                      std::span<const ReplicaSet> sets);
+Result<std::optional<Standing>> standing_under_argo(const Node& rollout, std::span<const ReplicaSet> sets);
+
+}  // namespace inforce::rollout

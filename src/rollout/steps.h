@@ -1,0 +1,20 @@
+// Takes a release through its steps. No I/O.
+#pragma once
+
+#include <optional>
+
+#include "rollout/split.h"
+
+namespace inforce::rollout {
+
+struct Advance {
+  Progress status;
+  Amount goal;                  // how much of the Deployment the template is to have now
+  bool is_over = false;         // the Deployment can be handed back
+  std::optional<Time> wake_at;  // when the time alone changes this
+};
+
+// The Deployment must be held.
+Advance advance(const Rollout& rollout, const Workload& workload, Time now);
+
+}  // namespace inforce::rollout

@@ -1,0 +1,118 @@
+#include "rollout/takeover.h"
+
+#include <set>
+
+#include "client/objects.h"
+#include "rollout/install.h"
+#include "rollout/kruise.h"
+#include "rollout/paths.h"
+
+namespace inforce::rollout {
+namespace {
+
+constexpr std::string_view kRewrite = "store every Rollout as v1beta1";
+constexpr std::string_view kReplace =
+    "give the CRD our definition, which needs no conversion webhook, and guard it against deletion";
+
+struct Survey {
+  Node crd;
+  std::vector<Rollout> rollouts;
+  std::vector<std::string> webhooks;
+  bool has_old_storage = false;
+  Preflight preflight;
+};
+
+std::string deletion_of(const std::string& path) {
+  const auto parts = split(path, '/');
+  return fmt::format("delete {}/{}", parts[parts.size() - 2], parts.back());
+}
+
+Result<Survey> survey(Client& client) {
+  auto crd = get_object(client, kCrdPath);
+  if (!crd && crd.error().is_not_found())
+    return fail("the cluster has no CRD rollouts.{}, so there is nothing to take over", kGroup);
+  Survey found{TRY(std::move(crd))};
+  bool stores_the_new = false;
+  for (const Node& version : found.crd["spec"]["versions"].children)
+    stores_the_new = stores_the_new || (version["name"].text == "v1beta1" && version["storage"].text == "true");
+  if (!stores_the_new) return fail("the CRD does not store v1beta1; upgrade Kruise Rollout to 0.5 or later first");
+  found.has_old_storage = found.crd["status"]["storedVersions"].texts() != std::vector<std::string>{"v1beta1"};
+  found.rollouts = TRY(in_context(
+      found.has_old_storage
+          ? "Rollouts that are stored as v1alpha1 can be read only while Kruise runs; start it, and run this again"
+          : "the Rollouts can't be listed",
+      list_as<Rollout>(client, {rollouts_in("")}, &Rollout::read)));
+  found.webhooks = TRY(kruise_webhooks(client));
+
+  Preflight& result = found.preflight;
+  result.rollouts = found.rollouts.size();
+  if (found.has_old_storage) result.steps.emplace_back(kRewrite);
+  for (const std::string& path : found.webhooks) result.steps.push_back(deletion_of(path));
+  if (!is_our_crd(found.crd)) result.steps.emplace_back(kReplace);
+  if (result.steps.empty()) return found;
+
+  // The Deployment shows a release before the Rollout's status does.
+  const auto held = TRY(list_as<std::string>(client, {deployments_in("")}, [](const Node& object) {
+    return object["metadata"]["annotations"][kKruiseInProgress].is_set()
+               ? object["metadata"]["namespace"].text + "/" + name_of(object)
+               : "";
+  }));
+  const std::set<std::string> in_release(held.begin(), held.end());
+  for (const Rollout& rollout : found.rollouts) {
+    const Meta& meta = rollout.meta;
+    const std::string object = fmt::format("rollout {}/{}", meta.namespace_name, meta.name);
+    if (rollout.status.phase == Phase::kProgressing || meta.is_deleted ||
+        in_release.contains(meta.namespace_name + "/" + rollout.deployment))
+      result.obstacles.push_back({object, "it is in mid-release; have Kruise finish it or roll it back"});
+    if (!rollout.spec && !rollout.is_disabled) result.obstacles.push_back({object, rollout.spec.error().message});
+  }
+  if (const std::string sign = TRY(why_kruise_runs(client)); !sign.empty())
+    result.obstacles.push_back({"Kruise Rollout", "once all else is clear, its controller must stop: " + sign});
+  return found;
+}
+
+// Even a patch that changes nothing stores the object anew, if its stored form is of another version.
+Status rewrite(Client& client, const Survey& found) {
+  const auto patch = [&](std::string path, std::string body) {
+    return client.fetch({.method = "PATCH",
+                         .target = std::move(path),
+                         .body = std::move(body),
+                         .content_type = "application/merge-patch+json"});
+  };
+  for (const Rollout& rollout : found.rollouts) {
+    const auto reply = patch(path_of(rollout) + "/status", "{}");
+    if (!reply && !reply.error().is_not_found())
+      return fail("rollout {}/{}: {}", rollout.meta.namespace_name, rollout.meta.name, reply.error().message);
+  }
+  TRY(patch(std::string(kCrdPath) + "/status", R"({"status":{"storedVersions":["v1beta1"]}})"));
+  return {};
+}
+
+}  // namespace
+
+Result<Preflight> preflight(Client& client) { return TRY(survey(client)).preflight; }
+
+Result<Preflight> take_over(Client& client, const std::function<void(const std::string&)>& tell) {
+  Survey found = TRY(survey(client));
+  // This is harmless to Kruise, and may need its conversion webhook.
+  if (found.has_old_storage) {
+    TRY(rewrite(client, found));
+    tell(std::string(kRewrite));
+    found = TRY(survey(client));
+  }
+  if (!found.preflight.obstacles.empty()) return found.preflight;
+  for (const std::string& path : found.webhooks) {
+    TRY(client.fetch({.method = "DELETE", .target = path}));
+    tell(deletion_of(path));
+  }
+  if (!is_our_crd(found.crd)) {
+    Node crd = with_our_definition(found.crd);
+    crd.ensure("metadata").ensure("labels").set(kTakenOverLabel, "true");
+    crd.ensure("metadata").ensure("annotations").set("helm.sh/resource-policy", "keep");
+    TRY(client.fetch({.method = "PUT", .target = kCrdPath, .body = to_json(crd)}));
+    tell(std::string(kReplace));
+  }
+  return preflight(client);
+}
+
+}  // namespace inforce::rollout

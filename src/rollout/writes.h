@@ -1,0 +1,25 @@
+// The requests that carry out the controller's actions. Each fails if its object has changed since it was read.
+#pragma once
+
+#include "client/client.h"
+#include "rollout/split.h"
+
+namespace inforce::rollout {
+
+Request write_status(const Rollout& rollout, const Progress& status);
+// Kruise's goes either way, as nothing would ever remove it.
+Request set_finalizer(const Rollout& rollout, bool is_wanted);
+
+Request adopt(const Deployment& deployment);
+// A dry run of a new template. Its reply shows a Hold if the webhook acts.
+Request probe(const Deployment& deployment);
+Request record_stable(const Deployment& deployment, const ReplicaSet& stable);
+// The webhook puts the user's values back, so that server-side apply never takes us for their owner.
+Request hand_back(const Deployment& deployment, bool lets_go);
+
+// `move.set` must exist.
+Request carry_out(const Move& move);
+// `deployment` is the whole object.
+Request create_canary(const Node& deployment, Count replicas);
+
+}  // namespace inforce::rollout

@@ -1,0 +1,90 @@
+// The objects of one resource, each cut down and filed under a key of the caller's choice, kept current by a watch.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/text.h"
+#include "runtime/watcher.h"
+
+namespace inforce {
+
+template <class T>
+class Cache {
+ public:
+  struct Handler {
+    std::function<T(const Node&)> cut_down;
+    std::function<std::string(const T&)> key_of;  // several objects may share one
+    std::function<void(const std::string& key)> on_change;
+    std::function<void()> on_listed;
+    std::function<void(const ApiError&)> on_error;
+  };
+
+  Cache(Client& client, ListQuery query, Handler handler)
+      : handler_(std::move(handler)),
+        watcher_(client, std::move(query),
+                 {.on_list_start = [this] { begin_list(); },
+                  .on_object = [this](WatchEvent::Type type, JsonView object) { return take(type, object); },
+                  .on_listed = [this] { end_list(); },
+                  .on_error = handler_.on_error}) {}
+
+  // Otherwise it is half of one list and half of another, and nothing may be decided from it.
+  [[nodiscard]] bool is_whole() const { return is_whole_; }
+  [[nodiscard]] std::size_t size() const { return keys_.size(); }
+
+  [[nodiscard]] std::vector<T> under(const std::string& key) const {
+    std::vector<T> all;
+    for (auto entry = entries_.lower_bound({key, ""}); entry != entries_.end() && entry->first.first == key; ++entry)
+      all.push_back(entry->second);
+    return all;
+  }
+
+  void for_each(const std::function<void(const T&)>& visit) const {
+    for (const auto& [place, object] : entries_) visit(object);
+  }
+
+  // Whether the write that gave this resourceVersion shows here. Within one resource, versions are rising numbers.
+  [[nodiscard]] bool has_reached(const std::string& version) const {
+    const auto wanted = parse_integer(version);
+    const auto reached = parse_integer(watcher_.resource_version());
+    return !wanted || !reached || *reached >= *wanted;
+  }
+
+ private:
+  void begin_list() {
+    is_whole_ = false;
+    for (const auto& [uid, key] : std::exchange(keys_, {})) handler_.on_change(key);
+    entries_.clear();
+  }
+
+  void end_list() {
+    is_whole_ = true;
+    handler_.on_listed();
+  }
+
+  Status take(WatchEvent::Type type, JsonView text) {
+    const Node object = TRY(parse_object(text));
+    const std::string& uid = object["metadata"]["uid"].text;
+    if (const auto before = keys_.extract(uid)) {
+      entries_.erase({before.mapped(), uid});
+      handler_.on_change(before.mapped());
+    }
+    if (type == WatchEvent::Type::kDeleted) return {};
+    T value = handler_.cut_down(object);
+    const std::string& key = keys_[uid] = handler_.key_of(value);
+    entries_.emplace(std::pair(key, uid), std::move(value));
+    handler_.on_change(key);
+    return {};
+  }
+
+  Handler handler_;
+  std::map<std::pair<std::string, std::string>, T> entries_;  // by key and UID
+  std::unordered_map<std::string, std::string> keys_;         // by UID
+  bool is_whole_ = false;
+  Watcher watcher_;
+};
+
+}  // namespace inforce

@@ -1,0 +1,40 @@
+#include "runtime/events.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace inforce {
+namespace {
+
+constexpr std::size_t kMostUnderWay = 64;
+constexpr std::size_t kLongestMessage = 1024;
+
+}  // namespace
+
+void EventRecorder::record(const Event& event) {
+  if (under_way_ >= kMostUnderWay) return;
+  ++under_way_;
+  const std::string now = format_time(wall_clock());
+  const nlohmann::json body{{"metadata", {{"generateName", event.name + "-"}}},
+                            {"involvedObject",
+                             {{"apiVersion", event.api_version},
+                              {"kind", event.kind},
+                              {"namespace", event.namespace_name},
+                              {"name", event.name},
+                              {"uid", event.uid}}},
+                            {"reason", event.reason},
+                            {"message", event.message.substr(0, kLongestMessage)},
+                            {"type", event.is_warning ? "Warning" : "Normal"},
+                            {"source", {{"component", component_}}},
+                            {"firstTimestamp", now},
+                            {"lastTimestamp", now},
+                            {"count", 1}};
+  client_.fetch({.method = "POST",
+                 .target = fmt::format("/api/v1/namespaces/{}/events", url_encode(event.namespace_name)),
+                 .body = body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+                 .timeout = std::chrono::seconds(10)},
+                [this](const ApiResult<std::string>&) { --under_way_; });
+}
+
+}  // namespace inforce

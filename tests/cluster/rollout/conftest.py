@@ -1,0 +1,31 @@
+import contextlib
+
+import pytest
+from rollout_scene import cluster, running_controller, watched_app
+
+
+@pytest.fixture(scope="module", params=["1.22.4", "1.34.3"])
+def workplace(request):
+    """A control plane with kube-controller-manager, and no controller of ours."""
+    with cluster(request.param) as plane:
+        yield plane
+
+
+@pytest.fixture(scope="module")
+def controller(workplace):
+    with running_controller(workplace) as running:
+        yield running.wait_until_it_leads()
+
+
+@pytest.fixture
+def app(workplace, controller, name, tmp_path):
+    with watched_app(workplace, controller, name, tmp_path) as watched:
+        yield watched
+
+
+@pytest.fixture
+def frail(workplace, name, tmp_path):
+    """An app whose controller is the test's own, to stop and start."""
+    with contextlib.ExitStack() as cleanup:
+        own = cleanup.enter_context(running_controller(workplace)).wait_until_it_leads()
+        yield cleanup.enter_context(watched_app(workplace, own, name, tmp_path))

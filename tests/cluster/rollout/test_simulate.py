@@ -1,0 +1,64 @@
+"""rollout simulate, which needs no cluster."""
+
+import shutil
+
+import pytest
+from blackbox import inforce
+
+from lab.support import PROJECT
+
+EXAMPLE = PROJECT / "examples/canary"
+
+
+def splits(outcome):
+    (rollout,) = outcome.report["rollouts"]
+    return [[(one["replicas"], one["canary"], one["stable"]) for one in step["splits"]] for step in rollout["steps"]]
+
+
+def test_it_covers_the_autoscalers_range():
+    first, half, last = splits(inforce("rollout", "simulate", "-f", EXAMPLE, "-o", "json"))
+    assert first == [(size, 1, size - 1) for size in range(8, 29)]
+    assert (half[1], half[-1], last[-1]) == ((9, 5, 4), (28, 14, 14), (28, 28, 0))
+
+
+def test_it_goes_through_the_given_sizes():
+    arguments = ["rollout", "simulate", "-f", EXAMPLE, "--replicas", "8,0,28,1,28"]
+    assert splits(inforce(*arguments, "-o", "json"))[0] == [(8, 1, 7), (0, 0, 0), (28, 1, 27), (1, 1, 1), (28, 1, 27)]
+    assert "  28        1 + 27        14 + 14       28 + 0\n" in inforce(*arguments).stdout
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("rollout", "      steps:", "    steps:", "rollout.yaml:13: steps: unknown field"),
+        ("rollout", "\n  strategy:", "\nstrategy:", "check its spelling and its indentation"),
+        (
+            "rollout",
+            "50%",
+            "150%",
+            "rollout.yaml:15: replicas: must be a number from 1, or from 1% to 100%, and is 150%",
+        ),
+        ("rollout", "50%", "${STEP}", 'rollout.yaml:15: replicas: "${STEP}" holds a placeholder'),
+        ("rollout", "50%", "0.5", "rollout.yaml:15: replicas: expected a whole number or percentage"),
+        ("rollout", "Canary: false", "Canary: true", "rollout.yaml:12: enableExtraWorkloadForCanary: inforce does not"),
+        ("deployment", "  name: web", "  name: other", 'rollout.yaml:9: name: these files hold no Deployment "web"'),
+        ("deployment", "maxSurge: 6", "maxSurge: ${SURGE}", "deployment.yaml:12: maxSurge"),
+        ("deployment", "\n  strategy:", "\nstrategy:", "deployment.yaml:"),
+        ("autoscaler", "28", "${MAX}", "autoscaler.yaml:11: maxReplicas"),
+    ],
+)
+def test_a_bad_manifest_is_named_with_its_place_and_cause(tmp_path, file, old, new, message):
+    path = shutil.copytree(EXAMPLE, tmp_path / "app") / f"{file}.yaml"
+    path.write_text(path.read_text().replace(old, new))
+    inforce("rollout", "simulate", "-f", path.parent).assert_error(message)
+
+
+def test_every_spelling_gives_the_same_result(tmp_path):
+    text = "---\n".join(path.read_text() for path in sorted(EXAMPLE.iterdir()))
+    text = text.replace(": 28", ': "28"').replace("50%", '"50%"  # half').replace(": false", ': "false"')
+    (tmp_path / "all.yaml").write_text(text.replace("\n", "\r\n"), encoding="utf-16")
+    assert (
+        inforce("rollout", "simulate", "-f", tmp_path).stdout
+        == inforce("rollout", "simulate", "-f", EXAMPLE).stdout
+        != ""
+    )

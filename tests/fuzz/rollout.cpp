@@ -1,0 +1,21 @@
+// What reaches the webhook, and the manifests that `rollout simulate` reads.
+#include "api/object.h"
+#include "rollout/review.h"
+#include "rollout/simulate.h"
+#include "rollout/standing.h"
+#include "support.h"
+
+using namespace inforce;
+using namespace inforce::rollout;
+
+void fuzz(const std::string& text) {
+  if (const auto answer = review(text)) require(parse_object(answer->reply).has_value());
+  const auto list = parse_object(text);
+  if (!list || (*list)["items"].children.empty()) return;
+  std::vector<Manifest> manifests;
+  for (const Node& object : (*list)["items"].children) manifests.push_back({"file", object});
+  std::ignore = simulate(manifests, {8, 1, 0, 28});
+  const Deployment deployment{.replicas = 8};
+  std::ignore = standing_under_kruise(manifests[0].object, &deployment, {});
+  std::ignore = standing_under_argo(manifests[0].object, {});
+}

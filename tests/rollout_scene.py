@@ -1,0 +1,155 @@
+"""One test's own Deployment and Rollout, with a watch on all that becomes of their ReplicaSets and pods."""
+
+import collections
+import contextlib
+import json
+
+from blackbox import Background, inforce
+
+from lab import canary
+from lab.canary import ROLLOUTS, Controller, image_of
+from lab.control_plane import control_plane
+from lab.support import LabError, inforce_binary, wait_for
+from lab.watch import watching
+
+QUICK_LEASE = ("--lease-duration", "4s")
+
+
+@contextlib.contextmanager
+def cluster(version):
+    with control_plane(version, canary.CONTROLLERS) as plane, canary.ready_pods(plane):
+        yield plane
+
+
+class App:
+    def __init__(self, plane, controller, name, folder):
+        self.plane, self.api, self.controller, self.name, self.folder = plane, plane.api, controller, name, folder
+        self.sets = f"/apis/apps/v1/namespaces/{name}/replicasets"
+        self.pods = f"/api/v1/namespaces/{name}/pods"
+        self.deployment = f"/apis/apps/v1/namespaces/{name}/deployments/web"
+        self.rollout = f"{ROLLOUTS}/namespaces/{name}/rollouts/web"
+        self.history = []  # of the ReplicaSets' replicas by image, after each change
+        self.most_pods = collections.Counter()  # at once, by image
+        self.pods_made = collections.Counter()
+        self._sets, self._pods = {}, {}
+        plane.ensure_namespace(name)
+
+    def on_set(self, kind, item):
+        self._sets[image_of(item)] = 0 if kind == "DELETED" else item["spec"]["replicas"]
+        self.history.append({image: count for image, count in self._sets.items() if count})
+
+    def on_pod(self, kind, pod):
+        uid = pod["metadata"]["uid"]
+        self.pods_made[image_of(pod)] += uid not in self._pods
+        self._pods[uid] = None if kind == "DELETED" or "deletionTimestamp" in pod["metadata"] else image_of(pod)
+        self.most_pods |= collections.Counter(filter(None, self._pods.values()))
+
+    def most(self, image):
+        return max(counts.get(image, 0) for counts in self.history)
+
+    def status(self):
+        return self.api.get(self.rollout).get("status", {})
+
+    def spec(self):
+        return self.api.get(self.deployment)["spec"]
+
+    def split(self):
+        """Replicas by image, but None for a ReplicaSet whose pods are not yet so."""
+        sets = [one for one in self.api.get(self.sets)["items"] if one["spec"]["replicas"] or one["status"]["replicas"]]
+
+        def count(one):
+            ready = (
+                one["spec"]["replicas"]
+                if image_of(one).startswith("broken")
+                else one["status"].get("availableReplicas")
+            )
+            return ready if ready == one["spec"]["replicas"] == one["status"]["replicas"] else None
+
+        return {image_of(one): count(one) for one in sets}
+
+    def wait(self, what, probe):
+        try:
+            return wait_for(what, probe, seconds=40, every=0.03)
+        except LabError as error:
+            log = self.controller.log()[-2500:] if self.controller else ""
+            raise AssertionError(f"{error}\n{self.split()}\n{self.api.find(self.rollout)}\n{log}") from None
+
+    def wait_for_split(self, **split):
+        self.wait(split, lambda: self.split() == split)
+
+    def wait_for_step(self, index, state="StepPaused"):
+        def is_there():
+            status = self.status()
+            where = status.get("canaryStatus", {})
+            return (status.get("phase"), where.get("currentStepIndex"), where.get("currentStepState")) == (
+                "Progressing",
+                index,
+                state,
+            )
+
+        self.wait(f"step {index} {state}", is_there)
+
+    def wait_for_phase(self, phase, message=""):
+        self.wait(
+            f"{phase} {message}", lambda: (now := self.status()).get("phase") == phase and message in now["message"]
+        )
+
+    def wait_for_hand_back(self, **split):
+        self.wait("the hand-back", lambda: not self.spec().get("paused"))
+        self.wait_for_split(**split)
+
+    def create(self, *steps, replicas=8, **spec):
+        self.api.create(self.deployment.removesuffix("/web"), canary.deployment(replicas=replicas, **spec))
+        self.wait_for_split(**{"v1": replicas} if replicas else {})
+        self.protect(*steps)
+
+    def protect(self, *steps):
+        self.api.create(self.rollout.removesuffix("/web"), canary.rollout(*steps))
+        self.wait_for_phase("Healthy")
+
+    def set_image(self, image):
+        self.api.patch(self.deployment, canary.with_image(image))
+
+    def release(self, *steps, **spec):
+        """Up to the first step's pause."""
+        self.create(*steps, **spec)
+        self.set_image("v2")
+        self.wait_for_step(1)
+
+    def scale(self, replicas):
+        self.api.merge(f"{self.deployment}/scale", {"spec": {"replicas": replicas}})
+
+    def kubectl(self, *arguments, manifest=None):
+        return self.plane.kubectl("-n", self.name, *arguments, stdin=json.dumps(manifest).encode())
+
+    def run(self, *arguments):
+        return inforce("rollout", *arguments, "-n", self.name, env={"KUBECONFIG": self.plane.kubeconfig})
+
+    def start(self, *arguments):
+        return Background(
+            [inforce_binary(), "rollout", *arguments, "-n", self.name], {"KUBECONFIG": self.plane.kubeconfig}
+        )
+
+    def order(self, command):
+        outcome = self.run(command, "web")
+        assert outcome.code == 0, outcome
+
+    def check(self):
+        return self.run("check", "-o", "json")
+
+
+@contextlib.contextmanager
+def watched_app(plane, controller, name, folder):
+    app = App(plane, controller, name, folder)
+    with watching(plane.api, app.sets, app.on_set), watching(plane.api, app.pods, app.on_pod):
+        yield app
+
+
+@contextlib.contextmanager
+def running_controller(plane, *flags, **options):
+    controller = Controller(plane, *QUICK_LEASE, *flags, **options)
+    try:
+        yield controller.start()
+    finally:
+        with contextlib.suppress(KeyError):  # the test has stopped it
+            controller.terminate()
