@@ -4,7 +4,7 @@ import argparse
 import resource
 import sys
 
-from bench import admission, limits
+from bench import admission, limits, rollout
 from lab.workspace import run_to_the_end
 
 BENCHMARKS = {
@@ -13,6 +13,8 @@ BENCHMARKS = {
     "admission-race": admission.incident,
     "admission-barrier": admission.barrier,
     "admission-audit": admission.audit,
+    "rollout-latency": rollout.latency,
+    "rollout-fleet": rollout.many,
 }
 MOST_BYTES_A_PROCESS = 10 << 30
 

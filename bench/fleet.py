@@ -37,7 +37,7 @@ class Place:
         return text
 
 
-def _manifest(place: Place) -> Json:
+def manifest(place: Place) -> Json:
     def noise(label: str) -> str:
         return hashlib.sha256(f"{place.name}{label}".encode()).hexdigest()[:24]
 
@@ -66,7 +66,7 @@ def store(plane: ControlPlane, places: list[Place]) -> None:
 
     def store_one(place: Place) -> None:
         path = f"/api/v1/namespaces/{place.namespace}/pods"
-        stored = plane.api.create(path, _manifest(place))
+        stored = plane.api.create(path, manifest(place))
         place.uid = stored["metadata"]["uid"]
         statuses = [
             status | {"containerID": f"containerd://{place.container_id(status['containerID'][-64:])}"}

@@ -73,6 +73,9 @@ class Workspace:
             )
         return self._processes[name].pid
 
+    def pid_of(self, name: str) -> int:
+        return self._processes[name].pid
+
     def terminate(self, name: str) -> int:
         self._processes[name].terminate()
         code = self._processes[name].wait(30)

@@ -91,7 +91,8 @@ class App:
 
     def wait_for_phase(self, phase, message=""):
         self.wait(
-            f"{phase} {message}", lambda: (now := self.status()).get("phase") == phase and message in now["message"]
+            f"{phase} {message}",
+            lambda: (now := self.status()).get("phase") == phase and message in now.get("message", ""),
         )
 
     def wait_for_hand_back(self, **split):

@@ -150,7 +150,7 @@ class Daemon {
     options_.log("info", is_leader ? "leading" : "no longer leading");
     metrics_.set(kLeader, is_leader ? 1 : 0);
     controller_.reset();
-    needs_upkeep_ = is_leader;
+    needs_upkeep_ = needs_upkeep_ || is_leader;
   }
 
   void take_pulse() {

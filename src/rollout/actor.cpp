@@ -121,6 +121,7 @@ std::string describe(const Action& action) {
   if (action.kind != Kind::kMove) return std::string(name_of(action.kind));
   if (move.set == nullptr) return fmt::format("create the canary with {}", count_of(move.replicas, "pod"));
   if (move.deletes) return "delete " + move.set->meta.name;
+  if (move.replicas == move.set->replicas) return "remove desired-replicas from " + move.set->meta.name;
   return fmt::format("scale {} from {} to {}", move.set->meta.name, move.set->replicas, move.replicas);
 }
 

@@ -63,10 +63,12 @@ Guarded guard(const Node& stored, const Node& sent, bool is_from_controller) {
   } else if (before) {
     result.hold = before;
   } else if (changes_template || is_resumed) {
-    result.hold = {.id = fmt::format("{}-{}", metadata["uid"].text.substr(0, 8), metadata["generation"].text),
-                   .generation = count_in(metadata["generation"]),
-                   .from = old_template,
-                   .saved = UsersValues::of(sent["spec"])};
+    result.hold = {
+        .id = fmt::format("{}-{}", metadata["uid"].text.substr(0, Hold::kUidLength), metadata["generation"].text),
+        .generation = count_in(metadata["generation"]),
+        .from = old_template,
+        .saved = UsersValues::of(sent["spec"]),
+        .was_empty = count_in(stored["spec"]["replicas"]) == 0};
     // A copy that was taken in an earlier release still shows that hold.
     if (claimed) result.hold->saved = UsersValues::of(stored["spec"]);
   } else {

@@ -38,10 +38,20 @@ UsersValues UsersValues::of(const Node& deployment_spec) {
 std::optional<Hold> Hold::of(const Node& deployment) {
   const Node& text = deployment["metadata"]["annotations"][kHoldAnnotation];
   if (!text.is_set() || deployment["spec"]["strategy"]["type"].text != "Recreate") return std::nullopt;
+  // The built-in controller copies annotations to ReplicaSets, and `kubectl rollout undo` copies them back.
+  if (deployment["spec"]["paused"].text != "true" && !deployment["metadata"]["labels"][kManagedLabel].is_set())
+    return std::nullopt;
   const auto fields = parse_object(text.text);
   if (!fields || !(*fields)["spec"].is_set()) return std::nullopt;
-  return Hold{(*fields)["id"].text,     count_in((*fields)["generation"]),  (*fields)["from"].text,
-              (*fields)["stable"].text, UsersValues::of((*fields)["spec"]), (*fields)["writtenOver"].text};
+  // A copy of the Deployment counts its generations anew.
+  const bool is_its_own = (*fields)["id"].text.starts_with(deployment["metadata"]["uid"].text.substr(0, kUidLength));
+  return Hold{(*fields)["id"].text,
+              is_its_own ? count_in((*fields)["generation"]) : 0,
+              (*fields)["from"].text,
+              (*fields)["stable"].text,
+              UsersValues::of((*fields)["spec"]),
+              (*fields)["wasEmpty"].text == "true",
+              (*fields)["writtenOver"].text};
 }
 
 std::string Hold::annotation() const {
@@ -49,8 +59,13 @@ std::string Hold::annotation() const {
   const Json spec{{"paused", saved.is_paused},
                   {"revisionHistoryLimit", saved.history_limit},
                   {"strategy", to_json(saved.strategy)}};
-  return Json{{"version", kVersion}, {"id", id},         {"generation", generation},
-              {"from", from},        {"stable", stable}, {"writtenOver", written_over},
+  return Json{{"version", kVersion},
+              {"id", id},
+              {"generation", generation},
+              {"from", from},
+              {"stable", stable},
+              {"wasEmpty", was_empty},
+              {"writtenOver", written_over},
               {"spec", spec}}
       .dump(-1, ' ', false, Json::error_handler_t::replace);
 }

@@ -34,14 +34,17 @@ struct UsersValues {
 };
 
 struct Hold {
-  std::string id;
+  static constexpr std::size_t kUidLength = 8;
+
+  std::string id;        // the start of the Deployment's UID, and its generation
   Count generation = 0;  // the Deployment's last before the hold
   std::string from;      // the fingerprint of its template then
   std::string stable;    // the name of that ReplicaSet, once the controller has chosen it
   UsersValues saved;
+  bool was_empty = false;    // it had no replicas then
   std::string written_over;  // the resourceVersion that the webhook last changed this on top of
 
-  // None unless the annotation is there and the strategy is still Recreate.
+  // None unless the annotation is there and the strategy is still Recreate, on a Deployment that is managed or paused.
   static std::optional<Hold> of(const Node& deployment);
   [[nodiscard]] std::string annotation() const;
   bool operator==(const Hold&) const = default;

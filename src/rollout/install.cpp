@@ -146,6 +146,14 @@ Status check_no_twin_runs(Client& client, const Registration& registration) {
       quote(home));
 }
 
+Status guard_crd(Client& client) {
+  const Json all = webhooks({.namespace_name = "default", .service = "crd-is-guarded-by-inforce"}, "");
+  const Json object{{"metadata", {{"name", "inforce"}}}, {"webhooks", Json::array({all.back()})}};
+  const auto reply = client.fetch({.method = "POST", .target = parent_of(kWebhookPath), .body = object.dump()});
+  if (!reply && !reply.error().is_conflict()) return tl::unexpected<Error>(reply.error());
+  return {};
+}
+
 ApiResult<bool> register_webhook(Client& client, const Registration& registration, const std::string& ca_bundle) {
   const auto stored = client.fetch({.target = kWebhookPath});
   if (!stored && !stored.error().is_not_found()) return tl::unexpected(stored.error());

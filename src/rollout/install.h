@@ -35,6 +35,8 @@ struct Registration {
 
 // Fails if the webhook belongs to a controller that runs in another namespace, and so under another Lease.
 Status check_no_twin_runs(Client& client, const Registration& registration);
+// Until a controller registers its own, a webhook with no backend refuses the deletion of a CRD that was taken over.
+Status guard_crd(Client& client);
 // Writes only if the stored configuration differs. Returns whether it did.
 ApiResult<bool> register_webhook(Client& client, const Registration& registration, const std::string& ca_bundle);
 

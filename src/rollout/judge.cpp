@@ -105,6 +105,8 @@ class Judge {
     } else if (is_ours) {
       judge_protection(rollout, *deployment);
       if (deployment->hold && rollout.status.phase != Phase::kInitial) judge_release(rollout, *deployment);
+    } else if (scene_.webhook) {
+      add(kProtection, Verdict::kDrift, "it is inforce's to run, and its controller has not taken it up");
     } else if (object["status"]["phase"].text.empty()) {
       add(kProtection, Verdict::kUnknown, "it has no status, so no controller seems to have seen it");
     } else {

@@ -123,7 +123,10 @@ Action for_the_owner(const Rollout& rollout, const Observed& observed, Time now)
     return initial(rollout.status.protected_uid.empty() ? Kind::kAdopt : Kind::kWait, "Unprotected", unseen);
   if (rollout.status.protected_uid != deployment.meta.uid && !observed.webhook_was_seen)
     return initial(Kind::kProbe, "Unprotected", unseen);
-  return act(Kind::kWait, rollout, healthy(rollout, observed), now);
+  const ReplicaSet* hazard = rolled_back_at_zero(deployment, observed.sets);
+  Action action = act(hazard != nullptr ? Kind::kMove : Kind::kWait, rollout, healthy(rollout, observed), now);
+  action.move = {.set = hazard, .deletes = true};
+  return action;
 }
 
 }  // namespace
@@ -146,7 +149,8 @@ Action next_action(const Observed& observed, Time now) {
   const auto& deployment = observed.deployment;
   if (owner == nullptr && deployment && (deployment->is_managed || deployment->hold)) {
     const Rollout* last = observed.rollouts.empty() ? nullptr : observed.rollouts.data();
-    return {Kind::kLetGo, last, last != nullptr ? last->status : Progress{}};
+    // Only the webhook can end a hold, and it is asked only about a Deployment with the label.
+    return {deployment->is_managed ? Kind::kLetGo : Kind::kAdopt, last, last != nullptr ? last->status : Progress{}};
   }
   Action action = owner != nullptr ? for_the_owner(*owner, observed, now) : Action{};
   for (const Rollout& rollout : observed.rollouts) {

@@ -4,6 +4,7 @@
 
 #include "client/objects.h"
 #include "report/wrap.h"
+#include "rollout/install.h"
 #include "rollout/paths.h"
 
 namespace inforce::rollout {
@@ -61,6 +62,11 @@ ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_n
   const Node object =
       TRY(get_object(client, rollouts_in(namespace_name) + "/" + TRY(as_api_result(path_segment(name)))));
   Snapshot snapshot{Rollout::read(object), object["status"]["inforce"].is_set()};
+  if (!snapshot.is_ours && client.fetch({.target = kWebhookPath})) {
+    // The status is what Kruise left behind.
+    snapshot.is_ours = true;
+    snapshot.rollout.status = {};
+  }
   const auto segment = path_segment(snapshot.rollout.deployment);
   if (!segment) return snapshot;
   auto found = get_object(client, deployments_in(namespace_name) + "/" + *segment);

@@ -11,7 +11,7 @@ namespace inforce::rollout {
 
 struct Snapshot {
   Rollout rollout;
-  bool is_ours = false;  // by its status
+  bool is_ours = false;
   std::optional<Deployment> deployment;
   std::vector<ReplicaSet> sets;
   std::optional<Standing> standing;  // in mid-release

@@ -143,10 +143,20 @@ bool Workload::is_at(Amount step) const {
 
 std::optional<Move> next_move(const Workload& workload, Amount step) { return Mover(workload, step).next(); }
 
+const ReplicaSet* rolled_back_at_zero(const Deployment& deployment, std::span<const ReplicaSet> sets) {
+  const Workload workload(deployment, sets, "");
+  const bool is_at_rest = !deployment.is_paused && deployment.observed_generation >= deployment.meta.generation;
+  if (!is_at_rest || deployment.replicas > 0 || workload.total() > 0 || workload.canary == nullptr) return nullptr;
+  // With a higher revision it is the template's own, and the Deployment that we see is out of date.
+  return sets.back().revision < workload.canary->revision ? &sets.back() : nullptr;
+}
+
 const ReplicaSet* choose_stable(const Deployment& deployment, std::span<const ReplicaSet> sets) {
   const auto best = std::ranges::max_element(sets, {}, [&](const ReplicaSet& set) {
     const bool ran_before = deployment.hold && set.fingerprint == deployment.hold->from;
-    return std::tuple(set.available, set.replicas, ran_before, set.fingerprint != deployment.fingerprint, set.revision);
+    // If there were no pods, any that there are now went to whichever set the built-in controller picked.
+    return std::tuple(ran_before && deployment.hold->was_empty, set.available, set.replicas, ran_before,
+                      set.fingerprint != deployment.fingerprint, set.revision);
   });
   return best == sets.end() ? nullptr : &*best;
 }

@@ -45,6 +45,10 @@ struct Move {
 // One write inside maxSurge and maxUnavailable. None if it is there, or must wait for pods or the built-in controller.
 std::optional<Move> next_move(const Workload& workload, Amount step);
 
+// At zero replicas: an empty set to which the built-in controller would give every pod, if the same write brought a new
+// template and more replicas.
+const ReplicaSet* rolled_back_at_zero(const Deployment& deployment, std::span<const ReplicaSet> sets);
+
 // For a release that begins. Null if there is no ReplicaSet.
 const ReplicaSet* choose_stable(const Deployment& deployment, std::span<const ReplicaSet> sets);
 

@@ -132,10 +132,14 @@ class Stepper {
     }
     if (at().state == StepState::kPaused) {
       if (pause && has_passed(*pause) && canaries_are_well()) at().state = StepState::kReady;
-      say("StepPaused", step + (!pause                      ? " waits for approval"
-                                : deployment_.replicas == 0 ? " waits for the Deployment to have pods, or for approval"
-                                : canaries_are_well()       ? fmt::format(" pauses for {} s", pause->count())
-                                                            : " waits for its canaries to be available"));
+      const bool is_overdue =
+          pause && !canaries_are_well() && has_passed(*pause) && has_passed(*pause + deployment_.deadline);
+      say(is_overdue ? kDeadlineExceeded : "StepPaused",
+          step + (!pause                      ? " waits for approval"
+                  : deployment_.replicas == 0 ? " waits for the Deployment to have pods, or for approval"
+                  : canaries_are_well()       ? fmt::format(" pauses for {} s", pause->count())
+                  : is_overdue                ? " is past its deadline, as its canaries are no longer available"
+                                              : " waits for its canaries to be available"));
       return;
     }
     result_.is_over = at().state == StepState::kCompleted && is_reached;

@@ -106,6 +106,7 @@ Result<Preflight> take_over(Client& client, const std::function<void(const std::
     tell(deletion_of(path));
   }
   if (!is_our_crd(found.crd)) {
+    TRY(guard_crd(client));
     Node crd = with_our_definition(found.crd);
     crd.ensure("metadata").ensure("labels").set(kTakenOverLabel, "true");
     crd.ensure("metadata").ensure("annotations").set("helm.sh/resource-policy", "keep");

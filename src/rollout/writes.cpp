@@ -83,6 +83,15 @@ Request carry_out(const Move& move) {
                        {"propagationPolicy", "Background"}};
     return {.method = "DELETE", .target = path_of(*move.set), .body = options.dump(), .timeout = kTimeout};
   }
+  if (!move.set->desired_replicas) {
+    // This costs the server less than a patch.
+    const Json scale{{"metadata", {{"name", meta.name}, {"resourceVersion", meta.version}}},
+                     {"spec", {{"replicas", move.replicas}}}};
+    return {.method = "PUT",
+            .target = as_controller(path_of(*move.set) + "/scale"),
+            .body = scale.dump(),
+            .timeout = kTimeout};
+  }
   Json patch = entry("annotations", kDesiredReplicas, nullptr);
   patch["spec"]["replicas"] = move.replicas;
   return merge(*move.set, std::move(patch));

@@ -112,7 +112,7 @@ def test_sigkill_at_random_moments(frail):
             assert frail.most("v2") == 14
     frail.wait_for_hand_back(v2=28)
     assert all(28 <= sum(counts.values()) <= 30 for counts in frail.history)
-    assert (frail.spec()["strategy"], frail.pods_made["v2"]) == (USERS_STRATEGY, 28)
+    assert (frail.spec()["strategy"], frail.pods_made["v2"]) == (canary.deployment(surge=2)["spec"]["strategy"], 28)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL, signal.SIGSTOP])

@@ -89,6 +89,21 @@ def test_a_release_that_begins_at_zero(app):
     assert app.most("v2") == 1
 
 
+@pytest.mark.parametrize("image", ["v0", "v2", "v3"])
+def test_one_write_with_a_new_template_and_replicas_from_zero(app, image):
+    """v0 is an older revision, and v2 was rolled back."""
+    app.api.create(app.deployment.removesuffix("/web"), canary.deployment("v0", replicas=0))
+    for count, step in enumerate(["v1", "v2", "v1"], 1):
+        app.wait("its ReplicaSet", lambda count=count: len(app.api.get(app.sets)["items"]) == count)
+        time.sleep(1)  # creation times are whole seconds
+        app.set_image(step)
+    app.protect()
+    app.wait("v2 to be deleted", lambda: len(app.api.get(app.sets)["items"]) == 2)
+    app.api.patch(app.deployment, {"spec": canary.with_image(image)["spec"] | {"replicas": 8}})
+    app.wait_for_split(**{"v1": 7, image: 1})
+    assert image == "v0" or app.most(image) == 1
+
+
 def test_no_history_and_no_surge(app):
     app.release("25%", "100%", "100%", surge=0, unavailable=1, revisionHistoryLimit=0)
     app.order("approve")

@@ -67,7 +67,7 @@ def test_it_says_why_it_will_not_start(fresh):
     fresh.api.delete(leases)
     with running_controller(fresh) as first:
         first.wait_until_it_leads()
-        start(fresh, "-n", HOME).assert_error('runs in namespace "default"')
+        start(fresh, "-n", HOME).assert_error('run in namespace "default"')
         start(fresh, "--listen", f"127.0.0.1:{first.port}").assert_error("--listen", "in use")
 
 
@@ -103,6 +103,10 @@ def test_no_rollout_is_lost_on_the_way_from_kruise(fresh, tmp_path):
 
     for _ in range(2):
         assert takeover(fresh, "--confirm").code == 0
+    assert run(fresh, "rollout", "check", "-n", "shop").code == 1
+    assert run(fresh, "rollout", "status", "web", "-n", "shop").code == 3
+    with pytest.raises(ApiError, match="crd-is-guarded-by-inforce"):
+        fresh.api.delete(CRD)
     with running_controller(fresh) as controller, watched_app(fresh, controller, "shop", tmp_path) as app:
         app.wait_for_phase("Healthy", "starts a canary")
         after = app.api.get(app.rollout)

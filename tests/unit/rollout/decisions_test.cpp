@@ -102,6 +102,16 @@ TEST_F(Release, ATimedPauseEndsOnlyWithAvailableCanaries) {
   EXPECT_EQ(go(), "100%");
 }
 
+TEST_F(Release, CanariesThatFailInATimedPausePassTheDeadline) {
+  rollout_.spec->steps = {{amount("20%"), seconds(60)}, {kAllPods}};
+  reach(2, 2);
+  reach(2, 0);
+  go(seconds(660));
+  EXPECT_EQ(rollout_.status.reason, "StepPaused");
+  go(seconds(1));
+  EXPECT_EQ(rollout_.status.reason, kDeadlineExceeded);
+}
+
 TEST_F(Release, TheClockStandsStillWithNoPodsAndWhilePaused) {
   rollout_.spec->steps = {{amount("20%"), seconds(60)}, {kAllPods}};
   reach(2, 2);
@@ -135,7 +145,8 @@ TEST_F(Release, ItsStatusReadsBackWhole) {
 
 // As the first release stored them.
 constexpr const char* kHoldVersion1 =
-    R"({"version":1,"id":"u-3","generation":3,"from":"f","stable":"web-1","writtenOver":"7","spec":{"paused":true,)"
+    R"({"version":1,"id":"u-3","generation":3,"from":"f","stable":"web-1","wasEmpty":false,)"
+    R"("writtenOver":"7","spec":{"paused":true,)"
     R"("revisionHistoryLimit":2,"strategy":{"type":"RollingUpdate","rollingUpdate":{"maxSurge":6,"maxUnavailable":"10%"}}}})";
 
 Node held() {
@@ -148,8 +159,15 @@ Node held() {
 
 TEST(Hold, Version1OpensWhole) {
   const Hold hold = Hold::of(held()).value();
-  EXPECT_EQ(hold, (Hold{"u-3", 3, "f", "web-1", {{false, {6}, {10, true}}, 2, true}, "7"}));
+  EXPECT_EQ(hold, (Hold{"u-3", 3, "f", "web-1", {{false, {6}, {10, true}}, 2, true}, false, "7"}));
   EXPECT_EQ(hold.annotation(), kHoldVersion1);
+}
+
+TEST(Hold, OneThatAnUndoCopiedBackIsNone) {
+  Node deployment = held();
+  deployment.ensure("metadata").erase("labels");
+  deployment.ensure("spec").erase("paused");
+  EXPECT_FALSE(Hold::of(deployment));
 }
 
 TEST(Guard, OnlyTheControllerEndsAHold) {

@@ -1,0 +1,125 @@
+"""The rollout controller: how soon it follows a change of scale, and what 1,000 releases cost it."""
+
+import contextlib
+import queue
+import re
+import statistics
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from bench import fleet
+from bench.measure import target
+from lab import canary
+from lab.canary import ROLLOUTS, Controller
+from lab.control_plane import ControlPlane, control_plane
+from lab.support import Json, say
+from lab.watch import watching
+
+VERSION = "1.34.3"
+SCALINGS, RELEASES, QUIET_SECONDS = 1000, 1000, 60
+APPS = "/apis/apps/v1/namespaces/default"
+
+
+@contextlib.contextmanager
+def cluster() -> Iterator[tuple[ControlPlane, Controller]]:
+    with control_plane(VERSION, ("deployment", "replicaset")) as plane, canary.ready_pods(plane):
+        yield plane, Controller(plane).start().wait_until_it_leads()
+
+
+def start_releases(plane: ControlPlane, deployments: list[Json]) -> None:
+    def wait_for_all(state: str) -> None:
+        def are_there() -> bool:
+            statuses = [one.get("status", {}) for one in plane.api.get(f"{ROLLOUTS}/rollouts")["items"]]
+            return all(state in (status.get("phase"), status.get("currentStepState")) for status in statuses)
+
+        plane.workspace.wait_for(f"every Rollout to be {state}", are_there, seconds=900, every=len(deployments) / 300)
+
+    def create(deployment: Json) -> None:
+        plane.api.create(f"{APPS}/deployments", deployment)
+        plane.api.create(f"{ROLLOUTS}/namespaces/default/rollouts", canary.rollout(name=deployment["metadata"]["name"]))
+
+    def change(deployment: Json) -> None:
+        restart = {"spec": {"template": {"metadata": {"annotations": {"version": "2"}}}}}
+        plane.api.merge(f"{APPS}/deployments/{deployment['metadata']['name']}", restart)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(create, deployments))
+        wait_for_all("Healthy")
+        list(pool.map(change, deployments))
+        wait_for_all("StepPaused")
+
+
+def latency() -> list[bool]:
+    changes: queue.SimpleQueue[tuple[float, Json]] = queue.SimpleQueue()
+    times: dict[str, list[float]] = {"held": [], "plain": []}
+    say(f"Scaling each of two Deployments {SCALINGS} times")
+    with cluster() as (plane, _):
+        plane.api.create(f"{APPS}/deployments", canary.deployment(name="plain", replicas=8))
+        start_releases(plane, [canary.deployment(name="held", replicas=8)])
+        with watching(plane.api, f"{APPS}/replicasets", lambda _, one: changes.put((time.perf_counter(), one))):
+            for number in range(SCALINGS):
+                size = 8 if number % 2 else 9
+                for name, samples in times.items():
+                    time.sleep(0.03)  # for the last change's status writes
+                    wanted = size - (name == "held")
+                    start = time.perf_counter()
+                    plane.api.merge(f"{APPS}/deployments/{name}/scale", {"spec": {"replicas": size}})
+                    written = 0.0
+                    for arrival, one in iter(lambda: changes.get(timeout=60), None):
+                        if (
+                            one["metadata"]["name"].startswith(name)
+                            and one["spec"]["replicas"] == wanted
+                            and arrival > start
+                        ):
+                            written = written or arrival
+                            if one["status"]["replicas"] == one["status"].get("availableReplicas") == wanted:
+                                break
+                    samples.append(1000 * (written - start))
+    print(f"\nFrom a change of scale to the ReplicaSet's, {SCALINGS} times\n  {'':52}{'median ms':>10}{'p99 ms':>10}")
+    worst = {name: statistics.quantiles(samples, n=100)[-1] for name, samples in times.items()}
+    for name, label in {
+        "held": "inforce, in mid-release",
+        "plain": "the built-in controller, on a plain Deployment",
+    }.items():
+        print(f"  {label:52}{statistics.median(times[name]):10.1f}{worst[name]:10.1f}")
+    return [target("p99 against the built-in controller's", worst["held"] / worst["plain"], 1)]
+
+
+def peak_mebibytes(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def count_writes(plane: ControlPlane) -> int:
+    """By anyone, and of anything but Leases."""
+    lines = plane.api.request("GET", "/metrics").decode().splitlines()
+    writes = [
+        line for line in lines if re.match(r'apiserver_request_total\{.*verb="(POST|PUT|PATCH|APPLY|DELETE)"', line)
+    ]
+    return sum(int(float(line.split()[-1])) for line in writes if 'resource="leases"' not in line)
+
+
+def many() -> list[bool]:
+    deployments = [canary.deployment(name=f"app-{number}", replicas=2) for number in range(RELEASES)]
+    for one in deployments:
+        one["spec"]["template"]["spec"] = fleet.manifest(fleet.Place("default", one["metadata"]["name"], ""))["spec"]
+    say(f"Starting {RELEASES} releases (a few minutes)")
+    with cluster() as (plane, controller):
+        start_releases(plane, deployments)
+        peaks = {"inforce, which started them all": peak_mebibytes(controller.pid)}
+        controller.terminate()
+        time.sleep(20)  # for kube-controller-manager's last Events
+        before = count_writes(plane)
+        controller.start().wait_until_it_leads()
+        time.sleep(QUIET_SECONDS)
+        writes = count_writes(plane) - before
+        peaks["inforce, started again among them"] = peak_mebibytes(controller.pid)
+        baseline = peak_mebibytes(plane.workspace.pid_of("kube-controller-manager"))
+    print(f"\n{RELEASES} Rollouts in mid-release\n  {'':52}{'peak MiB':>10}")
+    for label, peak in (peaks | {"kube-controller-manager, which caches pods too": baseline}).items():
+        print(f"  {label:52}{peak:10.1f}")
+    return [
+        target("peak MiB", max(peaks.values()), 50),
+        target(f"writes in a restart and {QUIET_SECONDS} s", writes, 0),
+    ]
