@@ -57,6 +57,9 @@ Result<Arranged> arrange(CLI::App& app, const std::vector<std::string>& argument
       rest.emplace_back("--help");
     } else if (const auto choice = std::ranges::find(choices, argument, &CLI::App::get_name); choice != choices.end()) {
       arranged.command = *choice;
+      // A flag such as --watch takes a value in one command, and none in another.
+      take_values.clear();
+      collect_flags_with_values(*arranged.command, take_values);
       arranged.words += " " + argument;
       arranged.arguments.push_back(argument);
     } else {

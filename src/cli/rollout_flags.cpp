@@ -19,7 +19,10 @@ Result<NamedRollout> RolloutFlags::resolve() {
   const std::string name(parts.size() == 2 && lowercase(parts[0]).starts_with("rollout") ? parts[1] : name_);
   TRY(path_segment(name));
   Client* client = TRY(TRY(cluster_.surroundings()).connect());
-  TRY(discover_kind(*client, rollout::kApiVersion, "Rollout"));
+  const auto served = discover_kind(*client, rollout::kApiVersion, "Rollout");
+  if (!served)
+    return fail("{}{}", served.error().message,
+                served.error().is_not_found() ? "; `inforce controller --install-crds` adds it" : "");
   return NamedRollout{client, namespace_name_.empty() ? client->default_namespace() : namespace_name_, name, format};
 }
 

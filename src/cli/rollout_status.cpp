@@ -49,6 +49,7 @@ Result<Ending> watch(const NamedRollout& named, bool ends_at_a_pause, Duration t
 
 ExitCode verdict_on(const Snapshot& snapshot) {
   if (!snapshot.is_current()) return ExitCode::kUnknown;
+  if (snapshot.rollout.status.message.starts_with(rollout::kTroubleLead)) return ExitCode::kDrift;
   const auto ending = ending_of(snapshot, snapshot.deployment ? snapshot.deployment->fingerprint : "", false);
   return ending && !ending->is_success ? ExitCode::kDrift : ExitCode::kInForce;
 }

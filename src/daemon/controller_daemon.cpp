@@ -52,7 +52,7 @@ class Daemon {
 
   Status start() {
     take_pulse();
-    TRY(refuse_kruise(TRY(rollout::why_kruise_runs(client_))));
+    TRY(refuse_kruise(TRY(in_context("looking for Kruise Rollout", rollout::why_kruise_runs(client_)))));
     TRY(rollout::check_no_twin_runs(client_, options_.registration));
     TRY(in_context("--listen", server_.listen(options_.listen, true)));
     if (!options_.metrics_listen.empty())

@@ -121,8 +121,7 @@ void Controller::on_failure(const std::string& key, const std::string& what, con
     return;
   }
   hooks_.log("warning", fmt::format("{}: {}: {}", key, what, error.message));
-  if (memory.failures > kQuietFailures)
-    memory.trouble = fmt::format("the controller can't go on ({}): {}", what, error.message);
+  if (memory.failures > kQuietFailures) memory.trouble = fmt::format("{} ({}): {}", kTroubleLead, what, error.message);
   queue_.failed(key, is_stale ? memory.failures - kQuietConflicts : memory.failures);
 }
 

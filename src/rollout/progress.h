@@ -30,6 +30,9 @@ inline constexpr std::string_view kCompleted = "Completed";
 inline constexpr std::string_view kRolledBack = "RolledBack";
 inline constexpr std::string_view kDeadlineExceeded = "ProgressDeadlineExceeded";
 
+// The message starts so while a write keeps failing.
+inline constexpr std::string_view kTroubleLead = "the controller can't go on";
+
 struct Condition {
   std::string type;
   bool holds = false;

@@ -41,6 +41,8 @@ Result<Strategy> read_strategy(const Field& deployment) {
   Strategy strategy{.is_recreate = type == "Recreate"};
   if (rolling["maxSurge"].is_set()) strategy.max_surge = TRY(read_amount(rolling["maxSurge"]));
   if (rolling["maxUnavailable"].is_set()) strategy.max_unavailable = TRY(read_amount(rolling["maxUnavailable"]));
+  if (strategy.max_surge.value == 0 && strategy.max_unavailable.value == 0)
+    return rolling["maxUnavailable"].error("may not be 0 when maxSurge is 0");
   return strategy;
 }
 
@@ -51,9 +53,14 @@ Result<std::vector<Count>> sizes_for(const Manifest& deployment, const std::vect
     if (manifest.kind() != "HorizontalPodAutoscaler" || !may_share_a_namespace(manifest, deployment)) continue;
     const Field spec = manifest.root()["spec"];
     TRY(refuse_placeholders(spec["scaleTargetRef"]));
-    if (TRY(spec["scaleTargetRef"]["name"].required_text()) != name_of(deployment.object) ||
-        TRY(spec["scaleTargetRef"]["kind"].required_text()) != "Deployment")
-      continue;
+    if (TRY(spec["scaleTargetRef"]["name"].required_text()) != name_of(deployment.object)) continue;
+    const std::string kind = TRY(spec["scaleTargetRef"]["kind"].required_text());
+    const auto is_its_target = [&](const Manifest& other) {
+      return other.kind() == kind && name_of(other.object) == name_of(deployment.object);
+    };
+    if (std::ranges::none_of(manifests, is_its_target))
+      return spec["scaleTargetRef"]["kind"].error(fmt::format("is {}, and must be Deployment", quote(kind)));
+    if (kind != "Deployment") continue;
     least = TRY(read_size(spec["minReplicas"], 1));
     most = TRY(read_size(spec["maxReplicas"], -1));
     if (most < least) return spec["maxReplicas"].error("is less than minReplicas");

@@ -41,10 +41,12 @@ std::string message_of(const Snapshot& snapshot) {
   return snapshot.is_current() ? snapshot.rollout.status.message : "the controller has not yet seen the last change";
 }
 
-std::string counts_of(const Standing& standing) {
-  return fmt::format("canary {} of {} declared ({} available), total {} of {} declared ({} available)",
-                     standing.canaries.actual, standing.canaries.declared, standing.available_canaries,
-                     standing.total.actual, standing.total.declared, standing.available);
+std::string counts_of(const Snapshot& snapshot) {
+  const Standing& standing = *snapshot.standing;
+  return fmt::format("{} {} of {} declared ({} available), total {} of {} declared ({} available)",
+                     snapshot.rollout.status.reason == kCancelling ? "stable" : "canary", standing.canaries.actual,
+                     standing.canaries.declared, standing.available_canaries, standing.total.actual,
+                     standing.total.declared, standing.available);
 }
 
 }  // namespace
@@ -53,6 +55,8 @@ bool Snapshot::is_current() const {
   const Progress& status = rollout.status;
   if (status.observed_generation < rollout.meta.generation) return false;
   if (!is_ours || !deployment || status.phase == Phase::kInitial || status.phase == Phase::kDisabled) return true;
+  const bool has_seen_an_abort = status.reason == kAborted || status.reason == kCancelling;
+  if (status.position.is_aborted && !has_seen_an_abort) return false;
   if (status.reason == "Initializing") return deployment->hold.has_value();
   return status.position.revision == deployment->fingerprint &&
          status.position.release == (deployment->hold ? deployment->hold->id : "");
@@ -85,7 +89,7 @@ ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_n
 
 std::string one_line(const Snapshot& snapshot) {
   return printable(fmt::format("{}: {}{}", name_of(snapshot.rollout.status.phase), message_of(snapshot),
-                               snapshot.standing ? "; " + counts_of(*snapshot.standing) : ""));
+                               snapshot.standing ? "; " + counts_of(snapshot) : ""));
 }
 
 std::string to_text(const Snapshot& snapshot) {
@@ -108,7 +112,7 @@ std::string to_text(const Snapshot& snapshot) {
                       : "approval",
          declared.canary, declared.stable, state);
   }
-  if (snapshot.standing) text += wrap("Now: ", counts_of(*snapshot.standing));
+  if (snapshot.standing) text += wrap("Now: ", counts_of(snapshot));
   return text + wrap(fmt::format("{}: ", name_of(rollout.status.phase)), printable(message_of(snapshot)));
 }
 

@@ -41,7 +41,8 @@ Result<Patch> patch_for(Order order, const Snapshot& snapshot) {
   if (status.position.state != StepState::kPaused || status.position.is_aborted)
     return fail("no step waits for approval: {}", one_line(snapshot));
   patch.body.ensure("status").ensure("canaryStatus").set("currentStepState", std::string(name_of(StepState::kReady)));
-  patch.outcome = fmt::format("approved at step {}", status.position.step);
+  patch.outcome = fmt::format("approved at step {}{}", status.position.step,
+                              status.reason == "Paused" ? "; it goes on once it is resumed" : "");
   return patch;
 }
 

@@ -85,8 +85,9 @@ Request carry_out(const Move& move) {
   }
   if (!move.set->desired_replicas) {
     // This costs the server less than a patch.
-    const Json scale{{"metadata", {{"name", meta.name}, {"resourceVersion", meta.version}}},
-                     {"spec", {{"replicas", move.replicas}}}};
+    const Json scale{
+        {"metadata", {{"namespace", meta.namespace_name}, {"name", meta.name}, {"resourceVersion", meta.version}}},
+        {"spec", {{"replicas", move.replicas}}}};
     return {.method = "PUT",
             .target = as_controller(path_of(*move.set) + "/scale"),
             .body = scale.dump(),

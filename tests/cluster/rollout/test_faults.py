@@ -31,6 +31,11 @@ def test_while_it_is_down_only_managed_deployments_are_refused(frail):
     assert (finding["check"], finding["declared"], finding["actual"]) == ("rollout/replica-total", 28, 8)
     frail.controller.start()
     frail.wait_for_split(v1=27, v2=1)
+    frail.controller.kill()
+    frail.order("abort")
+    assert frail.run("status", "web").code == 3
+    frail.controller.start()
+    frail.wait_for_split(v1=28)
 
 
 def test_a_reused_replica_set_scaled_while_it_is_down(frail):

@@ -299,5 +299,6 @@ def test_a_write_that_keeps_failing_shows_in_the_status(app):
     app.api.merge(f"{quotas}/sets/status", {"status": {"hard": full, "used": full}})
     app.set_image("v2")
     app.wait_for_phase("Progressing", "exceeded quota")
+    assert app.run("status", "web").code == 1
     app.api.delete(quotas)
     app.wait_for_step(1)

@@ -44,6 +44,8 @@ def test_it_goes_through_the_given_sizes():
         ("deployment", "  name: web", "  name: other", 'rollout.yaml:9: name: these files hold no Deployment "web"'),
         ("deployment", "maxSurge: 6", "maxSurge: ${SURGE}", "deployment.yaml:12: maxSurge"),
         ("deployment", "\n  strategy:", "\nstrategy:", "deployment.yaml:"),
+        ("deployment", "maxSurge: 6", "maxSurge: 0", "may not be 0 when maxSurge is 0"),
+        ("autoscaler", "kind: Deployment", "kind: DEPLOYMENT", "autoscaler.yaml:8: kind"),
         ("autoscaler", "28", "${MAX}", "autoscaler.yaml:11: maxReplicas"),
     ],
 )
@@ -62,3 +64,7 @@ def test_every_spelling_gives_the_same_result(tmp_path):
         == inforce("rollout", "simulate", "-f", EXAMPLE).stdout
         != ""
     )
+
+
+def test_watch_is_a_switch_here_though_it_takes_a_value_in_the_audit():
+    inforce("rollout", "status", "web", "--watch").assert_error("kubeconfig")
