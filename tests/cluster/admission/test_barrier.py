@@ -238,7 +238,7 @@ def test_ctrl_c_at_any_moment_leaves_no_sentinel(modern):
 
 def test_a_sentinel_left_by_a_crash_is_harmless_and_is_swept_up(scene):
     with barrier_with_a_sentinel(scene) as barrier:
-        scene.wait(scene.store(scene.configuration()), "--timeout", "1s")
+        scene.wait(f"validatingwebhookconfiguration/{scene.name}-gate", "--timeout", "1s")
         (left,) = scene.sentinels()  # a running barrier's is not swept
         barrier.process.kill()
     scene.create_pods("allowed-pod")

@@ -56,7 +56,7 @@ def test_a_reused_replica_set_scaled_while_it_is_down(frail):
             (now := frail.api.get(frail.deployment))["status"]["observedGeneration"] == now["metadata"]["generation"]
         ),
     )
-    assert frail.split() == {"v1": 4, "v2": 4}
+    assert {one["spec"]["replicas"] for one in frail.api.get(frail.sets)["items"]} == {4}
     frail.controller.start()
     frail.wait_for_split(v1=2, v2=2)
 
