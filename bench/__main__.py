@@ -4,7 +4,7 @@ import argparse
 import resource
 import sys
 
-from bench import admission, limits, rollout
+from bench import admission, gc, limits, rollout
 from lab.workspace import run_to_the_end
 
 BENCHMARKS = {
@@ -15,6 +15,8 @@ BENCHMARKS = {
     "admission-audit": admission.audit,
     "rollout-latency": rollout.latency,
     "rollout-fleet": rollout.many,
+    "gc-plan": gc.planning,
+    "gc-delete": gc.deleting,
 }
 MOST_BYTES_A_PROCESS = 10 << 30
 

@@ -7,7 +7,7 @@
     zlib1g-dev libyaml-dev libcli11-dev libexpected-dev nlohmann-json3-dev libboost1.81-dev)
   UNIT_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev)
   LAB_PACKAGES=(python3 openssl util-linux)
-  TEST_PACKAGES=(python3-pytest python3-pytest-xdist)
+  TEST_PACKAGES=(python3-pytest python3-pytest-xdist systemd)
   SHARED_PACKAGES=(libfmt-dev libcurl4-openssl-dev libsimdjson-dev prometheus-cpp-dev)
   NODE_PACKAGES=(qemu-system-x86 mmdebstrap debian-archive-keyring fakeroot e2fsprogs socat openssh-client)
   FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)

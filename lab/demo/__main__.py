@@ -1,6 +1,6 @@
 import argparse
 
-from lab.demo import admission, limits, rollout
+from lab.demo import admission, gc, limits, rollout
 from lab.demo.stage import tell
 from lab.workspace import run_to_the_end
 
@@ -10,6 +10,7 @@ def main() -> None:
     parser.add_argument("--full", action="store_true", help="the limits incident live, on a real node")
     (limits.live if parser.parse_args().full else limits.replayed)()
     rollout.show()
+    gc.show()
     admission.show()
     tell("To check your own cluster: ./run check")
 

@@ -18,27 +18,35 @@ json::Parser& parser() {
   return shared;
 }
 
-void fill(Node& node, json::Value value, int depth);
+// A null mask keeps all.
+void fill(Node& node, json::Value value, int depth, const Mask* mask);
 
 template <class Object>
-void fill_map(Node& node, Object& object, int depth) {
+void fill_map(Node& node, Object& object, int depth, const Mask* mask) {
   node.kind = Node::Kind::kMap;
   for (simdjson::ondemand::field field : object.get_object()) {
+    const std::string_view key = field.unescaped_key().value();
+    const Mask* below = nullptr;
+    if (mask != nullptr) {
+      const auto wanted = std::ranges::find(mask->fields, key, &Mask::key);
+      if (wanted == mask->fields.end()) continue;
+      if (!wanted->fields.empty()) below = &*wanted;
+    }
     Node& child = node.children.emplace_back();
-    child.key = field.unescaped_key().value();
-    fill(child, field.value(), depth + 1);
+    child.key = key;
+    fill(child, field.value(), depth + 1, below);
   }
 }
 
-void fill(Node& node, json::Value value, int depth) {
+void fill(Node& node, json::Value value, int depth, const Mask* mask) {
   if (depth > kDeepest) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
   switch (value.type().value()) {
     case json_type::object:
-      fill_map(node, value, depth);
+      fill_map(node, value, depth, mask);
       break;
     case json_type::array:
       node.kind = Node::Kind::kList;
-      for (const json::Value element : value.get_array()) fill(node.children.emplace_back(), element, depth + 1);
+      for (const json::Value element : value.get_array()) fill(node.children.emplace_back(), element, depth + 1, mask);
       break;
     case json_type::string:
       node.kind = Node::Kind::kString;
@@ -58,13 +66,11 @@ void fill(Node& node, json::Value value, int depth) {
   }
 }
 
-}  // namespace
-
-Result<Node> parse_object(JsonView text) {
+Result<Node> parse(JsonView text, const Mask* mask) {
   Node object;
   try {
     auto document = json::open(parser(), text);
-    fill_map(object, document, 1);
+    fill_map(object, document, 1, mask);
     if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
       return fail("more follows the object in the reply");
   } catch (const simdjson::simdjson_error& error) {
@@ -74,6 +80,20 @@ Result<Node> parse_object(JsonView text) {
   return object;
 }
 
+}  // namespace
+
+void Mask::keep(const std::vector<std::string>& path) {
+  Mask* place = this;
+  for (const std::string& step : path) {
+    const auto found = std::ranges::find(place->fields, step, &Mask::key);
+    if (found != place->fields.end() && found->fields.empty()) return;
+    place = found != place->fields.end() ? &*found : &place->fields.emplace_back(Mask{step});
+  }
+  place->fields.clear();
+}
+
+Result<Node> parse_parts(JsonView text, const Mask& mask) { return parse(text, &mask); }
+Result<Node> parse_object(JsonView text) { return parse(text, nullptr); }
 Result<Node> parse_object(std::string text) { return parse_object(JsonView(text)); }
 
 Result<Identity> parse_identity(JsonView text) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "api/json_view.h"
 #include "base/document.h"
@@ -13,6 +14,16 @@ namespace inforce {
 // Much faster than read_document, as it keeps no lines. Fails unless the text is one whole JSON object.
 Result<Node> parse_object(JsonView text);
 Result<Node> parse_object(std::string text);
+
+// Which fields of an object to keep. One with no fields of its own stands for all that is below it.
+struct Mask {
+  std::string key;
+  std::vector<Mask> fields;
+
+  void keep(const std::vector<std::string>& path);
+};
+// Passes over the rest at a fraction of the cost. A list's elements each get the list's mask.
+Result<Node> parse_parts(JsonView text, const Mask& mask);
 
 // Reads these and passes over the rest.
 struct Identity {

@@ -58,15 +58,18 @@ Status write_all(int fd, std::string_view bytes) {
   return {};
 }
 
-Result<std::string> read_small_file(const std::string& path) {
-  constexpr std::size_t kMostMebibytes = 8;
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return fail("{}: {}", path, last_system_error());
+Result<std::string> read_to_the_end(int fd, std::size_t most_mebibytes) {
   std::string content;
-  while (TRY(in_context(path, read_some(file.get(), content, std::size_t{16} << 10))) > 0) {
-    if (content.size() > kMostMebibytes << 20) return fail("{}: larger than {} MiB", path, kMostMebibytes);
+  while (TRY(read_some(fd, content, std::size_t{16} << 10)) > 0) {
+    if (content.size() > most_mebibytes << 20) return fail("larger than {} MiB", most_mebibytes);
   }
   return content;
+}
+
+Result<std::string> read_small_file(const std::string& path, std::size_t most_mebibytes) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return fail("{}: {}", path, last_system_error());
+  return in_context(path, read_to_the_end(file.get(), most_mebibytes));
 }
 
 Status replace_file(const std::string& path, std::string_view content) {

@@ -33,8 +33,10 @@ std::string last_system_error();
 Result<std::size_t> read_some(int fd, std::string& out, std::size_t most);
 Status write_all(int fd, std::string_view bytes);
 
+Result<std::string> read_to_the_end(int fd, std::size_t most_mebibytes = 256);
+
 // The bytes of a small file, such as a key or a token.
-Result<std::string> read_small_file(const std::string& path);
+Result<std::string> read_small_file(const std::string& path, std::size_t most_mebibytes = 8);
 
 // Leaves either the old file or the whole new one. A pipe or a device is written in place.
 Status replace_file(const std::string& path, std::string_view content);

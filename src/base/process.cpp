@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,11 +35,14 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
   return pointers;
 }
 
-Result<pid_t> spawn(const Command& command, int output) {
+Result<pid_t> spawn(const Command& command, int output, int input = -1, int errors = -1) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  if (!command.shares_stdin) posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (errors >= 0) posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+  if (input >= 0) posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+  if (input < 0 && !command.shares_stdin)
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 
   // We ignore SIGPIPE, and a child would inherit that.
   posix_spawnattr_t attributes;
@@ -62,6 +66,26 @@ Result<pid_t> spawn(const Command& command, int output) {
 }
 
 }  // namespace
+
+Result<Exited> run_to_the_end(std::vector<std::string> argv, std::string_view input, bool shares_stderr) {
+  // Files in memory can't fill up and block either side, as pipes can.
+  const auto in_memory = [] { return Descriptor(memfd_create("inforce", MFD_CLOEXEC)); };
+  const std::array files{in_memory(), in_memory(), in_memory()};
+  if (!files[0] || !files[1] || !files[2]) return fail("{}", last_system_error());
+  TRY(write_all(files[0].get(), input));
+  lseek(files[0].get(), 0, SEEK_SET);
+  const std::string name = argv.at(0);
+  const pid_t pid = TRY(
+      in_context(name, spawn({std::move(argv)}, files[1].get(), files[0].get(), shares_stderr ? -1 : files[2].get())));
+  int status = 0;
+  if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0) return fail("{}: {}", name, last_system_error());
+  Exited finished{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status)};
+  for (const auto& [file, text] : {std::pair(&files[1], &finished.output), std::pair(&files[2], &finished.errors)}) {
+    lseek(file->get(), 0, SEEK_SET);
+    *text = TRY(read_to_the_end(file->get()));
+  }
+  return finished;
+}
 
 Status Process::start(const Command& command, Done done) {
   stop();

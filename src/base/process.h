@@ -21,6 +21,15 @@ struct Command {
   Duration timeout{};
 };
 
+struct Exited {
+  int code = 0;  // 128 and more for a signal
+  std::string output;
+  std::string errors;  // empty if they were shared
+};
+
+// Waits for its end, however long, with no event loop. Fails only if it can't be started.
+Result<Exited> run_to_the_end(std::vector<std::string> argv, std::string_view input = "", bool shares_stderr = false);
+
 class Process {
  public:
   using Done = std::function<void(Result<std::string> output)>;

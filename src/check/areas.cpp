@@ -33,6 +33,10 @@ constexpr std::array kAreas{
          [](const CheckInputs& inputs, const Surroundings& surroundings, Report& report) {
            return rollout::check(inputs.rollout, surroundings, report);
          }},
+    Area{"gc", &gc::checks, false,
+         [](const CheckInputs& inputs, const Surroundings& /*surroundings*/, Report& report) {
+           return gc::check(inputs.gc, report);
+         }},
 };
 
 }  // namespace
@@ -54,7 +58,7 @@ Status run_areas(const std::vector<std::string>& names, const CheckInputs& input
   const bool audits = !inputs.admission.audit.resources.empty();
   for (const Area& area : kAreas) {
     const bool is_named = is_among(area.name, names) || (audits && area.name == "admission");
-    if (!names.empty() && !is_named) continue;
+    if (area.name == "gc" ? !is_named && inputs.gc.policy.empty() : !names.empty() && !is_named) continue;
     if (!area.needs_a_cluster || !inputs.limits.is_offline()) {
       TRY(area.run(inputs, surroundings, report));
     } else if (is_named) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "admission/area.h"
+#include "gc/area.h"
 #include "limits/sources.h"
 #include "report/report.h"
 #include "rollout/area.h"
@@ -15,6 +16,7 @@ struct CheckInputs {
   limits::Sources limits;
   admission::CheckOptions admission;
   rollout::CheckOptions rollout;
+  gc::CheckOptions gc;
 };
 
 std::vector<CheckDescription> all_checks();

@@ -14,6 +14,7 @@ struct CheckFlags {
   std::vector<std::string> areas;
   SourceFlags sources;
   AuditFlags audit;
+  gc::CheckOptions gc;
   ReportFlags report;
 };
 
@@ -23,6 +24,7 @@ Result<ExitCode> run_check(CheckFlags& flags) {
   inputs.admission.audit.all_namespaces = inputs.limits.all_namespaces;
   inputs.admission.audit.selector = inputs.limits.scope.selector;
   inputs.rollout = {inputs.limits.scope.namespace_name, inputs.limits.all_namespaces, inputs.limits.scope.selector};
+  inputs.gc = flags.gc;
   return flags.report.run([&](const Surroundings& surroundings, Report& report) {
     return run_areas(flags.areas, inputs, surroundings, report);
   });
@@ -33,12 +35,16 @@ Result<ExitCode> run_check(CheckFlags& flags) {
 Command check_command() {
   return {"", "check", "Check every area, or those named", [](Flags& flags) -> Action {
             const auto own = std::make_shared<CheckFlags>();
-            flags.texts("AREA", "", own->areas, "limits, admission or rollout");
+            flags.texts("AREA", "", own->areas, "limits, admission, rollout or gc");
             own->sources.declare(flags);
             flags.heading("Admission");
             flags.texts("--audit", "RESOURCE", own->audit.resources,
                         "Also find those that would be denied today, such as pods");
             own->audit.declare_bounds(flags);
+            flags.heading("Retention");
+            flags.text("--policy", "FILE", own->gc.policy, "See that this is in force on its nodes, or else here");
+            flags.text("--root", "DIR", own->gc.root, "Where it was installed with --root");
+            flags.text("--ssh-config", "FILE", own->gc.ssh_config, "For ssh's -F");
             own->report.declare(flags);
             return [own] { return run_check(*own); };
           }};

@@ -15,6 +15,15 @@ void ClusterFlags::declare(Flags& flags) {
   flags.text("--request-timeout", "TIME", request_timeout_, "Give up on one request after this long, such as 10s");
 }
 
+std::vector<std::string> ClusterFlags::to_arguments() const {
+  const Impersonation& as = kubeconfig_.impersonation;
+  std::vector<std::string> all{"--kubeconfig=" + kubeconfig_.kubeconfig, "--context=" + kubeconfig_.context,
+                               "--as=" + as.user, "--as-uid=" + as.uid, "--request-timeout=" + request_timeout_};
+  for (const std::string& group : as.groups) all.push_back("--as-group=" + group);
+  std::erase_if(all, [](const std::string& flag) { return flag.find('=') + 1 == flag.size(); });
+  return all;
+}
+
 Result<Surroundings> ClusterFlags::surroundings() {
   const Duration timeout = TRY(in_context("--request-timeout", parse_duration(request_timeout_)));
   const auto notify = [this](std::string_view label, std::string_view text) {

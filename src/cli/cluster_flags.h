@@ -18,6 +18,10 @@ class ClusterFlags {
   // Reads no kubeconfig until `connect` is called, so that offline commands need none.
   Result<Surroundings> surroundings();
 
+  KubeconfigFlags& kubeconfig() { return kubeconfig_; }
+  // Those that were given, for another inforce.
+  [[nodiscard]] std::vector<std::string> to_arguments() const;
+
  private:
   KubeconfigFlags kubeconfig_;
   std::string request_timeout_ = "0";

@@ -13,6 +13,7 @@ Command admission_apply_command();
 Command admission_audit_command();
 Command admission_check_command();
 Command controller_command();
+Command gc_command();
 Command rollout_status_command();
 Command rollout_approve_command();
 Command rollout_pause_command();

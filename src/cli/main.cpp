@@ -22,7 +22,8 @@ Result<ExitCode> run(const std::vector<std::string>& arguments) {
         {check_command(), explain_command(), limits_check_command(), limits_capture_command(), admission_wait_command(),
          admission_apply_command(), admission_audit_command(), admission_check_command(), controller_command(),
          rollout_status_command(), rollout_approve_command(), rollout_pause_command(), rollout_resume_command(),
-         rollout_abort_command(), rollout_simulate_command(), rollout_check_command(), rollout_takeover_command()});
+         rollout_abort_command(), rollout_simulate_command(), rollout_check_command(), rollout_takeover_command(),
+         gc_command()});
   } catch (const std::bad_alloc&) {
     return fail("out of memory");
   } catch (const std::exception& error) {

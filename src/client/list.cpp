@@ -37,6 +37,8 @@ Request Pager::request() {
   is_too_large_ = false;
   return {.target = query_.target(fmt::format("limit={}", limit_)) +
                     (token_.empty() ? "" : "&continue=" + url_encode(token_)),
+          .accept = query_.wants_only_metadata ? "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+                                               : "application/json",
           .on_try = [this] { body_.clear(); },
           .on_body = append};
 }

@@ -13,6 +13,7 @@ struct ListQuery {
   std::string path;  // such as /api/v1/pods
   std::string label_selector;
   std::string field_selector;
+  bool wants_only_metadata = false;  // so that no Secret's data is ever sent
 
   // The path with the selectors, after the given parameters.
   [[nodiscard]] std::string target(std::string_view parameters) const;

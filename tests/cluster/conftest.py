@@ -78,8 +78,8 @@ class Gateway:
     def forward(self, request):
         tls = ssl.create_default_context(cafile=self.plane.authority.certificate)
         with contextlib.closing(http.client.HTTPSConnection("127.0.0.1", self.plane.port, context=tls)) as connection:
-            headers = {"Authorization": request.headers.get("Authorization", "")}
-            connection.request("GET", request.path.removeprefix(self.prefix), headers=headers)
+            headers = {"Authorization": request.headers.get("Authorization", ""), "Content-Type": "application/json"}
+            connection.request(request.command, request.path.removeprefix(self.prefix), request.body or None, headers)
             reply = connection.getresponse()
             return reply.read(), reply.status
 

@@ -97,3 +97,4 @@ def test_the_demo_shows_the_incidents_and_says_which_is_a_replay():
     assert "REPLAY" in demo.stdout and "the kernel enforces 128Mi" in demo.stdout
     assert "admission/bypassed" in demo.stdout and "once the quota was raised: none" in demo.stdout
     assert "rollout/canary-count" in demo.stdout and "most canaries at any moment: 1" in demo.stdout
+    assert "should be 12, and is installed as 24" in demo.stdout and "26 requested, 26 deleted" in demo.stdout

@@ -44,6 +44,8 @@ def seeds(target):
         }
         manifests = {"items": [canary.rollout() | {"status": status}, stored]}
         return [json.dumps(seed) for seed in (manifests, *({"request": request} for request in requests))]
+    if target == "policy":
+        return [(PROJECT / "examples/inforce-gc.yaml").read_text()]
     if target == "metrics":
         uid = recording.pod("crun")["metadata"]["uid"][:8]
         return ["".join(line for line in recording.metrics.splitlines(True) if "_spec_" in line and uid in line)]

@@ -1,5 +1,17 @@
 import pytest
 
+from lab import pods
+from lab.node import KINDS, real_node
+from lab.support import inforce_binary
+
+
+@pytest.fixture(scope="session", params=KINDS)
+def node(request):
+    with real_node(KINDS[request.param]) as node:
+        pods.start_healthy_pods(node)
+        node.install(inforce_binary())
+        yield node
+
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):

@@ -9,18 +9,8 @@ import pytest
 from blackbox import INCIDENT_DRIFT, Outcome, check, execute
 
 from lab import pods
-from lab.node import KINDS, real_node
-from lab.support import inforce_binary
 
 MI = 1 << 20
-
-
-@pytest.fixture(scope="module", params=KINDS)
-def node(request):
-    with real_node(KINDS[request.param]) as node:
-        pods.start_healthy_pods(node)
-        node.install(inforce_binary())
-        yield node
 
 
 def only_on(kind):

@@ -1,0 +1,92 @@
+"""Retention: planning over 20,000 PipelineRuns, and deleting 5,000, beside kubectl."""
+
+import hashlib
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+from bench.measure import Command, compare, measure, target
+from lab import ci_runs
+from lab.control_plane import ControlPlane, control_plane
+from lab.support import Json, LabError, inforce_binary, run, say
+
+VERSION = "1.34.3"
+PLANNED, DELETED = 20_000, 5000
+
+
+def realistic_run(number: int) -> Json:
+    """About 10 KB as it is stored: a run holds a copy of its pipeline."""
+
+    def noise(label: str) -> str:
+        return hashlib.sha256(f"{number}{label}".encode()).hexdigest()[:32]
+
+    params = [{"name": f"param-{index}", "value": noise(str(index))} for index in range(8)]
+    tasks = [
+        {"name": f"task-{index}", "taskRef": {"kind": "Task", "name": f"step-{index}"}, "params": params}
+        for index in range(12)
+    ]
+    children = [{"apiVersion": "tekton.dev/v1", "kind": "TaskRun", "name": noise(f"t{index}")} for index in range(12)]
+    manifest = ci_runs.pipeline_run(f"run-{number}", 13 + number / 1000, f"pipeline-{number % 40}")
+    manifest["spec"] = {"pipelineRef": {"name": "build"}, "params": params}
+    manifest["status"] |= {"pipelineSpec": {"tasks": tasks}, "childReferences": children}
+    return manifest
+
+
+def store(plane: ControlPlane, namespace: str, count: int) -> None:
+    say(f"Storing {count} PipelineRuns")
+    plane.ensure_namespace(namespace)
+    with ThreadPoolExecutor(4) as pool:
+        list(
+            pool.map(
+                lambda number: plane.api.request("POST", ci_runs.runs_in(namespace), realistic_run(number))[:0],
+                range(count),
+            )
+        )
+
+
+def commands(plane: ControlPlane, namespace: str) -> tuple[Command, Command]:
+    text = (
+        ci_runs.policy(namespace).replace("batchLimit: 100", f"batchLimit: {DELETED}").replace("Group: 1", "Group: 0")
+    )
+    files: Command = ["--policy", plane.workspace.write("policy.yaml", text), "--root", plane.workspace.path / "root"]
+    kubectl: Command = [
+        plane.programs / "kubectl",
+        "--kubeconfig",
+        plane.kubeconfig,
+        "--cache-dir",
+        plane.workspace.path / "kubectl",
+    ]
+    return [inforce_binary(), "gc", *files, "--kubeconfig", plane.kubeconfig], [*kubectl, "-n", namespace]
+
+
+def planning() -> list[bool]:
+    with control_plane(VERSION, api_server_flags={"watch-cache": "false"}) as plane:
+        ci_runs.define_tekton(plane)
+        store(plane, "ci", PLANNED)
+        gc, kubectl = commands(plane, "ci")
+        size = len(plane.api.request("GET", f"{ci_runs.runs_in('ci')}/run-0"))
+        if json.loads(run([*gc, "plan", "-o", "json"]))["rules"][0]["eligible"] != PLANNED:
+            raise LabError("the plan did not find every run")
+        both = {
+            "inforce gc retention plan": [*gc, "retention", "plan"],
+            "kubectl get pipelineruns -o json": [*kubectl, "get", "pipelineruns", "-o", "json"],
+        }
+        ours, theirs = compare(f"{PLANNED} PipelineRuns of {size / 1000:.0f} KB", dict(both), 1)
+    return [target("CPU against kubectl's", ours.cpu / theirs.cpu, 1 / 30), target("peak MiB", ours.mebibytes, 64)]
+
+
+def deleting() -> list[bool]:
+    walls = {}
+    with control_plane(VERSION) as plane:
+        ci_runs.define_tekton(plane)
+        for label in ("inforce gc run --confirm --rate 0", "kubectl delete pipelineruns --all --wait=false"):
+            store(plane, "ci", DELETED)
+            gc, kubectl = commands(plane, "ci")
+            words = label.split()
+            walls[label] = measure([*gc, *words[2:]] if words[0] == "inforce" else [*kubectl, *words[1:]]).wall
+            if plane.api.get(ci_runs.runs_in("ci"))["items"]:
+                raise LabError(f"{label} left some")
+    print(f"\nDeleting {DELETED} PipelineRuns\n  {'':52}{'wall s':>9}")
+    for label, wall in walls.items():
+        print(f"  {label:52}{wall:9.1f}")
+    ours, theirs = walls.values()
+    return [target("wall time against kubectl's", ours / theirs, 1 / 3)]

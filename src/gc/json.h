@@ -1,0 +1,23 @@
+// The area's results are JSON first: they are stored as records, and come back from other hosts.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+namespace inforce::gc {
+
+using Json = nlohmann::ordered_json;
+
+inline std::string pretty(const Json& json) { return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"; }
+
+// What is absent reads as null.
+inline const Json& at(const Json& json, const char* key) {
+  static const Json absent;
+  return json.is_object() && json.contains(key) ? json.at(key) : absent;
+}
+
+inline std::string text_of(const Json& json) {
+  return json.is_string() ? json.get<std::string>() : json.is_null() ? "" : json.dump();
+}
+
+}  // namespace inforce::gc

@@ -1,0 +1,131 @@
+#include "gc/records.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <random>
+
+#include "base/text.h"
+#include "base/time.h"
+
+namespace inforce::gc {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostRecords = 100;
+
+// A lock on the open file, which others can ask about without taking it.
+struct flock whole_file() { return {.l_type = F_WRLCK, .l_whence = SEEK_SET}; }
+
+bool is_locked(const Path& file) {
+  const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!opened) return errno != ENOENT;  // it may be, for all that this user can tell
+  struct flock lock = whole_file();
+  return fcntl(opened.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+// Their names start with a rising number, as the clock may be set back.
+Result<std::vector<Path>> record_files(const Path& state) {
+  std::vector<Path> files;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(state / "jobs", error)) {
+    if (entry.path().extension() == ".json") files.push_back(entry.path());
+  }
+  if (error && error != std::errc::no_such_file_or_directory)
+    return fail("{}: {}", (state / "jobs").string(), lowercase(error.message()));
+  std::ranges::sort(files);
+  return files;
+}
+
+Result<Json> read_record(const Path& file) {
+  Json record = Json::parse(TRY(read_small_file(file, 64)), nullptr, false);
+  return record.is_object() ? record : Json{{"jobId", file.stem().string()}, {"status", "unreadable"}};
+}
+
+}  // namespace
+
+std::string new_job_id() {
+  std::string id = format_time(wall_clock());
+  std::erase_if(id, [](char c) { return c == '-' || c == ':'; });
+  return fmt::format("{}-{:06x}", id, std::random_device()() >> 8U);
+}
+
+Status check_job_id(const std::string& id) {
+  const bool is_plain = std::ranges::all_of(id, [](char c) { return is_alphanumeric(c) || c == '-'; });
+  if (!is_plain || id.size() > 64)
+    return fail("--job-id: {} may hold only letters, digits and dashes, 64 at most", quote(id));
+  return {};
+}
+
+Result<Descriptor> take_lock(const Path& file, std::string_view what) {
+  std::error_code error;
+  fs::create_directories(file.parent_path(), error);
+  if (error) return fail("{}: {}", file.parent_path().string(), lowercase(error.message()));
+  Descriptor opened(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (!opened) return fail("{}: {}", file.string(), last_system_error());
+  struct flock lock = whole_file();
+  if (fcntl(opened.get(), F_OFD_SETLK, &lock) != 0)
+    return fail("another {} is under way: it holds {}", what, file.string());
+  return opened;
+}
+
+Status write_durably(const Path& file, std::string_view content, bool is_program) {
+  const Path draft = file.string() + ".new";
+  const Descriptor opened(
+      open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, is_program ? 0755 : 0644));
+  if (!opened || !write_all(opened.get(), content) || fsync(opened.get()) != 0 ||
+      rename(draft.c_str(), file.c_str()) != 0)
+    return fail("{}: {}", file.string(), last_system_error());
+  fsync(Descriptor(open(file.parent_path().c_str(), O_RDONLY | O_CLOEXEC)).get());
+  return {};
+}
+
+Result<Job> Job::begin(const Path& state, Json record) {
+  Descriptor lock = TRY(take_lock(state / "lock", "run"));
+  std::error_code ignored;
+  fs::create_directories(state / "jobs", ignored);
+  const std::vector<Path> files = TRY(record_files(state));
+  const std::string name = fmt::format("-{}.json", text_of(record["jobId"]));
+  if (std::ranges::any_of(files, [&](const Path& file) { return file.string().ends_with(name); }))
+    return fail("a job with this id has run already");
+  // Each run does this, so only the last can need it.
+  if (Json last = files.empty() ? Json() : TRY(read_record(files.back())); at(last, "status") == "running") {
+    last["status"] = "interrupted";
+    TRY(write_durably(files.back(), pretty(last)));
+  }
+  for (std::size_t index = 0; index + kMostRecords <= files.size(); ++index) fs::remove(files[index], ignored);
+  const std::int64_t number =
+      files.empty() ? 1 : parse_integer(files.back().filename().string().substr(0, 10)).value_or(0) + 1;
+  record["status"] = "running";
+  record["startedAt"] = format_time(wall_clock());
+  Job job(std::move(record), state / "jobs" / fmt::format("{:010}{}", number, name), std::move(lock));
+  TRY(job.save());
+  return job;
+}
+
+Status Job::save() { return write_durably(file_, pretty(record)); }
+
+Status Job::end(const char* status) {
+  record["status"] = status;
+  record["finishedAt"] = format_time(wall_clock());
+  return save();
+}
+
+Result<std::vector<Json>> read_records(const Path& state) {
+  std::vector<Json> records;
+  for (const Path& file : TRY(record_files(state))) {
+    auto record = read_record(file);
+    if (!record && access(file.c_str(), F_OK) != 0) continue;  // a run has just dropped it
+    records.push_back(TRY(std::move(record)));
+    if (at(records.back(), "status") != "running" || is_locked(state / "lock")) continue;
+    // It may have ended well between the read and the look at the lock.
+    records.back() = TRY(read_record(file));
+    if (at(records.back(), "status") == "running") records.back()["status"] = "interrupted";
+  }
+  return records;
+}
+
+}  // namespace inforce::gc

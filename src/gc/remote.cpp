@@ -1,0 +1,99 @@
+#include "gc/remote.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/text.h"
+#include "gc/canonical.h"
+
+namespace inforce::gc {
+namespace {
+
+constexpr int kSshFailed = 255;
+constexpr std::string_view kFolder = R"("${HOME:?}/.cache/inforce")";
+
+// As `uname -m` spells it.
+Result<std::string> architecture_of(const std::string& program) {
+  Elf64_Ehdr header{};
+  if (program.size() < sizeof header || !program.starts_with(ELFMAG)) return fail("the runner is no Linux program");
+  std::memcpy(&header, program.data(), sizeof header);
+  constexpr std::array<std::pair<int, const char*>, 5> kMachines{{{EM_X86_64, "x86_64"},
+                                                                  {EM_AARCH64, "aarch64"},
+                                                                  {EM_ARM, "armv7l"},
+                                                                  {EM_PPC64, "ppc64le"},
+                                                                  {EM_RISCV, "riscv64"}}};
+  const auto* known = std::ranges::find(kMachines, header.e_machine, &std::pair<int, const char*>::first);
+  return known == kMachines.end() ? fmt::format("ELF machine {}", header.e_machine) : known->second;
+}
+
+// The script goes to sh, whatever the user's shell is there.
+Result<Exited> over_ssh(const Remote& remote, const std::string& script, std::string_view input = "") {
+  std::vector<std::string> argv{"ssh", "-T", "-o", "ServerAliveInterval=15"};
+  if (!remote.ssh_config.empty()) argv.insert(argv.end(), {"-F", remote.ssh_config});
+  argv.insert(argv.end(), {"--", remote.node.ssh,
+                           fmt::format("{}sh -c {}", remote.node.uses_sudo ? "sudo -n -H " : "", shell_word(script))});
+  Exited finished = TRY(run_to_the_end(std::move(argv), input, true));
+  if (finished.code == kSshFailed || finished.code > 128)
+    return fail("the connection to {} failed, or was lost", remote.node.ssh);
+  return finished;
+}
+
+// Returns its path there, for a shell.
+Result<std::string> place_runner(const Remote& remote) {
+  const std::string program = TRY(read_runner(remote.runner));
+  const std::string own = TRY(architecture_of(program));
+  const std::string digest = text_of(fingerprint_of(program)["sha256"]);
+  const std::string path = fmt::format("{}/runner-{}", kFolder, digest.substr(0, 16));
+  const Exited look = TRY(
+      over_ssh(remote, fmt::format(R"sh(echo "<$(uname -s) $(uname -m)>"; sha256sum {} 2>/dev/null || true)sh", path)));
+  const std::string_view system = between(look.output, "<Linux ", ">");
+  if (look.code != 0 || system.empty()) return fail("{} is no Linux host, or runs no command for us", remote.node.ssh);
+  if (system != own)
+    return fail("{} is {}, and this runner is for {}; give a build for it with --runner", remote.node.ssh,
+                quote(system), own);
+  if (contains(look.output, digest)) return path;
+  const std::string script = fmt::format(
+      R"(set -e; umask 077; mkdir -p {0}; find {0} -name "runner-*" -mtime +1 -exec rm -f {{}} +; cat >{1}.$$; )"
+      R"(sha256sum <{1}.$$ | grep -q {2}; chmod 700 {1}.$$; mv {1}.$$ {1})",
+      kFolder, path, digest);
+  if (TRY(over_ssh(remote, script, program)).code != 0)
+    return fail("the runner could not be copied to {}", remote.node.ssh);
+  return path;
+}
+
+}  // namespace
+
+std::string gc_command_line(const std::string& node, const std::string& words, const std::string& policy,
+                            const std::string& root, const std::string& ssh_config) {
+  std::string line = fmt::format("inforce gc {}{}", node.empty() ? "" : "remote " + name_word(node) + " ", words);
+  for (const auto& [flag, value] :
+       {std::pair("--policy=", policy), {"--root=", root}, {"--ssh-config=", node.empty() ? "" : ssh_config}}) {
+    if (!value.empty()) line += " " + shell_word(flag + value);
+  }
+  return line;
+}
+
+NodeAccess node_named(const std::string& name, const Policy* policy) {
+  return policy != nullptr && policy->nodes.contains(name) ? policy->nodes.at(name) : NodeAccess{name};
+}
+
+Result<Exited> run_remotely(const Remote& remote, const Policy* policy, std::vector<std::string> arguments) {
+  const NodeAccess& node = remote.node;
+  if (node.ssh.empty() || node.ssh.starts_with('-') || printable(node.ssh) != node.ssh ||
+      node.ssh.find_first_of(" `$;&|<>(){}'\"\\") != std::string::npos)
+    return fail("{} is no ssh host", quote(node.ssh));
+  // Of two equal flags the later wins, so the user's come last.
+  if (!node.kubeconfig.empty()) arguments.insert(arguments.begin(), "--kubeconfig=" + node.kubeconfig);
+  if (!node.context.empty()) arguments.insert(arguments.begin(), "--context=" + node.context);
+  if (policy != nullptr) arguments.insert(arguments.end(), {"--policy=-", "--policy-name=" + policy->file});
+  std::string script = fmt::format("exec {} gc", TRY(place_runner(remote)));
+  for (const std::string& argument : arguments) script += " " + shell_word(argument);
+  Exited finished = TRY(over_ssh(remote, script, policy != nullptr ? policy->text : ""));
+  if (finished.code > 3) return fail("the runner does not start on {}; it must be a static build", node.ssh);
+  return finished;
+}
+
+}  // namespace inforce::gc

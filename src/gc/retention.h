@@ -1,0 +1,68 @@
+// Which objects go, and why each of the others stays. No I/O.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gc/kinds.h"
+
+namespace inforce::gc {
+
+inline constexpr std::string_view kKeepAnnotation = "inforce.dev/keep";
+
+// An object has the first that applies.
+enum class Fate {
+  kActive,
+  kHeld,
+  kYoung,
+  kLatestPerGroup,
+  kControlled,
+  kTerminating,
+  kOtherRule,
+  kEligible,
+  kSelected
+};
+inline constexpr std::array kFateNames{"active",      "held",      "young",    "latestPerGroup", "controlled",
+                                       "terminating", "otherRule", "eligible", "selected"};
+
+// One object, as one rule sees it.
+struct Item {
+  std::string namespace_name;
+  std::string name;
+  std::string uid;
+  std::string version;
+  std::string group;
+  Time created;
+  std::optional<Ending> ending;
+  std::string held_by;              // in words
+  std::vector<std::string> owners;  // their UIDs, if it is held
+  bool is_controlled = false;
+  bool is_terminating = false;
+  Fate fate = Fate::kActive;
+  const Rule* other_rule = nullptr;  // that keeps it, or that deletes it first
+
+  static Item of(const Node& object, const Rule& rule, std::optional<Ending> ending);
+};
+
+struct RulePlan {
+  const Rule* rule;
+  std::vector<Item> items;  // once decided, in the order in which they finished
+
+  [[nodiscard]] std::size_t count(Fate fate) const;
+};
+
+bool has_keep_annotation(const Node& metadata);
+
+// The fields that Item::of reads.
+Mask mask_for_items(const std::vector<const Rule*>& rules);
+
+// Where rules overlap, an object goes only if every one of them lets it, and none holds an object that it owns.
+void decide(std::vector<RulePlan>& plans, Time now, std::optional<std::size_t> limit);
+
+std::string why(const Item& item, const Rule& rule, Time now);
+// Empty unless the rule can't do what it seems to.
+std::vector<std::string> warnings_on(const RulePlan& plan);
+
+}  // namespace inforce::gc

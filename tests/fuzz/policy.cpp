@@ -1,0 +1,13 @@
+// A policy file, whose canonical form must be a policy that means the same.
+#include "gc/canonical.h"
+#include "support.h"
+
+using namespace inforce::gc;
+
+void fuzz(const std::string& text) {
+  const auto policy = parse_policy("file", text);
+  if (!policy) return;
+  const std::string first = pretty(canonical(*policy));
+  const auto again = parse_policy("file", first);
+  require(again && pretty(canonical(*again)) == first);
+}
