@@ -171,6 +171,7 @@ def intercept(store, gateway, on_request):
 
 
 def test_what_changes_between_the_list_and_the_delete_survives(store, gateway):
+    store.set_rules({})
     for number, name in enumerate(["recreated", "annotated", "vanishes", "goes"]):
         store.add(name, 50 - number)
     store.add("stuck", 40, finalizers=["lab.example/hold"])
