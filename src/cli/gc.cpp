@@ -157,7 +157,12 @@ class GcCommand {
     if (!is_among(before.cluster_uid, {"", cluster.uid}) && policy_->cluster_uid.empty() && flags_.cluster_uid.empty())
       return fail("it is installed for the cluster {}, and {} is another; to move it, give --cluster-uid {}",
                   before.cluster_uid, cluster.server, cluster.uid);
-    TRY(gc::scan(client, *policy_, {}));  // so that an unknown resource is named with its line in the user's file
+    // Here an unknown resource is named with its line in the user's file.
+    const gc::Scan trial = TRY(gc::scan(client, *policy_, {}));
+    for (std::size_t index = 0; index < trial.warnings.size(); ++index) {
+      for (const std::string& warning : trial.warnings[index])
+        print_notice("warning", fmt::format("{}: {}", policy_->rules[index].name, warning));
+    }
     const Json result = TRY(gc::install(*policy_, {places_,
                                                    runner_,
                                                    {std::filesystem::absolute(file), given.context, cluster.uid},

@@ -84,6 +84,7 @@ Status GcFlags::check(const std::string& command, bool is_remote) const {
   for (const auto& [name, value] : given()) {
     if (!is_among(name, takes.at(command))) return fail("{} does not go with `gc {}`", name, command);
   }
+  if (is_confirmed && !why.empty()) return fail("--why only asks, so it does not go with --confirm");
   if (is_retention_only && is_memory_only) return fail("give only one of --retention-only and --memory-pressure-only");
   if (!ssh_config.empty() && !is_remote) return fail("--ssh-config goes with `gc remote NODE`");
   return {};

@@ -1,16 +1,14 @@
 #include "gc/deletion.h"
 
 #include <set>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "base/text.h"
+#include "gc/dependants.h"
 
 namespace inforce::gc {
 namespace {
 
 using Clock = EventLoop::Clock;
-using Uids = std::unordered_set<std::string>;
 
 constexpr std::size_t kMostAtOnce = 16;
 constexpr std::size_t kMostFailuresInARow = 10;
@@ -45,39 +43,22 @@ class RuleRun {
     }
   }
 
-  // Each resource's owners are the roots, or among the resources before it. A root that would take a kept object with
-  // it is spared.
-  void find_dependants() {
-    const KnownKind* kind = known_kind(full_name_of(resource_));
-    std::unordered_map<std::string, std::string> root_of;
-    for (const Item* item : selected_) root_of.emplace(item->uid, item->uid);
-    Uids spared;
-    for (const std::string& name :
-         kind != nullptr && !selected_.empty() ? kind->dependants : std::vector<std::string>()) {
-      const ApiResource* resource = scan_.discovery.find(name);
-      if (resource == nullptr) continue;
-      Uids own;
-      const auto listed = visit(*resource, [&](const Node& metadata) {
-        for (const Node& owner : metadata["ownerReferences"].children) {
-          if (!root_of.contains(owner["uid"].text)) continue;
-          const std::string root = root_of.at(owner["uid"].text);
-          own.insert(metadata["uid"].text);
-          root_of.emplace(metadata["uid"].text, root);
-          if (has_keep_annotation(metadata)) spared.insert(root);
-        }
-      });
-      if (!listed && !listed.error().is_forbidden()) {
-        selected_.clear();
-        add(report_["failedCount"]);
-        report_["failures"].push_back(
-            fmt::format("nothing was deleted, as a list of {} failed: {}", name, listed.error().message));
-        return;
-      }
-      report_["dependants"][name] = {{"before", listed ? Json(own.size()) : Json()},
-                                     {"after", listed && own.empty() ? Json(0) : Json()}};
-      if (listed && !own.empty()) dependants_.emplace_back(resource, std::move(own));
+  // One of them may have been marked to be kept since the plan.
+  void note_dependants() {
+    auto found = find_dependants(client_, scan_.discovery, resource_, selected_);
+    if (!found) {
+      selected_.clear();
+      add(report_["failedCount"]);
+      report_["failures"].push_back("nothing was deleted: " + found.error().message);
+      return;
     }
-    add(report_["spared"], std::erase_if(selected_, [&](const Item* item) { return spared.contains(item->uid); }));
+    for (auto& [resource, own] : found->by_resource) {
+      report_["dependants"][full_name_of(*resource)] = {{"before", own ? Json(own->size()) : Json()},
+                                                        {"after", own && own->empty() ? Json(0) : Json()}};
+      if (own && !own->empty()) dependants_.emplace_back(resource, std::move(*own));
+    }
+    add(report_["spared"],
+        std::erase_if(selected_, [&](const Item* item) { return found->kept_roots.contains(item->uid); }));
   }
 
   void ask(std::size_t per_second, const std::function<void()>& on_progress) {
@@ -185,7 +166,7 @@ bool delete_selected(Client& client, const Scan& scan, std::size_t per_second, J
   runs.reserve(scan.plans.size());
   for (std::size_t index = 0; index < scan.plans.size() && !client.loop().is_interrupted(); ++index) {
     RuleRun& run = runs.emplace_back(client, scan, index, rules[index]);
-    run.find_dependants();
+    run.note_dependants();
     run.ask(per_second, on_progress);
     is_well = run.confirm() && rules[index]["failedCount"] == 0 && is_well;
     on_progress();

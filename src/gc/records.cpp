@@ -79,7 +79,7 @@ Status write_durably(const Path& file, std::string_view content, bool is_program
   if (!opened || !write_all(opened.get(), content) || fsync(opened.get()) != 0 ||
       rename(draft.c_str(), file.c_str()) != 0)
     return fail("{}: {}", file.string(), last_system_error());
-  fsync(Descriptor(open(file.parent_path().c_str(), O_RDONLY | O_CLOEXEC)).get());
+  if (const Descriptor folder{open(file.parent_path().c_str(), O_RDONLY | O_CLOEXEC)}) fsync(folder.get());
   return {};
 }
 

@@ -12,7 +12,8 @@
 namespace inforce::gc {
 namespace {
 
-constexpr int kSshFailed = 255;
+// Above it are signals, and ssh's own 255.
+constexpr int kLastOwnCode = 128;
 constexpr std::string_view kFolder = R"("${HOME:?}/.cache/inforce")";
 
 // As `uname -m` spells it.
@@ -36,8 +37,7 @@ Result<Exited> over_ssh(const Remote& remote, const std::string& script, std::st
   argv.insert(argv.end(), {"--", remote.node.ssh,
                            fmt::format("{}sh -c {}", remote.node.uses_sudo ? "sudo -n -H " : "", shell_word(script))});
   Exited finished = TRY(run_to_the_end(std::move(argv), input, true));
-  if (finished.code == kSshFailed || finished.code > 128)
-    return fail("the connection to {} failed, or was lost", remote.node.ssh);
+  if (finished.code > kLastOwnCode) return fail("the connection to {} failed, or was lost", remote.node.ssh);
   return finished;
 }
 
@@ -46,7 +46,7 @@ Result<std::string> place_runner(const Remote& remote) {
   const std::string program = TRY(read_runner(remote.runner));
   const std::string own = TRY(architecture_of(program));
   const std::string digest = text_of(fingerprint_of(program)["sha256"]);
-  const std::string path = fmt::format("{}/runner-{}", kFolder, digest.substr(0, 16));
+  std::string path = fmt::format("{}/runner-{}", kFolder, digest.substr(0, 16));
   const Exited look = TRY(
       over_ssh(remote, fmt::format(R"sh(echo "<$(uname -s) $(uname -m)>"; sha256sum {} 2>/dev/null || true)sh", path)));
   const std::string_view system = between(look.output, "<Linux ", ">");

@@ -84,9 +84,9 @@ void add_rule(Page& page, const Json& rule) {
 
 void add_objects(Page& page, const Json& rule) {
   const Json& preview = at(rule, "preview");
+  if (rule.contains("explained")) page.line("", "Judged by {}", get(rule, "name"));
   for (const Json& item : at(rule, "explained"))
-    page.line("  ", "{}/{} ({}, by {}): {}", get(item, "namespace"), get(item, "name"), get(item, "fate"),
-              get(rule, "name"), get(item, "why"));
+    page.line("  ", "{}/{} ({}): {}", get(item, "namespace"), get(item, "name"), get(item, "fate"), get(item, "why"));
   if (!preview.empty())
     page.line("", "Selected by {}, oldest first ({} of {})", get(rule, "name"), preview.size(), get(rule, "selected"));
   for (const Json& item : preview)
@@ -191,7 +191,7 @@ std::string render_policy(const Json& result, bool is_full) {
   return page.text() + (is_a_plan                    ? "Give --confirm to install it.\n"
                         : at(sync, "inSync") != true ? "Out of sync.\n"
                         : at(sync, "hasRun") == true ? "In sync, and its last run succeeded.\n"
-                                                     : "In sync; it has not run yet.\n");
+                                                     : "In sync; it has not run since it was installed.\n");
 }
 
 std::string render_distribution(const Json& distribution) {

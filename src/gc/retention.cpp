@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kFewestToWarnOf = 10;
 
 std::string what_holds(const Node& metadata, const Rule& rule) {
-  if (has_keep_annotation(metadata)) return fmt::format("it has the annotation {}", kKeepAnnotation);
+  if (is_marked_to_keep(metadata)) return fmt::format("it is marked {}", kKeepAnnotation);
   const Node& annotations = metadata["annotations"];
   for (const auto& [key, value] : rule.required_annotations) {
     if (!annotations[key].is_set() || (value != "*" && annotations[key].text != value))
@@ -44,6 +44,7 @@ void decide_alone(RulePlan& plan, Time now) {
   std::unordered_map<std::string_view, std::size_t> later;
   for (auto item = plan.items.rbegin(); item != plan.items.rend(); ++item) {
     std::size_t& count = later[item->group];
+    item->other_rule = nullptr;
     item->fate = fate_of(*item, *plan.rule, count, now);
     // One that is on its way out can't be the one that is kept.
     if (item->ending && item->ending->time && !item->is_terminating) ++count;
@@ -52,10 +53,12 @@ void decide_alone(RulePlan& plan, Time now) {
 
 }  // namespace
 
-// Whoever wrote "yes" or "1" there meant to keep it too.
-bool has_keep_annotation(const Node& metadata) {
-  const Node& keep = metadata["annotations"][kKeepAnnotation];
-  return keep.is_set() && lowercase(keep.text) != "false";
+// Whoever wrote "yes" there, or made it a label, meant to keep it too.
+bool is_marked_to_keep(const Node& metadata) {
+  return std::ranges::any_of(std::array{"annotations", "labels"}, [&](const char* map) {
+    const Node& keep = metadata[map][kKeepAnnotation];
+    return keep.is_set() && lowercase(keep.text) != "false";
+  });
 }
 
 Item Item::of(const Node& object, const Rule& rule, std::optional<Ending> ending) {
@@ -160,6 +163,9 @@ std::vector<std::string> warnings_on(const RulePlan& plan) {
   if (!plan.rule->group_by.empty() && plan.rule->keep_per_group > 0 && plan.items.size() >= kFewestToWarnOf &&
       groups.size() == plan.items.size())
     warnings.emplace_back("groupBy puts each object in a group of its own, so keepPerGroup keeps them all");
+  const auto has_a_key = [](const Item& item) { return contains(item.group, "/="); };
+  if (!plan.rule->group_by.empty() && !plan.items.empty() && std::ranges::none_of(plan.items, has_a_key))
+    warnings.emplace_back("no object has a label that groupBy names, so each namespace is one group");
   if (timeless > 0)
     warnings.push_back(fmt::format("{} kept for want of a usable finish time", count_of(timeless, "finished object")));
   return warnings;

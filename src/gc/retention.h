@@ -53,7 +53,7 @@ struct RulePlan {
   [[nodiscard]] std::size_t count(Fate fate) const;
 };
 
-bool has_keep_annotation(const Node& metadata);
+bool is_marked_to_keep(const Node& metadata);
 
 // The fields that Item::of reads.
 Mask mask_for_items(const std::vector<const Rule*>& rules);

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "client/objects.h"
+#include "gc/dependants.h"
 
 namespace inforce::gc {
 namespace {
@@ -96,6 +97,19 @@ Status read_resource(Client& client, const ApiResource& resource, const std::vec
   return {};
 }
 
+Status hold_owners_of_kept(Client& client, const Discovery& discovery, const ApiResource& resource, RulePlan& plan) {
+  std::vector<const Item*> eligible;
+  for (const Item& item : plan.items) {
+    if (item.fate >= Fate::kEligible) eligible.push_back(&item);
+  }
+  const Dependants found = TRY(find_dependants(client, discovery, resource, eligible));
+  for (Item& item : plan.items) {
+    if (const auto kept = found.kept_roots.find(item.uid); kept != found.kept_roots.end())
+      item.held_by = fmt::format("its {} is marked {}", kept->second, kKeepAnnotation);
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string full_name_of(const ApiResource& resource) {
@@ -136,6 +150,9 @@ Result<Scan> scan(Client& client, const Policy& policy, std::optional<std::size_
   for (const auto& [name, entry] : by_resource) TRY(read_resource(client, *entry.first, entry.second));
   decide(result.plans, result.time, limit);
   for (std::size_t index = 0; index < result.plans.size(); ++index)
+    TRY(hold_owners_of_kept(client, result.discovery, result.resources[index], result.plans[index]));
+  decide(result.plans, result.time, limit);
+  for (std::size_t index = 0; index < result.plans.size(); ++index)
     std::ranges::move(warnings_on(result.plans[index]), std::back_inserter(result.warnings[index]));
   return result;
 }
@@ -145,7 +162,7 @@ ApiResult<void> for_each_metadata(Client& client, const ApiResource& resource, c
   Mask mask;
   for (const char* key : {"namespace", "name", "uid"}) mask.keep({"metadata", key});
   mask.keep({"metadata", "ownerReferences", "uid"});
-  mask.keep({"metadata", "annotations", std::string(kKeepAnnotation)});
+  for (const char* map : {"annotations", "labels"}) mask.keep({"metadata", map, std::string(kKeepAnnotation)});
   const auto take = [&](JsonView text) -> Status {
     visit(TRY(parse_parts(text, mask))["metadata"]);
     return {};

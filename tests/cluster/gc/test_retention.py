@@ -75,6 +75,7 @@ def test_each_reason_to_keep(store):
         store.add(name, hours, annotations=signed, **more)
     store.add("kept", 99, "other", annotations=signed | KEEP)
     store.add("unsigned", 99, "other")
+    store.add("labelled", 99, annotations=signed, labels=KEEP)
     store.add("failed", 30, "other", "False", annotations=signed)
     store.add("timeless", 99, annotations=signed)
     store.api.merge(f"{store.runs}/timeless", {"status": {"completionTime": None}})
@@ -82,7 +83,7 @@ def test_each_reason_to_keep(store):
         store.add(f"busy-{hours}", hours, "busy", annotations=signed)
     assert store.fates() == {
         **dict.fromkeys(["goes", "busy-4"], "selected"),
-        **dict.fromkeys(["kept", "unsigned", "timeless"], "held"),
+        **dict.fromkeys(["kept", "labelled", "unsigned", "timeless"], "held"),
         **dict.fromkeys(["failed", "busy-1", "busy-2", "busy-3"], "young"),
         **{"active": "active", "controlled": "controlled", "latest": "latestPerGroup"},
     }
@@ -122,7 +123,11 @@ def test_no_kept_object_goes_with_its_owner(store):
     store.api.create(f"/api/v1/namespaces/{store.name}/secrets", secret)
     store.set_rules({}, {"resource": "taskruns", "requireAnnotations": {"signed": "*"}})
     rule = store.run().report["rules"][0]
-    assert (rule["protected"]["otherRule"], rule["spared"], store.names()) == (1, 1, {"unsigned", "kept-secret"})
+    assert (rule["protected"]["otherRule"], rule["protected"]["held"], store.names()) == (
+        1,
+        1,
+        {"unsigned", "kept-secret"},
+    )
 
 
 def test_jobs_pods_workflows_and_any_other_kind(store):
@@ -274,9 +279,10 @@ def test_a_pinned_policy_refuses_another_cluster(store):
 def test_a_large_plan_fits_a_screen_and_warns_of_a_useless_group_key(store):
     for number in range(12):
         store.add(f"run-{number}", 50, f"unique-{number}")
-    store.set_rules({"groupBy": ["tekton.dev/pipeline"], "keepPerGroup": 1}, *[{}] * 30)
+    store.set_rules({"groupBy": ["tekton.dev/pipeline"], "keepPerGroup": 1}, {"groupBy": ["typo"]}, *[{}] * 30)
     shown = store.text("plan").stdout
     assert shown.count("\n") <= 40 and "a group of its own" in shown and "--full" in shown
+    assert "no object has a label that groupBy names" in shown
     assert store.text("plan", "--full").stdout.count("\n") > 400
 
 
