@@ -120,11 +120,12 @@ Status check_can_reclaim(const std::string& root) {
 
 Result<Reclaimer> Reclaimer::open(const std::string& root, const std::string& path) {
   Descriptor folder(::open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder.get() < 0) return fail("{}: {}", root, last_system_error());
   for (const std::string_view part : split(path, '/')) {
     if (part.empty() || part == "." || part == "..")
       return fail("the cgroup {} would leave the cgroup root", quote(path));
     Descriptor next(openat(folder.get(), std::string(part).c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    if (!next) return fail("the cgroup {} is no folder below {}: {}", quote(path), root, last_system_error());
+    if (next.get() < 0) return fail("the cgroup {} is no folder below {}: {}", quote(path), root, last_system_error());
     folder = std::move(next);
   }
   if (faccessat(folder.get(), "memory.reclaim", F_OK, 0) != 0)

@@ -23,7 +23,7 @@ constexpr int kQuietFailures = 3;
 }  // namespace
 
 template <class T>
-typename Cache<T>::Handler Controller::handler_for(std::function<std::string(const T&)> deployment_name) {
+typename Cache<T>::Handler Controller::handler_for(const std::function<std::string(const T&)>& deployment_name) {
   return {.cut_down = &T::read,
           .key_of =
               [deployment_name](const T& object) { return object.meta.namespace_name + "/" + deployment_name(object); },

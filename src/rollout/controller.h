@@ -39,7 +39,7 @@ class Controller {
   };
 
   template <class T>
-  typename Cache<T>::Handler handler_for(std::function<std::string(const T&)> deployment_name);
+  typename Cache<T>::Handler handler_for(const std::function<std::string(const T&)>& deployment_name);
   [[nodiscard]] Observed observe(const std::string& key) const;
   [[nodiscard]] bool shows_the_last_write(const Memory& memory, const Observed& observed) const;
   void reconcile(const std::string& key);

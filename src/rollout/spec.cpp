@@ -15,7 +15,7 @@ Status refuse(const Field& field, std::string_view feature) {
 
 // A field that belongs one level further in is the usual sign of lost indentation.
 Status allow_only(const Field& field, std::initializer_list<std::string_view> keys) {
-  const Status known = field.allow_only(keys);
+  Status known = field.allow_only(keys);
   if (known || !contains(known.error().message, "unknown field")) return known;
   return fail("{}; check its spelling and its indentation", known.error().message);
 }

@@ -172,7 +172,8 @@ class History {
     }
     const Count available = sum(after, &ReplicaSet::available);
     require(available >= std::min(sum(before, &ReplicaSet::available), size - unavailable), "maxUnavailable is broken");
-    require(!move.deletes || move.set->meta.name != deployment.hold->stable, "the stable ReplicaSet is deleted");
+    require(!move.deletes || (move.set != nullptr && move.set->meta.name != deployment.hold->stable),
+            "the stable ReplicaSet is deleted");
   }
 
   void try_move(Move move) {
