@@ -27,7 +27,7 @@ void spell(const Node& node, bool is_quantity, std::string& out) {
   std::ranges::stable_sort(children, {}, [](const Node* child) -> const std::string& { return child->key; });
   const auto quantity = is_quantity ? Quantity::parse(node.text) : tl::unexpected(Error{});
   const std::string text = quantity ? quantity->exact_text() : node.text;
-  fmt::format_to(std::back_inserter(out), "{}:{}{}:{}(", node.key.size(), node.key, text.size(), text);
+  out += fmt::format("{}:{}{}:{}(", node.key.size(), node.key, text.size(), text);
   const bool is_free_form = node.key == "labels" || node.key == "annotations";
   for (const Node* child : children) spell(*child, is_quantity || (!is_free_form && holds_quantities(child->key)), out);
   out += ')';
