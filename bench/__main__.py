@@ -4,12 +4,13 @@ import argparse
 import resource
 import sys
 
-from bench import admission, gc, limits, rollout
+from bench import admission, agent, gc, limits, rollout
 from lab.workspace import run_to_the_end
 
 BENCHMARKS = {
     "limits-node": limits.one_node,
     "limits-cluster": limits.whole_cluster,
+    "limits-agent": agent.dense_node,
     "admission-race": admission.incident,
     "admission-barrier": admission.barrier,
     "admission-audit": admission.audit,

@@ -1,20 +1,28 @@
 """Retention: planning over 20,000 PipelineRuns, and deleting 5,000, beside kubectl."""
 
+import contextlib
 import hashlib
 import json
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from bench.measure import Command, compare, measure, target
 from lab import ci_runs
 from lab.control_plane import ControlPlane, control_plane
+from lab.relay import Relay
 from lab.support import Json, LabError, inforce_binary, run, say
 
 VERSION = "1.34.3"
 PLANNED, DELETED = 20_000, 5000
 
 
+def bare_run(number: int) -> Json:
+    return ci_runs.pipeline_run(f"run-{number}", 13 + number / 1000, f"pipeline-{number % 40}")
+
+
 def realistic_run(number: int) -> Json:
-    """About 10 KB as it is stored: a run holds a copy of its pipeline."""
+    """About 9 KB as it is stored: a run holds a copy of its pipeline."""
 
     def noise(label: str) -> str:
         return hashlib.sha256(f"{number}{label}".encode()).hexdigest()[:32]
@@ -25,19 +33,19 @@ def realistic_run(number: int) -> Json:
         for index in range(12)
     ]
     children = [{"apiVersion": "tekton.dev/v1", "kind": "TaskRun", "name": noise(f"t{index}")} for index in range(12)]
-    manifest = ci_runs.pipeline_run(f"run-{number}", 13 + number / 1000, f"pipeline-{number % 40}")
+    manifest = bare_run(number)
     manifest["spec"] = {"pipelineRef": {"name": "build"}, "params": params}
     manifest["status"] |= {"pipelineSpec": {"tasks": tasks}, "childReferences": children}
     return manifest
 
 
-def store(plane: ControlPlane, namespace: str, count: int) -> None:
+def store(plane: ControlPlane, namespace: str, count: int, make: Callable[[int], Json] = realistic_run) -> None:
     say(f"Storing {count} PipelineRuns")
     plane.ensure_namespace(namespace)
     with ThreadPoolExecutor(4) as pool:
         list(
             pool.map(
-                lambda number: plane.api.request("POST", ci_runs.runs_in(namespace), realistic_run(number))[:0],
+                lambda number: plane.api.request("POST", ci_runs.runs_in(namespace), make(number))[:0],
                 range(count),
             )
         )
@@ -74,19 +82,30 @@ def planning() -> list[bool]:
     return [target("CPU against kubectl's", ours.cpu / theirs.cpu, 1 / 30), target("peak MiB", ours.mebibytes, 64)]
 
 
-def deleting() -> list[bool]:
+def delete_both_ways(plane: ControlPlane, make: Callable[[int], Json], title: str, kubeconfig: Path) -> float:
     walls = {}
-    with control_plane(VERSION) as plane:
-        ci_runs.define_tekton(plane)
-        for label in ("inforce gc run --confirm --rate 0", "kubectl delete pipelineruns --all --wait=false"):
-            store(plane, "ci", DELETED)
-            gc, kubectl = commands(plane, "ci")
-            words = label.split()
-            walls[label] = measure([*gc, *words[2:]] if words[0] == "inforce" else [*kubectl, *words[1:]]).wall
-            if plane.api.get(ci_runs.runs_in("ci"))["items"]:
-                raise LabError(f"{label} left some")
-    print(f"\nDeleting {DELETED} PipelineRuns\n  {'':52}{'wall s':>9}")
+    for label in ("inforce gc run --confirm --rate 0", "kubectl delete pipelineruns --all --wait=false"):
+        store(plane, "ci", DELETED, make)
+        gc, kubectl = commands(plane, "ci")
+        words = label.split()
+        command = [*gc, *words[2:]] if words[0] == "inforce" else [*kubectl, *words[1:]]
+        walls[label] = measure([*command, "--kubeconfig", kubeconfig]).wall
+        if plane.api.get(ci_runs.runs_in("ci"))["items"]:
+            raise LabError(f"{label} left some")
+    print(f"\nDeleting {DELETED} {title}\n  {'':52}{'wall s':>9}")
     for label, wall in walls.items():
         print(f"  {label:52}{wall:9.1f}")
     ours, theirs = walls.values()
-    return [target("wall time against kubectl's", ours / theirs, 1 / 3)]
+    return ours / theirs
+
+
+def deleting() -> list[bool]:
+    with control_plane(VERSION) as plane, contextlib.closing(Relay(plane.port)) as link:
+        ci_runs.define_tekton(plane)
+        link.delay = 0.005
+        cases = [
+            (bare_run, "bare PipelineRuns, on loopback", plane.kubeconfig),
+            (realistic_run, "PipelineRuns of 9 KB, on loopback", plane.kubeconfig),
+            (realistic_run, "PipelineRuns of 9 KB, 5 ms away", plane.kubeconfig_through(link.port)),
+        ]
+        return [target("wall time against kubectl's", delete_both_ways(plane, *case), 1 / 3) for case in cases]

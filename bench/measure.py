@@ -52,3 +52,13 @@ def compare(title: str, commands: dict[str, Command], runs: int) -> list[Cost]:
 def target(what: str, value: float, most: float) -> bool:
     print(f"  {'met   ' if value <= most else 'MISSED'} {what}: {value:.3g}, at most {most:g}", flush=True)
     return value <= most
+
+
+def resident_mebibytes(pid: int, figure: str = "VmHWM") -> float:
+    """Of a process that still runs: its peak, or with VmRSS, now."""
+    return int(Path(f"/proc/{pid}/status").read_text().partition(f"{figure}:")[2].split()[0]) / 1024
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of all its threads, those that have ended too. The number is that of clock_getcpuclockid(3)."""
+    return time.clock_gettime((~pid << 3) | 2)

@@ -7,10 +7,9 @@ import statistics
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from bench import fleet
-from bench.measure import target
+from bench.measure import resident_mebibytes, target
 from lab import canary
 from lab.canary import ROLLOUTS, Controller
 from lab.control_plane import ControlPlane, control_plane
@@ -87,10 +86,6 @@ def latency() -> list[bool]:
     return [target("p99 against the built-in controller's", worst["held"] / worst["plain"], 1)]
 
 
-def peak_mebibytes(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
-
-
 def count_writes(plane: ControlPlane) -> int:
     """By anyone, and of anything but Leases."""
     lines = plane.api.request("GET", "/metrics").decode().splitlines()
@@ -107,15 +102,15 @@ def many() -> list[bool]:
     say(f"Starting {RELEASES} releases (a few minutes)")
     with cluster() as (plane, controller):
         start_releases(plane, deployments)
-        peaks = {"inforce, which started them all": peak_mebibytes(controller.pid)}
+        peaks = {"inforce, which started them all": resident_mebibytes(controller.pid)}
         controller.terminate()
         time.sleep(20)  # for kube-controller-manager's last Events
         before = count_writes(plane)
         controller.start().wait_until_it_leads()
         time.sleep(QUIET_SECONDS)
         writes = count_writes(plane) - before
-        peaks["inforce, started again among them"] = peak_mebibytes(controller.pid)
-        baseline = peak_mebibytes(plane.workspace.pid_of("kube-controller-manager"))
+        peaks["inforce, started again among them"] = resident_mebibytes(controller.pid)
+        baseline = resident_mebibytes(plane.workspace.pid_of("kube-controller-manager"))
     print(f"\n{RELEASES} Rollouts in mid-release\n  {'':52}{'peak MiB':>10}")
     for label, peak in (peaks | {"kube-controller-manager, which caches pods too": baseline}).items():
         print(f"  {label:52}{peak:10.1f}")

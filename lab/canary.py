@@ -2,7 +2,6 @@
 
 import contextlib
 import http.client
-import itertools
 import queue
 import threading
 from collections.abc import Iterator
@@ -10,14 +9,14 @@ from pathlib import Path
 
 from lab.api import ApiError
 from lab.control_plane import ControlPlane
-from lab.support import Json, inforce_binary
+from lab.daemon import Daemon
+from lab.support import Json
 from lab.watch import watching
 from lab.workspace import free_port
 
 CONTROLLERS = ("deployment", "replicaset", "garbagecollector", "horizontalpodautoscaling")
 INCIDENT_SIZES = (8, 28, 24, 20, 16, 12, 8, 28)
 ROLLOUTS = "/apis/rollouts.kruise.io/v1beta1"
-_numbers = itertools.count()
 
 
 def deployment(
@@ -79,56 +78,14 @@ def ready_pods(plane: ControlPlane) -> Iterator[None]:
             new_pods.put(None)
 
 
-class Controller:
+class Controller(Daemon):
     """One replica of `inforce controller`."""
 
     def __init__(self, plane: ControlPlane, *flags: str, kubeconfig: Path | None = None) -> None:
-        self.plane = plane
-        self.name = f"inforce-{next(_numbers)}"
-        self.port, self.metrics_port = free_port(), free_port()
-        self.pid = 0
-        self.command: list[str | Path] = [
-            inforce_binary(),
-            "controller",
-            "--install-crds",
-            "--kubeconfig",
-            kubeconfig or plane.kubeconfig,
-        ]
-        self.command += [
-            "--webhook-url",
-            f"https://127.0.0.1:{self.port}",
-            "--metrics-listen",
-            f"127.0.0.1:{self.metrics_port}",
-            *flags,
-        ]
-
-    def start(self) -> "Controller":
-        self.pid = self.plane.workspace.start(self.name, self.command)
-        self.plane.workspace.wait_for("the controller to be ready", lambda: self.page("/readyz") == "ok\n", every=0.02)
-        return self
-
-    def kill(self) -> None:
-        self.plane.workspace.kill(self.name)
-
-    def terminate(self) -> int:
-        return self.plane.workspace.terminate(self.name)
+        self.port = free_port()
+        own = ["controller", "--install-crds", "--webhook-url", f"https://127.0.0.1:{self.port}"]
+        super().__init__(plane, *own, *flags, kubeconfig=kubeconfig)
 
     def wait_until_it_leads(self) -> "Controller":
         self.plane.workspace.wait_for("the controller to lead", lambda: self.metric("inforce_controller_caches_synced"))
         return self
-
-    def log(self) -> str:
-        return (self.plane.workspace.path / f"{self.name}.log").read_text()
-
-    def page(self, path: str) -> str:
-        with (
-            contextlib.suppress(OSError),
-            contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.metrics_port)) as connection,
-        ):
-            connection.request("GET", path)
-            return connection.getresponse().read().decode()
-        return ""
-
-    def metric(self, start: str) -> float:
-        """The sum of the samples whose line starts so."""
-        return sum(float(line.split()[-1]) for line in self.page("/metrics").splitlines() if line.startswith(start))

@@ -12,7 +12,7 @@ IMAGE = "lab.invalid/busybox:1"
 
 _PACKAGES = (
     "systemd,systemd-sysv,dbus,udev,linux-image-cloud-amd64,containerd,runc,crun,containernetworking-plugins,"
-    "iproute2,iptables,busybox-static,openssh-server,procps,kmod"
+    "iproute2,iptables,busybox-static,openssh-server,procps,kmod,sudo"
 )
 _RECIPE = Path(__file__).parent / "guest/make-disk.sh"
 

@@ -62,7 +62,10 @@ class Node:
     def reconfigure_kubelet(self, changes: Json) -> None:
         self.ssh("cat > /lab/kubelet.json", json.dumps(self._kubelet_config() | changes).encode())
         self.ssh("systemctl stop kubelet && rm -f /var/lib/kubelet/cpu_manager_state && systemctl start kubelet")
-        self.plane.workspace.wait_for("the kubelet to come back", self._is_ready, seconds=180, every=1)
+        self.wait_until_ready()
+
+    def wait_until_ready(self) -> None:
+        self.plane.workspace.wait_for(f"{self.name} to be Ready", self._is_ready, seconds=400, every=1)
 
     def kubelet_get(self, path: str) -> bytes:
         return self.plane.api.request("GET", f"/api/v1/nodes/{self.name}/proxy/{path}")
@@ -160,7 +163,7 @@ class Node:
                 *("-netdev", network, "-device", "virtio-net-pci,netdev=net,romfile=", "-device", "virtio-rng-pci"),
             ],
         )
-        self.plane.workspace.wait_for(f"{self.name} to be Ready", self._is_ready, seconds=400, every=1)
+        self.wait_until_ready()
 
     def _is_ready(self) -> bool:
         node = self.plane.api.find(f"/api/v1/nodes/{self.name}") or {}

@@ -2,6 +2,7 @@
 
 import json
 
+from lab.control_plane import ControlPlane
 from lab.guest_image import IMAGE
 from lab.node import Node
 from lab.support import Json, LabError
@@ -122,3 +123,18 @@ def wait_until_limits_look_removed(node: Node) -> None:
 def remove_incident_limits(node: Node) -> None:
     node.plane.api.patch(INCIDENT, REMOVE_LIMITS)
     wait_until_limits_look_removed(node)
+
+
+def can_allocate(node: Node, pod: Json, mebibytes: int) -> bool:
+    """Whether a process in the pod's first container lives to fill that much memory."""
+    container_id = pod["status"]["containerStatuses"][0]["containerID"].rpartition("/")[2]
+    fill = f"busybox dd if=/dev/zero of=/dev/null bs={mebibytes}M count=1"
+    done = node.try_ssh(f"ctr -n k8s.io task exec --exec-id fill-$RANDOM {container_id} {fill}")
+    if done.returncode not in (0, 137):
+        raise LabError(f"dd exited with {done.returncode}: {done.stderr}")
+    return done.returncode == 0
+
+
+def events_of(plane: ControlPlane, namespace: str, reason: str) -> list[str]:
+    events = plane.api.get(f"/api/v1/namespaces/{namespace}/events?fieldSelector=reason={reason}")["items"]
+    return [event["message"] for event in events]

@@ -47,13 +47,16 @@ def replayed() -> None:
 def live() -> None:
     with real_node(KINDS["v1"]) as node:
         tell("The API server, the kubelet and the kernel are all real.")
-        pods.wait_until_running(node, pods.create(node, "shop", pods.incident_pod()))
+        pod = pods.wait_until_running(node, pods.create(node, "shop", pods.incident_pod()))
         show_healthy_pod_and_remove_its_limits(node.plane)
         pods.wait_until_limits_look_removed(node)
         show_drift(node.plane)
-        tell("So does the cgroup tree, read on the node itself.")
+        tell(f"A process in it can fill 200 MiB: {pods.can_allocate(node, pod, 200)}. The repair runs on the node.")
         node.install(inforce_binary())
-        command = f"inforce limits check --node {node.name} --cgroup-root /sys/fs/cgroup"
-        done = node.try_ssh(f"KUBECONFIG=/lab/admin.kubeconfig {command}")
-        print(f"{node.name}$ {command}\n{done.stdout}{done.stderr}", end="")
-        expect_exit(done.returncode, 1)
+        command = f"inforce limits repair --node {node.name} --cgroup-root /sys/fs/cgroup --confirm"
+        done = node.try_ssh(f"KUBECONFIG=/lab/admin.kubeconfig {command} 2>&1")
+        print(f"{node.name}$ {command}\n{done.stdout}", end="")
+        expect_exit(done.returncode, 0)
+        check(node.plane, 0)
+        restarts = node.plane.api.get(pods.INCIDENT)["status"]["containerStatuses"][0]["restartCount"]
+        tell(f"A process in it can fill 200 MiB: {pods.can_allocate(node, pod, 200)}. Restarts: {restarts}.")

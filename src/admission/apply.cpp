@@ -15,8 +15,7 @@ constexpr int kMostConflicts = 5;
 
 void unquote_number(Node& holder, std::string_view key) {
   const auto number = parse_integer(holder[key].text);
-  if (number && holder[key].kind == Node::Kind::kString)
-    holder.set(key, Node{.kind = Node::Kind::kNumber, .text = std::to_string(*number)});
+  if (number && holder[key].kind == Node::Kind::kString) holder.set_number(key, *number);
 }
 
 void complete_webhook(Node& webhook, const Node& stored_webhooks) {

@@ -29,7 +29,8 @@ Result<ApiResource> find_resource(Client& client, const Discovery& discovery, co
 
 // A namespace that is misspelt would pass for an empty one.
 Status check_namespace_exists(Client& client, const std::string& name) {
-  const auto reply = client.fetch({.target = "/api/v1/namespaces/" + TRY(path_segment(name))});
+  TRY(path_segment(name));
+  const auto reply = labels_of_namespace(client, name);
   if (!reply && reply.error().is_not_found()) return fail("no namespace is named {}", quote(name));
   return {};
 }
@@ -98,17 +99,16 @@ Result<AreaOutcome> audit(const AuditOptions& options, const Surroundings& surro
   }
   if (options.watch && resources.size() > 1) return fail("--watch takes one resource");
   const bool has_namespaces = std::ranges::any_of(resources, &ApiResource::is_namespaced);
-  const std::string home = options.all_namespaces || !has_namespaces ? ""
-                           : options.namespace_name.empty()          ? client.default_namespace()
-                                                                     : options.namespace_name;
+  const std::string home = client.namespace_for(options.namespace_name, options.all_namespaces || !has_namespaces);
   if (!home.empty()) TRY(check_namespace_exists(client, home));
 
   Audit audit(client, TRY(RuleApi::discover(client)), surroundings, report);
   std::vector<std::string> notes;
   notes.reserve(resources.size());
   for (const ApiResource& resource : resources)
-    notes.push_back(audit.run({resource, resource.is_namespaced ? home : "", options.selector, options.rate,
-                               options.concurrency, options.watch}));
+    notes.push_back(
+        audit.run({resource, resource.is_namespaced ? home : "", options.selector, options.rate, options.concurrency,
+                   options.watch, resource.group.empty() && resource.name == "pods" ? options.shared_pods : nullptr}));
   const std::string scope = !has_namespaces ? "" : home.empty() ? " in all namespaces" : " in namespace " + home;
   return AreaOutcome{"admission", audit.has_any(),
                      fmt::format("audited{}, as {}: {}", scope, audit.user(), fmt::join(notes, ", "))};

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/selector.h"
+#include "client/pods.h"
 #include "report/report.h"
 #include "report/surroundings.h"
 
@@ -22,6 +23,7 @@ struct AuditOptions {
   std::size_t rate = kUsualRate;
   std::size_t concurrency = kUsualConcurrency;
   std::optional<Duration> watch;
+  SharedPodList* shared_pods = nullptr;  // gets the pods, if they are audited
 };
 
 Result<AreaOutcome> audit(const AuditOptions& options, const Surroundings& surroundings, Report& report);

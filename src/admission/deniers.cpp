@@ -46,8 +46,7 @@ Denier Deniers::behind(const Replayed& denied) {
 std::optional<Labels> Deniers::labels_of_namespace(const std::string& name) {
   const auto [entry, is_new] = namespaces_.try_emplace(name);
   if (is_new && !name.empty()) {
-    if (const auto object = get_object(client_, "/api/v1/namespaces/" + url_encode(name)))
-      entry->second = to_labels((*object)["metadata"]["labels"]);
+    if (const auto labels = inforce::labels_of_namespace(client_, name)) entry->second = *labels;
   }
   return entry->second;
 }

@@ -33,8 +33,7 @@ void FailOpenGuard::close(const ApiResource& resource, const std::string& namesp
   }
   Write write{resource};
   if (!namespace_name.empty()) {
-    if (const auto home = get_object(client_, "/api/v1/namespaces/" + url_encode(namespace_name)))
-      write.namespace_labels = to_labels((*home)["metadata"]["labels"]);
+    if (const auto labels = labels_of_namespace(client_, namespace_name)) write.namespace_labels = *labels;
   }
   auto before = counts_before_;
   std::optional<decltype(before)> after;

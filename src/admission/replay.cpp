@@ -26,7 +26,11 @@ class Replay {
         options_(options),
         on_result_(on_result),
         watcher_(client, {std::move(path), options.selector.text()},
-                 {.on_object = [this](WatchEvent::Type type, JsonView object) { return on_object(type, object); },
+                 {.on_list_start =
+                      [this] {
+                        if (options_.shared_pods != nullptr) options_.shared_pods->start_over();
+                      },
+                  .on_object = [this](WatchEvent::Type type, JsonView object) { return on_object(type, object); },
                   .on_listed = [this] { on_listed(); },
                   .on_error = [this](const ApiError& error) { on_error(error); }}),
         end_of_watch_(client.loop()),
@@ -67,6 +71,7 @@ class Replay {
 
   Status on_object(WatchEvent::Type type, JsonView object) {
     Identity identity = TRY(parse_identity(object));
+    if (options_.shared_pods != nullptr) options_.shared_pods->add(object);
     if (type == WatchEvent::Type::kDeleted) seen_.erase(identity.uid);
     if (type == WatchEvent::Type::kDeleted || phase_ == Phase::kOver || !seen_.insert(identity.uid).second) return {};
     failed_lists_ = 0;
@@ -79,6 +84,7 @@ class Replay {
   }
 
   void on_listed() {
+    if (options_.shared_pods != nullptr) options_.shared_pods->end(true);
     if (phase_ == Phase::kFirstList && options_.watch) {
       phase_ = Phase::kWatching;
       end_of_watch_.set(*options_.watch, [this] { end_watch(); });
@@ -145,6 +151,7 @@ class Replay {
     }
     if ((*object)["metadata"]["deletionTimestamp"].is_set()) return false;
     result.created = creation_of(*object);
+    result.object.workload = workload_of(*object);
     result.object.labels = std::make_shared<Labels>(to_labels((*object)["metadata"]["labels"]));
     if (const auto refused = closed_namespaces_.find(home); refused != closed_namespaces_.end()) {
       result.refusal = refused->second;

@@ -8,6 +8,7 @@
 #include "admission/refusal.h"
 #include "api/selector.h"
 #include "client/discovery.h"
+#include "client/pods.h"
 #include "report/finding.h"
 
 namespace inforce::admission {
@@ -18,7 +19,8 @@ struct ReplayOptions {
   Selector selector;
   std::size_t rate = 0;  // dry runs a second; zero lifts the bound
   std::size_t concurrency = 1;
-  std::optional<Duration> watch;  // goes on with new objects for this long, or until the loop is interrupted
+  std::optional<Duration> watch;         // goes on with new objects for this long, or until the loop is interrupted
+  SharedPodList* shared_pods = nullptr;  // gets the first list too
 };
 
 struct Replayed {

@@ -34,8 +34,8 @@ Result<Witness> place_witness(Client& client, Manifest manifest, const std::stri
   drop_server_set_fields(witness.object);
   witness.write.object_labels = to_labels(witness.object["metadata"]["labels"]);
   if (witness.namespace_name.empty()) return witness;
-  const auto home = get_object(client, "/api/v1/namespaces/" + url_encode(witness.namespace_name));
-  if (home) witness.write.namespace_labels = to_labels((*home)["metadata"]["labels"]);
+  const auto home = labels_of_namespace(client, witness.namespace_name);
+  if (home) witness.write.namespace_labels = *home;
   const bool is_declared = std::ranges::any_of(declared, [&](const Manifest& other) {
     return other.kind() == "Namespace" && name_of(other.object) == witness.namespace_name;
   });

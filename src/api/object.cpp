@@ -132,4 +132,20 @@ bool is_blank(const Node& node) {
   return node.text.empty() && node.children.empty();
 }
 
+std::string workload_of(std::string_view owner_kind, std::string_view owner_name, std::string_view template_hash) {
+  if (owner_name.empty()) return "";
+  if (owner_kind == "ReplicaSet" && !template_hash.empty() && owner_name.ends_with(fmt::format("-{}", template_hash)))
+    return fmt::format("Deployment/{}", owner_name.substr(0, owner_name.size() - template_hash.size() - 1));
+  return fmt::format("{}/{}", owner_kind, owner_name);
+}
+
+std::string workload_of(const Node& object) {
+  const Node& metadata = object["metadata"];
+  for (const Node& owner : metadata["ownerReferences"].children) {
+    if (owner["controller"].text == "true")
+      return workload_of(owner["kind"].text, owner["name"].text, metadata["labels"]["pod-template-hash"].text);
+  }
+  return "";
+}
+
 }  // namespace inforce

@@ -50,4 +50,8 @@ inline std::optional<Time> creation_of(const Node& object) {
 // Null, "", 0, false, or a map or list with nothing else in it: what a server may leave out.
 bool is_blank(const Node& node);
 
+// What an object is one of many of, such as Deployment/web, from its controller and its label pod-template-hash.
+std::string workload_of(std::string_view owner_kind, std::string_view owner_name, std::string_view template_hash);
+std::string workload_of(const Node& object);
+
 }  // namespace inforce

@@ -48,6 +48,7 @@ struct Resize {
   std::string message;
 };
 
+// packed_pods.cpp lists the fields of these three.
 struct Pod {
   enum class Phase { kPending, kRunning, kEnded, kNoStatus };
 
@@ -55,6 +56,7 @@ struct Pod {
   std::string name;
   std::string uid;
   std::string node;
+  std::string workload;               // see workload_of
   std::vector<Container> containers;  // init containers and sidecars first, in their order
   Rare<Labels> labels;                // only where the reader was asked for them
   Rare<Resources> pod_level;          // spec.resources
@@ -65,7 +67,7 @@ struct Pod {
   std::optional<Time> last_spec_write;  // from managedFields; by anyone who owns a part of the spec
   Phase phase = Phase::kNoStatus;
   bool is_terminating = false;
-  bool has_controller = false;
+
   bool is_windows = false;
   bool has_partitioned_cpu = false;  // OpenShift has taken its CPU out of the spec, for CRI-O to apply
 };

@@ -2,6 +2,7 @@
 #include <stdexcept>
 
 #include "api/json_reading.h"
+#include "api/object.h"
 #include "api/pod_json.h"
 #include "base/text.h"
 
@@ -9,6 +10,11 @@ namespace inforce {
 namespace {
 
 using json::Value;
+
+struct Owner {
+  std::string_view kind;
+  std::string_view name;
+};
 
 struct ContainerStatus {
   std::string_view name;
@@ -33,6 +39,7 @@ class PodReader {
     });
     std::ranges::stable_partition(pod_.containers, [](const Container& c) { return c.role != Container::Role::kApp; });
     apply_statuses();
+    pod_.workload = workload_of(controller_.kind, controller_.name, template_hash_);
     if (const auto& resize = waiting_resize_   ? waiting_resize_
                              : running_resize_ ? running_resize_
                                                : old_style_resize_) {
@@ -101,7 +108,7 @@ class PodReader {
       if (key == "namespace") pod_.namespace_name = text(value);
       if (key == "uid") pod_.uid = text(value);
       if (key == "deletionTimestamp") pod_.is_terminating = true;
-      if (key == "labels" && keep_labels_) labels(value);
+      if (key == "labels") labels(value);
       if (key == "annotations") annotations(value);
       if (key == "ownerReferences") json::for_each_element(value, [&](Value& owner) { owner_reference(owner); });
       if (key == "managedFields") json::for_each_element(value, [&](Value& entry) { managed_fields_entry(entry); });
@@ -109,8 +116,13 @@ class PodReader {
   }
 
   void labels(Value& object) {
-    auto all = std::make_shared<Labels>();
-    fields(object, [&](std::string_view key, Value& value) { all->emplace_back(key, text_or_number(value)); });
+    auto all = keep_labels_ ? std::make_shared<Labels>() : nullptr;
+    fields(object, [&](std::string_view key, Value& value) {
+      if (!all && key != "pod-template-hash") return;
+      const std::string_view content = text_or_number(value);
+      if (key == "pod-template-hash") template_hash_ = content;
+      if (all) all->emplace_back(key, content);
+    });
     pod_.labels = std::move(all);
   }
 
@@ -122,9 +134,14 @@ class PodReader {
   }
 
   void owner_reference(Value& object) {
+    Owner owner;
+    bool is_controller = false;
     fields(object, [&](std::string_view key, Value& value) {
-      if (key == "controller" && value.get_bool().value()) pod_.has_controller = true;
+      if (key == "kind") owner.kind = text(value);
+      if (key == "name") owner.name = text(value);
+      if (key == "controller") is_controller = value.get_bool().value();
     });
+    if (is_controller) controller_ = owner;
   }
 
   void managed_fields_entry(Value& object) {
@@ -257,6 +274,8 @@ class PodReader {
 
   bool keep_labels_;
   Pod pod_;
+  Owner controller_;
+  std::string_view template_hash_;
   std::vector<ContainerStatus> statuses_;
   std::optional<Resize> old_style_resize_;
   std::optional<Resize> waiting_resize_;

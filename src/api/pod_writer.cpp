@@ -32,7 +32,9 @@ Json metadata(const Pod& pod) {
   if (pod.static_hash) out["annotations"]["kubernetes.io/config.hash"] = *pod.static_hash;
   if (pod.has_partitioned_cpu) out["annotations"]["resources.workload.openshift.io/POD"] = "";
   if (pod.is_terminating) out["deletionTimestamp"] = format_time(Time());
-  if (pod.has_controller) out["ownerReferences"][0]["controller"] = true;
+  if (const auto slash = pod.workload.find('/'); slash != std::string::npos)
+    out["ownerReferences"][0] = {
+        {"kind", pod.workload.substr(0, slash)}, {"name", pod.workload.substr(slash + 1)}, {"controller", true}};
   if (pod.last_spec_write) out["managedFields"][0]["time"] = format_time(*pod.last_spec_write);
   return out;
 }

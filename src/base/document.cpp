@@ -88,6 +88,10 @@ void Node::set(std::string_view child_key, std::string value) {
   set(child_key, Node{.kind = Kind::kString, .text = std::move(value)});
 }
 
+void Node::set_number(std::string_view child_key, std::int64_t value) {
+  set(child_key, Node{.kind = Kind::kNumber, .text = std::to_string(value)});
+}
+
 void Node::erase(std::string_view child_key) {
   if (kind == Kind::kMap) std::erase_if(children, [&](const Node& child) { return child.key == child_key; });
 }

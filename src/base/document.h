@@ -31,6 +31,7 @@ struct Node {
   Node& ensure(std::string_view child_key);
   void set(std::string_view child_key, Node value);
   void set(std::string_view child_key, std::string value);
+  void set_number(std::string_view child_key, std::int64_t value);
   void erase(std::string_view child_key);
 };
 

@@ -1,11 +1,13 @@
-// The one loop that waits for sockets, pipes and timers. Everything on it runs on one thread.
+// The one loop that waits for sockets, pipes and timers. Nothing on it runs in parallel.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <list>
 #include <map>
 #include <utility>
+#include <vector>
 
 #include "base/time.h"
 
@@ -30,6 +32,9 @@ class EventLoop {
   bool wait_until(const std::function<bool()>& done);
   bool run_for(Duration time);
 
+  // While one task waits in the calls above, the others go on. Only one task or callback runs at any time.
+  void run_together(const std::vector<std::function<void()>>& tasks);
+
   // For a deadline or Ctrl-C. It lasts until it is taken back, so that the whole stack of waits unwinds.
   void set_interrupted(bool is_interrupted) { is_interrupted_ = is_interrupted; }
   [[nodiscard]] bool is_interrupted() const { return is_interrupted_; }
@@ -40,6 +45,9 @@ class EventLoop {
     std::function<void(int)> on_ready;
   };
 
+  class Task;
+
+  void take_turns(const std::vector<std::function<void()>>& work, std::list<Task>& tasks) noexcept;
   void wait_once();
   void fire_due_timers();
 
@@ -47,6 +55,7 @@ class EventLoop {
   std::map<Timer, std::function<void()>> timers_;
   std::uint64_t timers_made_ = 0;
   bool is_interrupted_ = false;
+  Task* running_task_ = nullptr;
 };
 
 // One timer at a time, which never fires once its owner is gone.

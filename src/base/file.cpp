@@ -20,15 +20,18 @@ Status write_in_place(const std::string& path, std::string_view content) {
   return write_all(file.get(), content);
 }
 
-Status write_and_rename(const std::string& path, std::string_view content) {
+Status write_and_rename(const std::string& path, std::string_view content, unsigned mode) {
   std::string temporary = path + ".XXXXXX";
   const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
   if (!file) return fail("{}", last_system_error());
   Status written = write_all(file.get(), content);
-  if (written && (fsync(file.get()) != 0 || rename(temporary.c_str(), path.c_str()) != 0)) {
+  if (written &&
+      (fchmod(file.get(), mode) != 0 || fsync(file.get()) != 0 || rename(temporary.c_str(), path.c_str()) != 0)) {
     written = fail("{}", last_system_error());
   }
   if (!written) unlink(temporary.c_str());
+  const auto parent = std::filesystem::absolute(path).parent_path();
+  if (const Descriptor folder{open(parent.c_str(), O_RDONLY | O_CLOEXEC)}) fsync(folder.get());
   return written;
 }
 
@@ -72,14 +75,14 @@ Result<std::string> read_small_file(const std::string& path, std::size_t most_me
   return in_context(path, read_to_the_end(file.get(), most_mebibytes));
 }
 
-Status replace_file(const std::string& path, std::string_view content) {
+Status replace_file(const std::string& path, std::string_view content, unsigned mode) {
   struct stat existing{};
   if (stat(path.c_str(), &existing) == 0 && !S_ISREG(existing.st_mode)) {
     return in_context(path, write_in_place(path, content));
   }
   std::error_code absent;
   const auto behind_links = std::filesystem::canonical(path, absent);
-  return in_context(path, write_and_rename(absent ? path : behind_links.string(), content));
+  return in_context(path, write_and_rename(absent ? path : behind_links.string(), content, mode));
 }
 
 }  // namespace inforce

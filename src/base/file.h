@@ -39,6 +39,7 @@ Result<std::string> read_to_the_end(int fd, std::size_t most_mebibytes = 256);
 Result<std::string> read_small_file(const std::string& path, std::size_t most_mebibytes = 8);
 
 // Leaves either the old file or the whole new one. A pipe or a device is written in place.
-Status replace_file(const std::string& path, std::string_view content);
+// It is on the disk when this returns.
+Status replace_file(const std::string& path, std::string_view content, unsigned mode = 0600);
 
 }  // namespace inforce

@@ -11,7 +11,8 @@
 namespace inforce {
 
 struct Error {
-  std::string message;  // one line, for the user
+  std::string message;          // one line, for the user
+  bool is_from_server = false;  // it refused, failed or could not be reached; the user's input may be right
 };
 
 // tl::expected, but a result that is dropped is a compile error.

@@ -98,6 +98,12 @@ Result<std::size_t> parse_count(std::string_view flag, std::string_view text, st
   return static_cast<std::size_t>(*count);
 }
 
+Result<std::chrono::seconds> parse_length(std::string_view flag, const std::string& text, std::chrono::seconds least) {
+  const auto length = std::chrono::floor<std::chrono::seconds>(TRY(in_context(flag, parse_duration(text))));
+  if (length < least) return fail("{}: must be at least {}s", flag, least.count());
+  return length;
+}
+
 Result<ExitCode> run_command_line(const std::vector<std::string>& arguments, const std::vector<CommandGroup>& groups,
                                   const std::vector<Command>& commands) {
   CLI::App app("Is what you declared to Kubernetes really in force?", "inforce");

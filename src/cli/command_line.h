@@ -1,6 +1,7 @@
 // Commands and their flags. This keeps CLI11, a heavy header, in one file.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <string>
 #include <vector>
@@ -34,6 +35,8 @@ class Flags {
 };
 
 Result<std::size_t> parse_count(std::string_view flag, std::string_view text, std::int64_t least, std::int64_t most);
+
+Result<std::chrono::seconds> parse_length(std::string_view flag, const std::string& text, std::chrono::seconds least);
 
 using Action = std::function<Result<ExitCode>()>;
 

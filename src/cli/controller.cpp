@@ -20,12 +20,6 @@ struct ControllerFlags {
   ClusterFlags cluster;
 };
 
-Result<std::chrono::seconds> parse_length(std::string_view flag, const std::string& text, std::chrono::seconds least) {
-  const auto length = std::chrono::floor<std::chrono::seconds>(TRY(in_context(flag, parse_duration(text))));
-  if (length < least) return fail("{}: must be at least {}s", flag, least.count());
-  return length;
-}
-
 Result<ExitCode> run(ControllerFlags& flags) {
   if (flags.prints_crd) {
     TRY(print(rollout::crd_yaml()));
@@ -42,10 +36,7 @@ Result<ExitCode> run(ControllerFlags& flags) {
     const bool is_local = url && (url->host == "localhost" || url->host == "[::1]" || url->host.starts_with("127."));
     options.listen = is_local ? url->authority() : ":" + (url ? url->port : "9443");
   }
-  options.log = [](std::string_view level, const std::string& message) {
-    print_to_stderr(fmt::format("{} {} {}\n", format_time(wall_clock()), level, printable(message)));
-  };
-
+  options.log = &print_log_line;
   Client& client = *TRY(TRY(flags.cluster.surroundings()).connect());
   if (!url && environment("KUBERNETES_SERVICE_HOST").empty())
     return fail("outside a cluster, give --webhook-url: the address at which the API server reaches this process");

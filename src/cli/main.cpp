@@ -14,16 +14,17 @@ namespace {
 
 Result<ExitCode> run(const std::vector<std::string>& arguments) {
   try {
-    return run_command_line(
-        arguments,
-        {{"limits", "Pods' CPU and memory, against the kernel"},
-         {"admission", "Webhooks and policies, against what gets stored"},
-         {"rollout", "Canary releases, against their steps"}},
-        {check_command(), explain_command(), limits_check_command(), limits_capture_command(), admission_wait_command(),
-         admission_apply_command(), admission_audit_command(), admission_check_command(), controller_command(),
-         rollout_status_command(), rollout_approve_command(), rollout_pause_command(), rollout_resume_command(),
-         rollout_abort_command(), rollout_simulate_command(), rollout_check_command(), rollout_takeover_command(),
-         gc_command()});
+    return run_command_line(arguments,
+                            {{"limits", "Pods' CPU and memory, against the kernel"},
+                             {"admission", "Webhooks and policies, against what gets stored"},
+                             {"rollout", "Canary releases, against their steps"}},
+                            {check_command(),           explain_command(),          limits_check_command(),
+                             limits_capture_command(),  limits_repair_command(),    limits_resize_command(),
+                             agent_command(),           admission_wait_command(),   admission_apply_command(),
+                             admission_audit_command(), admission_check_command(),  controller_command(),
+                             rollout_status_command(),  rollout_approve_command(),  rollout_pause_command(),
+                             rollout_resume_command(),  rollout_abort_command(),    rollout_simulate_command(),
+                             rollout_check_command(),   rollout_takeover_command(), gc_command()});
   } catch (const std::bad_alloc&) {
     return fail("out of memory");
   } catch (const std::exception& error) {

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "report/progress.h"
 
 namespace inforce::cli {
@@ -43,5 +44,9 @@ void print_notice(std::string_view label, std::string_view message) {
 }
 
 bool stdout_takes_colour() { return is_capable_terminal(STDOUT_FILENO) && environment("NO_COLOR").empty(); }
+
+void print_log_line(std::string_view level, const std::string& message) {
+  print_to_stderr(fmt::format("{} {} {}\n", format_time(wall_clock()), level, printable(message)));
+}
 
 }  // namespace inforce::cli

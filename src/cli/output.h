@@ -20,6 +20,8 @@ void print_to_stderr(std::string_view text);
 // One line on standard error, such as "warning: ...", with nothing in it that could steer a terminal.
 void print_notice(std::string_view label, std::string_view message);
 
+// The same for a daemon, after the time.
+void print_log_line(std::string_view level, const std::string& message);
 bool stdout_takes_colour();
 
 }  // namespace inforce::cli

@@ -23,14 +23,6 @@ Result<std::set<Verdict>> parse_fail_on(const std::vector<std::string>& lists) {
   return verdicts;
 }
 
-Result<IgnoreList> load_ignores(const std::string& path) {
-  if (path.empty()) return IgnoreList();
-  auto input = TRY(TextReader::open(path));
-  IgnoreList ignores = TRY(IgnoreList::read(input, all_checks(), wall_clock()));
-  for (const std::string& notice : ignores.expired()) print_notice("warning", notice);
-  return ignores;
-}
-
 }  // namespace
 
 void ReportFlags::declare(Flags& flags) {
@@ -60,6 +52,14 @@ Result<ExitCode> ReportFlags::run(const std::function<Status(const Surroundings&
     }
   }));
   return report.exit_code(fail_on);
+}
+
+Result<IgnoreList> load_ignores(const std::string& path) {
+  if (path.empty()) return IgnoreList();
+  auto input = TRY(TextReader::open(path));
+  IgnoreList ignores = TRY(IgnoreList::read(input, all_checks(), wall_clock()));
+  for (const std::string& notice : ignores.expired()) print_notice("warning", notice);
+  return ignores;
 }
 
 }  // namespace inforce::cli

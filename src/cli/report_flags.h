@@ -24,4 +24,7 @@ class ReportFlags {
   std::string ignore_file_;
 };
 
+// Empty for an empty path.
+Result<IgnoreList> load_ignores(const std::string& path);
+
 }  // namespace inforce::cli

@@ -23,7 +23,7 @@ Result<NamedRollout> RolloutFlags::resolve() {
   if (!served)
     return fail("{}{}", served.error().message,
                 served.error().is_not_found() ? "; `inforce controller --install-crds` adds it" : "");
-  return NamedRollout{client, namespace_name_.empty() ? client->default_namespace() : namespace_name_, name, format};
+  return NamedRollout{client, client->namespace_for(namespace_name_), name, format};
 }
 
 }  // namespace inforce::cli

@@ -6,6 +6,12 @@ namespace inforce::cli {
 
 void SourceFlags::declare_pod_argument(Flags& flags) { flags.text("POD", "", sources_.scope.name, "Only this pod"); }
 
+void SourceFlags::declare_one_pod(Flags& flags) {
+  flags.text("POD", "", sources_.scope.name, "The pod", true);
+  flags.text("-n,--namespace", "NAME", sources_.scope.namespace_name, "Its namespace, if not the context's");
+  flags.text("--cgroup-root", "DIR", sources_.cgroup_root, "On its node: read this tree, not the kubelet's metrics");
+}
+
 void SourceFlags::declare_idle_namespace(Flags& flags) {
   flags.text("-n,--namespace", "NAME", sources_.scope.namespace_name, "No effect: these objects have no namespace");
   flags.toggle("-A,--all-namespaces", sources_.all_namespaces, "No effect");

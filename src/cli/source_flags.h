@@ -11,6 +11,8 @@ namespace inforce::cli {
 class SourceFlags {
  public:
   void declare_pod_argument(Flags& flags);
+  // For a command on one live pod.
+  void declare_one_pod(Flags& flags);
   void declare(Flags& flags);
   // Only -n, -A and -l.
   void declare_scope(Flags& flags, std::string_view objects);

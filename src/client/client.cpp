@@ -42,7 +42,9 @@ ApiError explain(const HttpReply& reply, const Credential& credential) {
   const Node* message = status.find("message");
   const std::string_view text = trim(message != nullptr ? message->text : reply.error_body);
   const bool is_one_short_line = text.size() < 300 && text.find_first_of("\n<{") == std::string_view::npos;
-  ApiError error{{fmt::format("HTTP {}", reply.status)}, reply.status, status["reason"].text};
+  // These two say that what was asked for is wrong.
+  const bool is_our_mistake = reply.status == 400 || reply.status == 404;
+  ApiError error{{fmt::format("HTTP {}", reply.status), !is_our_mistake}, reply.status, status["reason"].text};
   if (text.empty() || (message == nullptr && !is_one_short_line)) return error;
   error.detail = without_secret(std::string(text), credential.authorization);
   // A long one may quote a whole object, and give the cause last.
@@ -95,6 +97,19 @@ Client::Id Client::stream(Request request, Done<void> done) {
 }
 
 Client::Id Client::fetch(Request request, Done<std::string> done) {
+  if (request.is_shared && shared_replies_) {
+    if (const auto known = shared_replies_->find(request.target); known != shared_replies_->end()) {
+      const Id id = ++last_id_;
+      calls_.emplace(
+          id, Call{.done = [body = known->second, done = std::move(done)](const ApiResult<void>&) { done(body); },
+                   .timer = loop_.after(Duration(0), [this, id] { finish(id, {}); })});
+      return id;
+    }
+    done = [this, target = request.target, done = std::move(done)](ApiResult<std::string> reply) {
+      if (reply) shared_replies_->emplace(target, *reply);
+      done(std::move(reply));
+    };
+  }
   const auto body = std::make_shared<std::string>();
   request.on_try = [body] { body->clear(); };
   request.on_body = [body](std::string_view piece) -> Status {
@@ -187,7 +202,9 @@ void Client::on_reply(Id id, const Credentials::Shared& credential, const Result
   } else if (const auto delay = retry_delay(call, reply)) {
     try_after(id, *delay);
   } else if (!reply) {
-    finish(id, tl::unexpected(ApiError{{fmt::format("no answer from {}: {}", server_, reply.error().message)}}));
+    ApiError error{{fmt::format("no answer from {}: {}", server_, reply.error().message), true}};
+    error.is_unanswered = true;
+    finish(id, tl::unexpected(std::move(error)));
   } else {
     ApiError error = explain(*reply, *credential);
     if (status == 401) error.message = fmt::format("{} does not accept the credentials: {}", server_, error.message);

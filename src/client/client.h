@@ -21,6 +21,8 @@ struct ApiError : Error {
   std::string reason;  // of the server's Status, such as AlreadyExists
   std::string detail;  // its message, with nothing added
 
+  bool is_unanswered = false;  // no server could be reached
+
   [[nodiscard]] bool is_forbidden() const { return status == 403; }
   [[nodiscard]] bool is_not_found() const { return status == 404; }
   [[nodiscard]] bool is_conflict() const { return status == 409; }
@@ -39,6 +41,13 @@ ApiResult<T> as_api_result(Result<T> result) {
   }
 }
 
+// For what is read from a server's reply.
+template <class T>
+ApiResult<T> from_reply(Result<T> result) {
+  if (!result) result.error().is_from_server = true;
+  return as_api_result(std::move(result));
+}
+
 struct Request {
   std::string method = "GET";
   std::string target;  // path and query, already encoded
@@ -50,7 +59,8 @@ struct Request {
   bool is_repeatable = false;
   // The user's timeout doesn't cut a watch short. Nor is it repeated, which would hand over its events twice.
   bool is_watch = false;
-  // A retry sends the reply's body again from its start, so on_try comes before each.
+  bool is_shared = false;  // see Client::share_replies
+                           // A retry sends the reply's body again from its start, so on_try comes before each.
   std::function<void()> on_try;
   std::function<Status(std::string_view)> on_body;
   std::function<void(const std::string&)> on_warning;  // if set, it gets them in place of the user
@@ -86,12 +96,19 @@ class Client {
   // For a write whose outcome must be known, even after Ctrl-C. Give it a timeout.
   ApiResult<std::string> fetch_uninterrupted(Request request);
 
+  // From now on, `fetch` asks once for each target that is marked as shared. Each call forgets the earlier replies.
+  void share_replies() { shared_replies_.emplace(); }
+
   [[nodiscard]] std::size_t connections_made() const { return http_.connections_made(); }
   void drop_connections() { http_.drop_connections(); }
 
   [[nodiscard]] EventLoop& loop() const { return loop_; }
   [[nodiscard]] const ClientConfig& config() const { return config_; }
   [[nodiscard]] const std::string& default_namespace() const { return config_.default_namespace; }
+  // From -n and -A, as with kubectl. Empty stands for all.
+  [[nodiscard]] std::string namespace_for(const std::string& given, bool takes_all = false) const {
+    return takes_all ? "" : given.empty() ? default_namespace() : given;
+  }
   // By the server's clock, which is the one that stamps objects.
   [[nodiscard]] Time now() const { return wall_clock() + clock_offset_; }
 
@@ -124,6 +141,7 @@ class Client {
   Http http_;
   std::map<Id, Call> calls_;
   Id last_id_ = 0;
+  std::optional<std::map<std::string, std::string>> shared_replies_;
   std::set<std::string> warnings_shown_;
   std::chrono::seconds clock_offset_{};
   std::minstd_rand jitter_{std::random_device()()};

@@ -78,12 +78,12 @@ const ApiResource* Discovery::find(std::string_view name) const {
 }
 
 ApiResult<Discovery> discover(Client& client) {
-  const auto groups = parse_groups(TRY(client.fetch({.target = "/apis"})));
-  if (!groups) return tl::unexpected(ApiError{groups.error()});
+  const auto groups = parse_groups(TRY(client.fetch({.target = "/apis", .is_shared = true})));
+  if (!groups) return tl::unexpected(ApiError{{groups.error().message, true}});
 
   std::vector<Result<std::vector<ApiResource>>> replies(groups->size());
   fan_out(client.loop(), groups->size(), [&](std::size_t index, const Finished& finished) {
-    client.fetch({.target = (*groups)[index].path(), .timeout = kGroupTimeout},
+    client.fetch({.target = (*groups)[index].path(), .timeout = kGroupTimeout, .is_shared = true},
                  [&, index, finished](ApiResult<std::string> body) {
                    replies[index] = parse_resources((*groups)[index], std::move(body));
                    finished();
@@ -109,9 +109,9 @@ ApiResult<ApiResource> discover_kind(Client& client, std::string_view api_versio
   const auto absent = tl::unexpected(
       ApiError{{fmt::format("the cluster serves no kind {} in {}", quote(kind), quote(api_version))}, 404});
   if (parts.size() > 2 || !path_segment(parts.front()) || !path_segment(parts.back())) return absent;
-  auto body = client.fetch({.target = owner.path(), .timeout = kGroupTimeout});
+  auto body = client.fetch({.target = owner.path(), .timeout = kGroupTimeout, .is_shared = true});
   if (!body) return body.error().is_not_found() ? absent : tl::unexpected(body.error());
-  for (ApiResource& resource : TRY(as_api_result(parse_resources(owner, std::move(body))))) {
+  for (ApiResource& resource : TRY(from_reply(parse_resources(owner, std::move(body))))) {
     if (resource.kind == kind && !contains(resource.name, "/")) return std::move(resource);
   }
   return absent;

@@ -35,7 +35,8 @@ Request Pager::request() {
     return {};
   };
   is_too_large_ = false;
-  return {.target = query_.target(fmt::format("limit={}", limit_)) +
+  const bool asks_the_cache = query_.may_lag && token_.empty() && limit_ == kMostPageItems;
+  return {.target = query_.target(fmt::format("limit={}{}", limit_, asks_the_cache ? "&resourceVersion=0" : "")) +
                     (token_.empty() ? "" : "&continue=" + url_encode(token_)),
           .accept = query_.wants_only_metadata ? "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
                                                : "application/json",
@@ -50,11 +51,11 @@ ApiResult<bool> Pager::take(const ApiResult<void>& reply, const std::function<St
     return true;
   }
   TRY(reply);
-  const ListPage page = TRY(as_api_result(parse_list_page(JsonView(body_))));
-  for (const JsonView item : page.items) TRY(as_api_result(on_item(item)));
+  const ListPage page = TRY(from_reply(parse_list_page(JsonView(body_))));
+  for (const JsonView item : page.items) TRY(from_reply(on_item(item)));
   empty_pages_ = page.items.empty() ? empty_pages_ + 1 : 0;
   if ((!token_.empty() && page.continue_token == token_) || empty_pages_ > kMostEmptyPagesInARow) {
-    return tl::unexpected(ApiError{{"the server's list never ends"}});
+    return tl::unexpected(ApiError{{"the server's list never ends", true}});
   }
   if (!page.items.empty()) {
     limit_ = std::clamp<std::size_t>(kWantedPageBytes * page.items.size() / body_.size(), 1, kMostPageItems);

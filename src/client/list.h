@@ -15,6 +15,9 @@ struct ListQuery {
   std::string field_selector;
   bool wants_only_metadata = false;  // so that no Secret's data is ever sent
 
+  // From the server's cache, which has an index of pods by node. It may lag, and may come in one page.
+  bool may_lag = false;
+
   // The path with the selectors, after the given parameters.
   [[nodiscard]] std::string target(std::string_view parameters) const;
 };

@@ -2,7 +2,7 @@
 
 namespace inforce {
 
-ApiResult<Node> to_object(ApiResult<std::string> reply) { return as_api_result(parse_object(TRY(std::move(reply)))); }
+ApiResult<Node> to_object(ApiResult<std::string> reply) { return from_reply(parse_object(TRY(std::move(reply)))); }
 
 ApiResult<Node> get_object(Client& client, std::string path) {
   return to_object(client.fetch({.target = std::move(path)}));
@@ -25,6 +25,11 @@ std::string who_am_i(Client& client) {
   }
   return config.user.name.empty() ? "(not told by the server)"
                                   : fmt::format("{} (its name in the kubeconfig)", config.user.name);
+}
+
+ApiResult<Labels> labels_of_namespace(Client& client, const std::string& name) {
+  const Request request{.target = "/api/v1/namespaces/" + TRY(as_api_result(path_segment(name))), .is_shared = true};
+  return to_labels(TRY(to_object(client.fetch(request)))["metadata"]["labels"]);
 }
 
 }  // namespace inforce

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/object.h"
+#include "api/selector.h"
 #include "client/list.h"
 
 namespace inforce {
@@ -12,6 +13,9 @@ namespace inforce {
 ApiResult<Node> to_object(ApiResult<std::string> reply);
 ApiResult<Node> get_object(Client& client, std::string path);
 ApiResult<std::vector<Node>> list_objects(Client& client, const ListQuery& query);
+
+// A 404 if there is none of that name.
+ApiResult<Labels> labels_of_namespace(Client& client, const std::string& name);
 
 // Keeps only what `cut_down` makes of each object.
 template <class T, class CutDown>

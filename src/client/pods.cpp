@@ -1,10 +1,10 @@
 #include "client/pods.h"
 
+#include <utility>
 #include "api/pod_json.h"
 #include "client/list.h"
 
 namespace inforce {
-namespace {
 
 Result<std::string> path_of(const PodScope& scope) {
   std::string path = "/api/v1";
@@ -14,8 +14,6 @@ Result<std::string> path_of(const PodScope& scope) {
   return path;
 }
 
-}  // namespace
-
 ApiResult<PodsByNode> list_pods(Client& client, const PodScope& scope, const PodListing& listing) {
   const auto path = path_of(scope);
   if (!path) return tl::unexpected(ApiError{path.error()});
@@ -23,7 +21,7 @@ ApiResult<PodsByNode> list_pods(Client& client, const PodScope& scope, const Pod
   PodsByNode pods;
   const auto add = [&](JsonView json) -> Status {
     Pod pod = TRY(parse_pod(json, {.keep_labels = listing.keep_labels}));
-    if (listing.keep(pod) && !pod.node.empty()) pods[pod.node].push_back(std::move(pod));
+    if (listing.keep(pod) && !pod.node.empty()) pods[pod.node].add(pod);
     return {};
   };
   if (scope.name.empty()) {
@@ -32,9 +30,38 @@ ApiResult<PodsByNode> list_pods(Client& client, const PodScope& scope, const Pod
     TRY(list(client, query, {.on_start = [&] { pods.clear(); }, .on_item = add}));
   } else {
     std::string body = TRY(client.fetch({.target = *path}));
-    if (const Status added = add(JsonView(body)); !added) return tl::unexpected(ApiError{added.error()});
+    TRY(from_reply(add(JsonView(body))));
   }
   return pods;
+}
+
+ApiResult<std::optional<Pod>> read_again(Client& client, const Pod& pod) {
+  auto body = client.fetch(
+      {.target = TRY(as_api_result(path_of({pod.namespace_name, pod.name}))), .timeout = std::chrono::seconds(20)});
+  if (!body) {
+    if (body.error().is_not_found()) return std::nullopt;
+    return tl::unexpected(body.error());
+  }
+  Pod now = TRY(from_reply(parse_pod(JsonView(*body), {.keep_labels = true})));
+  return now.uid == pod.uid ? std::optional(std::move(now)) : std::nullopt;
+}
+
+void SharedPodList::add(JsonView item) {
+  if (has_ended_ || !pods_) return;
+  if (const auto pod = parse_pod(item, {.keep_labels = keep_labels_}); !pod) {
+    end(false);
+  } else if (!pod->node.empty()) {
+    (*pods_)[pod->node].add(*pod);
+  }
+}
+
+void SharedPodList::end(bool is_whole) {
+  if (!std::exchange(has_ended_, true) && !is_whole) pods_.reset();
+}
+
+std::optional<PodsByNode> SharedPodList::take(EventLoop& loop) {
+  loop.run_until([this] { return has_ended_; });
+  return std::exchange(pods_, std::nullopt);
 }
 
 }  // namespace inforce

@@ -1,8 +1,8 @@
 #include "daemon/controller_daemon.h"
 
-#include <atomic>
 #include <optional>
 
+#include "daemon/health.h"
 #include "daemon/http_server.h"
 #include "daemon/metrics.h"
 #include "rollout/controller.h"
@@ -22,7 +22,7 @@ constexpr Duration kUpkeepPeriod = seconds(10);
 constexpr Duration kRetryPause = seconds(1);
 constexpr Duration kKruisePeriod = seconds(60);
 constexpr Duration kPulse = seconds(1);
-constexpr Duration kLongestSilence = seconds(30);
+
 // A Service goes on sending to a pod for a moment after it is told to stop.
 constexpr Duration kDrainTime = seconds(3);
 
@@ -61,7 +61,7 @@ class Daemon {
     if (!TRY(rollout::kruise_webhooks(client_)).empty())
       return fail("Kruise Rollout's webhooks are still registered; `inforce rollout takeover` removes them");
     TRY(keep_certificate());
-    is_ready_ = true;
+    health_.set_ready(true);
     options_.log("info", "serving the webhook on " + options_.listen);
     elector_.emplace(
         client_,
@@ -91,7 +91,7 @@ class Daemon {
   }
 
   void stop() {
-    is_ready_ = false;
+    health_.set_ready(false);
     client_.loop().set_interrupted(false);
     elector_->resign();
     if (!options_.registration.url) client_.loop().run_for(kDrainTime);
@@ -105,12 +105,7 @@ class Daemon {
 
   // On the server's thread.
   ServerReply respond(ServerRequest request) {
-    if (request.path == "/metrics") return {200, metrics_.text(), "text/plain; version=0.0.4"};
-    if (request.path == "/healthz" || request.path == "/readyz") {
-      const bool is_well =
-          Clock::now() < last_pulse_.load() + kLongestSilence && (is_ready_ || request.path == "/healthz");
-      return is_well ? ServerReply{200, "ok\n"} : ServerReply{503, "not ok\n"};
-    }
+    if (auto page = health_.page(request.path, metrics_)) return std::move(*page);
     if (!request.path.ends_with("/admit") || request.method != "POST" || !request.is_encrypted)
       return {404, "not found\n"};
     auto review = rollout::review(std::move(request.body));
@@ -154,7 +149,7 @@ class Daemon {
   }
 
   void take_pulse() {
-    last_pulse_ = Clock::now();
+    health_.beat();
     pulse_.set(kPulse, [this] { take_pulse(); });
     std::array<double, rollout::kPhaseNames.size()> by_phase{};
     double stuck = 0;
@@ -175,8 +170,7 @@ class Daemon {
   Client& client_;
   const ControllerOptions& options_;
   Metrics metrics_;
-  std::atomic<bool> is_ready_ = false;
-  std::atomic<Clock::time_point> last_pulse_ = Clock::now();
+  Health health_;
   Alarm pulse_;
   bool needs_upkeep_ = false;
   Authorities authorities_;

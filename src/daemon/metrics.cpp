@@ -10,8 +10,8 @@ namespace inforce {
 Metrics::Metrics() : registry_(std::make_shared<prometheus::Registry>()) {}
 
 // The registry gives back the family that it has of that name.
-void Metrics::count(const Metric& counter, const MetricLabels& labels) {
-  prometheus::BuildCounter().Name(counter.name).Help(counter.help).Register(*registry_).Add(labels).Increment();
+void Metrics::count(const Metric& counter, const MetricLabels& labels, double more) {
+  prometheus::BuildCounter().Name(counter.name).Help(counter.help).Register(*registry_).Add(labels).Increment(more);
 }
 
 void Metrics::set(const Metric& gauge, double value, const MetricLabels& labels) {

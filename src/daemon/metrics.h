@@ -22,7 +22,7 @@ class Metrics {
 
   Metrics();
 
-  void count(const Metric& counter, const MetricLabels& labels = {});
+  void count(const Metric& counter, const MetricLabels& labels = {}, double more = 1);
   void set(const Metric& gauge, double value, const MetricLabels& labels = {});
   [[nodiscard]] std::string text() const;
 

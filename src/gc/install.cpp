@@ -50,8 +50,9 @@ Status switch_to_new_release(const Files& files, const Receipt& receipt, const I
   std::error_code error;
   fs::create_directories(release, error);
   const auto stage = [&]() -> Status {
-    for (const auto& [name, content] : files) TRY(write_durably(release / name, content, name == kRunnerFile));
-    TRY(write_durably(release / kReceiptFile, pretty(receipt.to_json())));
+    for (const auto& [name, content] : files)
+      TRY(replace_file(release / name, content, name == kRunnerFile ? 0755 : kReadableByAll));
+    TRY(replace_file(release / kReceiptFile, pretty(receipt.to_json()), kReadableByAll));
     return try_release(release, options);
   };
   if (Status staged = stage(); !staged) {
@@ -132,7 +133,7 @@ Result<Json> install(const Policy& policy, const InstallOptions& options) {
                              installed.receipt->fingerprints == receipt.fingerprints;
   if (!has_its_files) TRY(switch_to_new_release(files, receipt, options));
   if (places.root.empty()) TRY(start_timer());
-  result.update(TRY(policy_status(policy, places, options.runner)));
+  result["policySync"] = compare(policy, receipt.fingerprints[kRunnerFile], TRY(read_installed(places)), wall_clock());
   return result;
 }
 

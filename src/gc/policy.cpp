@@ -154,6 +154,7 @@ Result<MemoryPolicy> read_memory(const Field& field) {
 
 Result<Policy> parse_policy(const std::string& file, std::string text) {
   const Node document = TRY(read_document(file, text));
+  if (!document.is_set()) return fail("{}: is empty", file);
   const Field root(file, document);
   TRY(allow_only(root, {"version", "configId", "schedule", "previewLimit", "deletesPerSecond", "cluster", "nodes",
                         "retention", "memory"}));

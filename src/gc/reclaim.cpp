@@ -58,7 +58,7 @@ Result<Json> reclaim(const MemoryPolicy& policy, const std::string& cgroup_root,
   if (!std::ranges::all_of(cgroups, &Reclaimer::may_write))
     return fail("memory.reclaim can't be written: that takes root, and a writable {}", cgroup_root);
   // First, so that a crash can't lead to a second try.
-  TRY(write_durably(stamp, format_time(wall_clock()) + "\n"));
+  TRY(replace_file(stamp, format_time(wall_clock()) + "\n", kReadableByAll));
   const auto deadline = Clock::now() + kLongest;
   Bytes drop = 0;
   for (std::size_t index = 0; index < cgroups.size(); ++index) {

@@ -72,17 +72,6 @@ Result<Descriptor> take_lock(const Path& file, std::string_view what) {
   return opened;
 }
 
-Status write_durably(const Path& file, std::string_view content, bool is_program) {
-  const Path draft = file.string() + ".new";
-  const Descriptor opened(
-      open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, is_program ? 0755 : 0644));
-  if (!opened || !write_all(opened.get(), content) || fsync(opened.get()) != 0 ||
-      rename(draft.c_str(), file.c_str()) != 0)
-    return fail("{}: {}", file.string(), last_system_error());
-  if (const Descriptor folder{open(file.parent_path().c_str(), O_RDONLY | O_CLOEXEC)}) fsync(folder.get());
-  return {};
-}
-
 Result<Job> Job::begin(const Path& state, Json record) {
   Descriptor lock = TRY(take_lock(state / "lock", "run"));
   std::error_code ignored;
@@ -94,7 +83,7 @@ Result<Job> Job::begin(const Path& state, Json record) {
   // Each run does this, so only the last can need it.
   if (Json last = files.empty() ? Json() : TRY(read_record(files.back())); at(last, "status") == "running") {
     last["status"] = "interrupted";
-    TRY(write_durably(files.back(), pretty(last)));
+    TRY(replace_file(files.back(), pretty(last), kReadableByAll));
   }
   for (std::size_t index = 0; index + kMostRecords <= files.size(); ++index) fs::remove(files[index], ignored);
   const std::int64_t number =
@@ -106,7 +95,7 @@ Result<Job> Job::begin(const Path& state, Json record) {
   return job;
 }
 
-Status Job::save() { return write_durably(file_, pretty(record)); }
+Status Job::save() { return replace_file(file_, pretty(record), kReadableByAll); }
 
 Status Job::end(const char* status) {
   record["status"] = status;

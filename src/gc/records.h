@@ -16,8 +16,7 @@ Status check_job_id(const std::string& id);
 // Held until it is closed or the process ends, however that ends. `what` names the holder, for the error.
 Result<Descriptor> take_lock(const Path& file, std::string_view what);
 
-// Whole or not at all, and on the disk when it returns.
-Status write_durably(const Path& file, std::string_view content, bool is_program = false);
+inline constexpr unsigned kReadableByAll = 0644;
 
 class Job {
  public:

@@ -38,7 +38,7 @@ Result<ApiResource> resolve(const Discovery& discovery, const Rule& rule) {
 
 Result<std::set<std::string>> namespaces_of(Client& client, const Rule& rule, std::vector<std::string>& warnings) {
   for (const std::string& name : rule.namespaces) {
-    const auto found = client.fetch({.target = "/api/v1/namespaces/" + url_encode(name)});
+    const auto found = labels_of_namespace(client, name);
     if (!found && found.error().is_not_found()) warnings.push_back("no namespace is named " + name);
   }
   if (!rule.namespaces.empty()) return std::set(rule.namespaces.begin(), rule.namespaces.end());

@@ -46,12 +46,17 @@ const char* file_name(Knob knob, int version) {
   return version == 1 ? names.v1 : names.v2;
 }
 
+std::string hierarchy_of(const NodeCgroups& node, Knob knob) {
+  if (node.version != 1) return "";
+  return knob == Knob::kMemory || knob == Knob::kSwap ? "memory" : node.cpu_folder;
+}
+
 const char* metric_name(Knob knob) { return kNames.at(static_cast<std::size_t>(knob)).metric; }
 
 std::string evidence_of(const NodeCgroups& node, const Cgroup& cgroup, Knob knob) {
   std::string path = cgroup.path + (cgroup[knob].is_from_child ? "/container" : "");
   if (node.source != NodeCgroups::Source::kTree) return fmt::format("{}{{id=\"{}\"}}", metric_name(knob), path);
-  if (node.version == 1) path.insert(0, knob == Knob::kMemory || knob == Knob::kSwap ? "memory" : node.cpu_folder);
+  path.insert(0, hierarchy_of(node, knob));
   if (path.starts_with('/')) path.erase(0, 1);
   return fmt::format("{}/{}", path, file_name(knob, node.version));
 }

@@ -62,7 +62,8 @@ struct NodeCgroups {
   std::string cpu_folder;  // in a v1 tree
   std::optional<Bytes> memory_capacity;
   std::optional<Bytes> swap_capacity;
-  std::string gap;  // why cgroups or values may be missing, if the source was not read whole
+  std::optional<Bytes> asked_usage;  // see KubeletMetricsParser
+  std::string gap;                   // why cgroups or values may be missing, if the source was not read whole
   std::vector<Cgroup> cgroups;
 };
 
@@ -73,6 +74,8 @@ inline constexpr std::size_t kMostCgroups = 20'000;
 // The tighter of the two is in force. The weight is always the parent's: the child has no sibling to compete with.
 void merge_child(Cgroup& parent, const Cgroup& child);
 
+// The folder below the root that holds the knob's hierarchy; empty on v2.
+std::string hierarchy_of(const NodeCgroups& node, Knob knob);
 const char* file_name(Knob knob, int version);
 const char* metric_name(Knob knob);
 // The file or the metric that a reading came from.

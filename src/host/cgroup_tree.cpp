@@ -2,10 +2,8 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +14,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "host/cgroup_folder.h"
 #include "host/cgroup_path.h"
 
 namespace inforce {
@@ -29,9 +28,6 @@ constexpr std::size_t kMostFileBytes = 128;
 Descriptor open_folder(int parent, const char* name, int flags = O_NOFOLLOW) {
   return Descriptor(openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags));
 }
-
-// The kernel says ENODEV for a file whose cgroup was removed after it was opened.
-bool has_vanished() { return errno == ENOENT || errno == ENODEV; }
 
 struct FileText {
   std::optional<std::string> text;
@@ -152,10 +148,8 @@ bool has_v1_files(const Descriptor& root, const Cgroup& cgroup) {
 
 // A live tree is this kernel's, so this machine's memory is the node's.
 void add_capacity_if_live(const Descriptor& hierarchy, NodeCgroups& node) {
-  struct statfs file_system{};
   struct sysinfo machine{};
-  if (fstatfs(hierarchy.get(), &file_system) != 0 || sysinfo(&machine) != 0) return;
-  if (file_system.f_type != CGROUP_SUPER_MAGIC && file_system.f_type != CGROUP2_SUPER_MAGIC) return;
+  if (!is_live(hierarchy) || sysinfo(&machine) != 0) return;
   node.memory_capacity = static_cast<Bytes>(machine.totalram * machine.mem_unit);
   node.swap_capacity = static_cast<Bytes>(machine.totalswap * machine.mem_unit);
 }

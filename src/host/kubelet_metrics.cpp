@@ -61,7 +61,7 @@ Reading reading_of(Knob knob, double value) {
   return is_a_limit(knob) ? Reading::unlimited() : Reading::broken("the kubelet could not read it");
 }
 
-std::optional<Bytes> capacity_in(std::string_view text) {
+std::optional<Bytes> bytes_in(std::string_view text) {
   const auto sample = parse_sample(text);
   if (!sample || sample->value < 0 || sample->value > kLargestValue) return std::nullopt;
   return static_cast<Bytes>(sample->value);
@@ -96,10 +96,12 @@ Status KubeletMetricsParser::take_line(std::string_view line) {
   } else if (line.starts_with("container_last_seen{")) {
     // Families come in alphabetical order, so a whole scrape has these before the specs, and machine_ lines after.
     expects_machine_lines_ = true;
+  } else if (!usage_of_.empty() && line.starts_with("container_memory_usage_bytes{") && contains(line, usage_of_)) {
+    node_.asked_usage = std::max(node_.asked_usage, bytes_in(line.substr(line.find('{'))));
   } else if (line.starts_with("machine_")) {
     expects_machine_lines_ = false;
-    if (const auto rest = after_name(line, "machine_memory_bytes")) node_.memory_capacity = capacity_in(*rest);
-    if (const auto rest = after_name(line, "machine_swap_bytes")) node_.swap_capacity = capacity_in(*rest);
+    if (const auto rest = after_name(line, "machine_memory_bytes")) node_.memory_capacity = bytes_in(*rest);
+    if (const auto rest = after_name(line, "machine_swap_bytes")) node_.swap_capacity = bytes_in(*rest);
   }
   return {};
 }

@@ -12,6 +12,9 @@ namespace inforce {
 
 class KubeletMetricsParser {
  public:
+  // If a container's id is given, its memory usage is kept too.
+  explicit KubeletMetricsParser(std::string usage_of = {}) : usage_of_(std::move(usage_of)) {}
+
   // Fails past a limit: 1 MiB a line, 1 GiB in all, or kMostCgroups.
   Status feed(std::string_view piece);
   // Fails if the text held no limits at all.
@@ -29,6 +32,7 @@ class KubeletMetricsParser {
 
   NodeCgroups node_{.source = NodeCgroups::Source::kRuntimeMetrics};
   std::unordered_map<std::string, std::size_t, Hash, std::equal_to<>> places_;  // in node_.cgroups, by path
+  std::string usage_of_;
   std::string unfinished_line_;
   std::size_t lines_ = 0;
   std::size_t bytes_ = 0;

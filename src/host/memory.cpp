@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "host/cgroup_folder.h"
 #include "host/cgroup_path.h"
 
 namespace inforce {
@@ -15,12 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kDeepest = 16;
-
-// Empty if it can't be read, as once its process or cgroup is gone.
-std::string text_at(int folder, const std::string& path) {
-  const Descriptor file(openat(folder, path.c_str(), O_RDONLY | O_CLOEXEC));
-  return file ? read_to_the_end(file.get(), 1).value_or("") : "";
-}
 
 // From lines such as "anon 4096" and "MemTotal:  16 kB".
 class Figures {
@@ -119,15 +114,7 @@ Status check_can_reclaim(const std::string& root) {
 }
 
 Result<Reclaimer> Reclaimer::open(const std::string& root, const std::string& path) {
-  Descriptor folder(::open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (folder.get() < 0) return fail("{}: {}", root, last_system_error());
-  for (const std::string_view part : split(path, '/')) {
-    if (part.empty() || part == "." || part == "..")
-      return fail("the cgroup {} would leave the cgroup root", quote(path));
-    Descriptor next(openat(folder.get(), std::string(part).c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    if (next.get() < 0) return fail("the cgroup {} is no folder below {}: {}", quote(path), root, last_system_error());
-    folder = std::move(next);
-  }
+  Descriptor folder = TRY(open_below(root, path));
   if (faccessat(folder.get(), "memory.reclaim", F_OK, 0) != 0)
     return fail(
         "reclaiming memory is not supported here: {} has no memory.reclaim, which takes Linux 5.19 and the memory "

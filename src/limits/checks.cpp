@@ -12,7 +12,7 @@ std::span<const CheckDescription> checks() {
        "kubelet works out, and is limited only if every container is, or if spec.resources says so.\n"
        "Drift means that a process is killed at a size that nobody declared, or is not stopped at the size that "
        "somebody did. The usual cause is a limit that was removed in place, which Kubernetes reports as done. "
-       "Recreating the pod cures it."},
+       "`inforce limits repair` cures it."},
       {kMemorySwap, "The swap limit is the one that follows from the pod's spec and the kubelet's settings.",
        "On cgroup v1, memory.memsw.limit_in_bytes caps memory and swap together, and should equal the memory limit. A "
        "stale value there caps memory too, even on a node with no swap.\n"

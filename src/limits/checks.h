@@ -18,4 +18,9 @@ inline constexpr std::string_view kEvidence = "limits/evidence";
 
 std::span<const CheckDescription> checks();
 
+// Whether the kubelet's settings might change its verdict.
+inline bool hangs_on_settings(const Finding& finding) {
+  return finding.check == kCpuLimit || finding.check == kMemorySwap;
+}
+
 }  // namespace inforce::limits

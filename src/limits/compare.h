@@ -1,8 +1,10 @@
 // One declared value against one cgroup. No I/O, and no regard yet for resizes.
 #pragma once
 
+#include <array>
 #include <string>
 
+#include "limits/checks.h"
 #include "limits/expected.h"
 #include "limits/node_facts.h"
 #include "report/finding.h"
@@ -38,6 +40,18 @@ Comparison compare_memory(const Subject& subject, const Limits& declared);
 Comparison compare_swap(const Subject& subject, const Limits& declared);
 Comparison compare_cpu_limit(const Subject& subject, const Limits& declared);
 Comparison compare_cpu_request(const Subject& subject, const Limits& declared);
+
+struct ValueCheck {
+  std::string_view id;
+  Knob knob;
+  Comparison (*compare)(const Subject&, const Limits&);
+};
+inline constexpr std::array<ValueCheck, 4> kValueChecks{{
+    {kMemoryLimit, Knob::kMemory, &compare_memory},
+    {kMemorySwap, Knob::kSwap, &compare_swap},
+    {kCpuLimit, Knob::kQuota, &compare_cpu_limit},
+    {kCpuRequest, Knob::kShares, &compare_cpu_request},
+}};
 
 // For these four alone.
 Comparison unreadable(const Subject& subject, Knob knob);

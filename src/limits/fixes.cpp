@@ -7,26 +7,24 @@ namespace {
 
 std::string on(const std::string& node) { return fmt::format("on {}: ", node.empty() ? "its node" : shell_word(node)); }
 
+std::string namespace_flag(const Pod& pod) {
+  return pod.namespace_name.empty() ? "" : " -n " + name_word(pod.namespace_name);
+}
+
 // From the API server's refusal: User "alice" cannot ...
 std::string user_in(std::string_view refusal) { return std::string(between(refusal, "User \"", "\"")); }
 
 }  // namespace
 
-std::string Fixes::on_pod(std::string_view verb, const Pod& pod) const {
-  const std::string scope = pod.namespace_name.empty() ? "" : " -n " + name_word(pod.namespace_name);
-  return fmt::format("{}{} {} pod {}", kubectl_, scope, verb, name_word(pod.name));
+std::string Fixes::repair(const Pod& pod) {
+  return fmt::format("{}inforce limits repair{} {} --node {} --cgroup-root /sys/fs/cgroup --confirm", on(pod.node),
+                     namespace_flag(pod), name_word(pod.name),
+                     pod.node.empty() ? "\"$(hostname)\"" : name_word(pod.node));
 }
 
-std::string Fixes::recreate(const Pod& pod) const {
-  if (pod.static_hash) return on(pod.node) + "move the static pod's manifest away until the pod has stopped, then back";
-  if (pod.has_controller) return place_ + on_pod("delete", pod);
-  // Nothing else would bring this pod back, so its spec is saved before it is deleted.
-  const std::string backup = name_word(url_encode(pod.name) + ".pod.bak");
-  return fmt::format("{0}{1} -o yaml > {2} && {3} replace --force -f {2}", place_, on_pod("get", pod), backup,
-                     kubectl_);
+std::string Fixes::describe(const Pod& pod) const {
+  return fmt::format("{}{}{} describe pod {}", place_, kubectl_, namespace_flag(pod), name_word(pod.name));
 }
-
-std::string Fixes::describe(const Pod& pod) const { return place_ + on_pod("describe", pod); }
 
 std::string Fixes::close(const Gap& gap, const std::string& node) const {
   const std::string user = user_in(gap.reason);

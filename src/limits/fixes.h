@@ -14,16 +14,15 @@ class Fixes {
   // The evidence came from files, so kubectl's current context may be another cluster.
   static Fixes offline() { return {"in its cluster: ", ""}; }
 
-  [[nodiscard]] std::string recreate(const Pod& pod) const;
   [[nodiscard]] std::string describe(const Pod& pod) const;
   [[nodiscard]] std::string close(const Gap& gap, const std::string& node) const;
   [[nodiscard]] std::string save_kubelet_config(const std::string& node) const;
+  static std::string repair(const Pod& pod);
   static std::string read_on_node(const std::string& node);
   static std::string search_kubelet_log(const std::string& node, const std::string& text);
 
  private:
   Fixes(std::string place, std::string flags) : place_(std::move(place)), kubectl_("kubectl" + std::move(flags)) {}
-  [[nodiscard]] std::string on_pod(std::string_view verb, const Pod& pod) const;
 
   std::string place_;
   std::string kubectl_;

@@ -17,6 +17,7 @@ struct Judgement {
   std::size_t unlisted_in_force = 0;
   bool may_settle = false;           // evidence is missing in a way that a pod's start or end would explain
   bool lacks_new_container = false;  // see kCadvisorFindsContainersWithin
+  bool awaits_kubelet = false;       // the node may not have granted the spec's values, so they are not ours to write
   bool cpu_limits_are_off = false;   // the kubelet is set not to enforce one that is declared
 };
 

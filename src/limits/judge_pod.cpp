@@ -14,19 +14,6 @@ namespace {
 using Outcome = Comparison::Outcome;
 using State = Container::State;
 
-struct ValueCheck {
-  std::string_view id;
-  Knob knob;
-  Comparison (*compare)(const Subject&, const Limits&);
-};
-
-constexpr std::array<ValueCheck, 4> kValueChecks{{
-    {kMemoryLimit, Knob::kMemory, &compare_memory},
-    {kMemorySwap, Knob::kSwap, &compare_swap},
-    {kCpuLimit, Knob::kQuota, &compare_cpu_limit},
-    {kCpuRequest, Knob::kShares, &compare_cpu_request},
-}};
-
 bool is_running(const Container& container) { return container.state == State::kRunning; }
 
 std::ptrdiff_t troubles_in(const Judgement& judgement) {
@@ -169,11 +156,9 @@ class PodJudge {
             "drivers"};
   }
 
-  [[nodiscard]] std::optional<Explanation> excuse(const ValueCheck& check, const Subject& subject) const {
-    const bool holds_old_value =
-        check.compare(subject, declared_for(subject, Basis::kReported)).outcome == Outcome::kMatch ||
-        check.compare(subject, variant_for(subject, Basis::kReported)).outcome == Outcome::kMatch;
-    return excuse_for_mismatch(pod_, subject.container, holds_old_value, now_);
+  static bool holds_old_value(const ValueCheck& check, const Subject& subject) {
+    return check.compare(subject, declared_for(subject, Basis::kReported)).outcome == Outcome::kMatch ||
+           check.compare(subject, variant_for(subject, Basis::kReported)).outcome == Outcome::kMatch;
   }
 
   void report(const ValueCheck& check, const Subject& subject, Comparison result) {
@@ -201,18 +186,21 @@ class PodJudge {
     out_.findings.push_back(std::move(finding));
   }
 
-  void decide(const ValueCheck& check, const Subject& subject, Outcome outcome, Finding& finding) const {
+  void decide(const ValueCheck& check, const Subject& subject, Outcome outcome, Finding& finding) {
     if (outcome == Outcome::kMatch) {
       finding.verdict = Verdict::kInForce;
       if (finding.reason.empty()) finding.reason = "the kernel holds what is declared";
     } else if (outcome == Outcome::kHazard) {
       finding.verdict = Verdict::kWarning;
-    } else if (auto explanation = excuse(check, subject)) {
+    } else if (auto explanation = excuse_for_mismatch(pod_, subject.container, holds_old_value(check, subject), now_)) {
       finding.verdict = explanation->verdict;
       finding.reason = std::move(explanation->reason);
     } else {
       finding.verdict = Verdict::kDrift;
-      finding.fix = options_.fixes.recreate(pod_);
+      const bool is_granted =
+          pod_.resize ? pod_.resize->stage == Resize::Stage::kInProgress : !holds_old_value(check, subject);
+      out_.awaits_kubelet = out_.awaits_kubelet || !is_granted;
+      finding.fix = is_granted ? Fixes::repair(pod_) : options_.fixes.describe(pod_);
     }
   }
 
@@ -250,6 +238,7 @@ Finding finding_on(const Pod& pod, const Container* container, std::string_view 
                      .name = pod.name,
                      .container = container != nullptr ? container->name : "",
                      .node = pod.node,
+                     .workload = pod.workload,
                      .labels = pod.labels},
           .reason = std::move(reason),
           .fix = std::move(fix)};

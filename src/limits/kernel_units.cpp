@@ -21,12 +21,16 @@ bool is_same_but_for_pages(Bytes declared, Bytes actual) {
                              [&](Bytes page) { return actual == declared / page * page; });
 }
 
-bool is_quota_of(Millicores limit, std::int64_t quota, std::int64_t period) {
-  const __int128 exact = std::max<__int128>(kLeastQuota, static_cast<__int128>(limit) * period / 1000);
-  if (quota == exact) return true;
-  if (exact > quota) return false;
+std::int64_t quota_of(Millicores limit, std::int64_t period, bool is_under_systemd) {
+  constexpr __int128 kMost = std::numeric_limits<std::int64_t>::max();
+  const __int128 exact = std::clamp<__int128>(static_cast<__int128>(limit) * period / 1000, kLeastQuota, kMost);
+  if (!is_under_systemd) return static_cast<std::int64_t>(exact);
   const __int128 whole_percents = divide_rounding_up(exact * 1'000'000 / period, 10'000);
-  return quota == whole_percents * period / 100;
+  return static_cast<std::int64_t>(std::min(whole_percents * period / 100, kMost));
+}
+
+bool is_quota_of(Millicores limit, std::int64_t quota, std::int64_t period) {
+  return quota == quota_of(limit, period, false) || quota == quota_of(limit, period, true);
 }
 
 Millicores millicores_of(std::int64_t quota, std::int64_t period) {

@@ -10,7 +10,9 @@ namespace inforce::limits {
 // Rounded down to a page of 4, 16 or 64 KiB.
 bool is_same_but_for_pages(Bytes declared, Bytes actual);
 
-// Exact, or rounded up to 10m as under systemd.
+// systemd stores whole percents, so under it a quota is rounded up to 10m.
+std::int64_t quota_of(Millicores limit, std::int64_t period, bool is_under_systemd);
+// In either form.
 bool is_quota_of(Millicores limit, std::int64_t quota, std::int64_t period);
 Millicores millicores_of(std::int64_t quota, std::int64_t period);
 

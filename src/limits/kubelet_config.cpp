@@ -15,4 +15,11 @@ Result<KubeletConfig> read_kubelet_config(const Field& root) {
   return config;
 }
 
+Result<std::optional<KubeletConfig>> load_kubelet_config(const std::string& path) {
+  if (path.empty()) return std::optional<KubeletConfig>();
+  auto input = TRY(TextReader::open(path));
+  const Node document = TRY(read_document(input));
+  return std::optional(TRY(read_kubelet_config(Field(input.name(), document))));
+}
+
 }  // namespace inforce::limits

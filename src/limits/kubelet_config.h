@@ -16,4 +16,7 @@ struct KubeletConfig {
 // From a reply of /configz, or from a KubeletConfiguration.
 Result<KubeletConfig> read_kubelet_config(const Field& root);
 
+// None for an empty path.
+Result<std::optional<KubeletConfig>> load_kubelet_config(const std::string& path);
+
 }  // namespace inforce::limits

@@ -27,11 +27,12 @@ Gap gap_of(const ApiError& error) {
 
 }  // namespace
 
-void fetch_cgroups(Client& client, const std::string& node, std::function<void(Result<NodeCgroups, Gap>)> done) {
+void fetch_cgroups(Client& client, const std::string& node, std::function<void(Result<NodeCgroups, Gap>)> done,
+                   const std::string& usage_of) {
   const auto parser = std::make_shared<KubeletMetricsParser>();
   Request request = request_to(node, "metrics/cadvisor");
   request.accept = "text/plain, */*";
-  request.on_try = [parser] { *parser = KubeletMetricsParser(); };
+  request.on_try = [parser, usage_of] { *parser = KubeletMetricsParser(usage_of); };
   request.on_body = [parser](std::string_view piece) { return parser->feed(piece); };
   client.stream(std::move(request), [parser, done = std::move(done)](const ApiResult<void>& reply) {
     if (!reply) {

@@ -10,7 +10,8 @@
 
 namespace inforce::limits {
 
-void fetch_cgroups(Client& client, const std::string& node, std::function<void(Result<NodeCgroups, Gap>)> done);
+void fetch_cgroups(Client& client, const std::string& node, std::function<void(Result<NodeCgroups, Gap>)> done,
+                   const std::string& usage_of = "");
 
 // Gives none if it can't be had. The checks that need it then say so.
 void fetch_kubelet_config(Client& client, const std::string& node,

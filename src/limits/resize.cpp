@@ -79,4 +79,11 @@ std::optional<Explanation> judge_resize(const Pod& pod, bool kernel_disagrees, T
                   detail)};
 }
 
+std::optional<Time> end_of_excuse(const Pod& pod, Time now) {
+  const auto age = age_of_resize(pod, now);
+  const std::chrono::seconds patience = pod.resize ? kResizeIsStuckAfter : kNoticedWithin;
+  if (!age || *age > patience) return std::nullopt;
+  return now + patience - *age + std::chrono::seconds(1);
+}
+
 }  // namespace inforce::limits

@@ -23,4 +23,7 @@ std::optional<Explanation> excuse_for_mismatch(const Pod& pod, const Container* 
 // For the resize itself, if the pod's status shows one.
 std::optional<Explanation> judge_resize(const Pod& pod, bool kernel_disagrees, Time now);
 
+// When the passing of time alone will next change what these two say.
+std::optional<Time> end_of_excuse(const Pod& pod, Time now);
+
 }  // namespace inforce::limits

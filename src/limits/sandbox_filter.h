@@ -6,6 +6,7 @@
 
 #include "api/pod.h"
 #include "host/cgroup_path.h"
+#include "host/cgroup_tree.h"
 
 namespace inforce::limits {
 
@@ -27,5 +28,11 @@ class SandboxFilter {
   std::unordered_set<std::string> pods_;
   std::unordered_set<std::string> containers_;
 };
+
+inline Result<NodeCgroups> read_tree_for(const std::string& root, const std::vector<Pod>& pods) {
+  SandboxFilter sandboxes;
+  sandboxes.add(pods);
+  return read_cgroup_tree(root, std::move(sandboxes));
+}
 
 }  // namespace inforce::limits

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "client/fan_out.h"
+#include "client/objects.h"
 #include "client/pods.h"
 #include "host/cgroup_tree.h"
 #include "limits/judge.h"
@@ -26,6 +27,7 @@ constexpr std::size_t kMostListsByNode = 4;
 struct NodeScan {
   Observation observation;
   Suspects suspects;
+  PackedPods listed;  // until the node's turn comes
   bool has_asked_for_config = false;
 };
 
@@ -82,7 +84,8 @@ class Scan {
   }
 
   Status list_first() {
-    auto pods = list_all();
+    auto shared = options_.shared_pods != nullptr ? options_.shared_pods->take(client_.loop()) : std::nullopt;
+    auto pods = shared ? std::move(*shared) : list_all();
     if (!pods && pods.error().is_forbidden()) {
       report_forbidden_list(pods.error());
       if (!scope_.namespace_name.empty()) return {};
@@ -97,9 +100,9 @@ class Scan {
       if (TRY(is_a_node(scope_.node))) pods->try_emplace(scope_.node);
     }
     for (auto& [node, its_pods] : *pods) {
-      if (!scope_.takes_whole_nodes() && std::ranges::none_of(its_pods, is_judged)) continue;
-      nodes_.push_back({{.node = node, .pods = std::move(its_pods), .kubelet = options_.kubelet},
-                        {ignores_, scope_.takes_whole_nodes()}});
+      if (!scope_.takes_whole_nodes() && std::ranges::none_of(its_pods.unpack(), is_judged)) continue;
+      nodes_.push_back(
+          {{.node = node, .kubelet = options_.kubelet}, {ignores_, scope_.takes_whole_nodes()}, std::move(its_pods)});
     }
     return {};
   }
@@ -107,7 +110,7 @@ class Scan {
   // A mistyped namespace has no pods, and must not pass for one with nothing wrong in it.
   Status check_namespace() {
     if (scope_.namespace_name.empty()) return {};
-    const auto found = client_.fetch({.target = "/api/v1/namespaces/" + TRY(path_segment(scope_.namespace_name))});
+    const auto found = labels_of_namespace(client_, scope_.namespace_name);
     if (!found && found.error().is_not_found()) return tl::unexpected(found.error());
     return {};
   }
@@ -139,7 +142,7 @@ class Scan {
     for (NodeScan& node : nodes_) {
       if (lists_by_node) pods = list_on(node.observation.node);
       if (pods) {
-        node.observation.pods = std::move((*pods)[node.observation.node]);
+        node.listed = std::move((*pods)[node.observation.node]);
       } else {
         node.observation.pods = node.suspects.pods();
         node.observation.gap = {.reason =
@@ -162,6 +165,7 @@ class Scan {
   }
 
   void read_cgroups(NodeScan& node, const Finished& finished) {
+    if (node.observation.pods.empty()) node.observation.pods = std::exchange(node.listed, {}).unpack();
     const auto take = [this, &node, finished](Result<NodeCgroups, Gap> cgroups) {
       node.observation.time = client_.now();
       if (cgroups) {
@@ -175,17 +179,11 @@ class Scan {
       take(tl::unexpected(node.observation.gap));
     } else if (options_.cgroup_root.empty()) {
       fetch_cgroups(client_, node.observation.node, take);
-    } else if (auto tree = read_tree(node.observation.pods)) {
+    } else if (auto tree = read_tree_for(options_.cgroup_root, node.observation.pods)) {
       take(std::move(*tree));
     } else {
       take(tl::unexpected(Gap{.reason = tree.error().message}));
     }
-  }
-
-  Result<NodeCgroups> read_tree(const std::vector<Pod>& pods) const {
-    SandboxFilter sandboxes;
-    sandboxes.add(pods);
-    return read_cgroup_tree(options_.cgroup_root, std::move(sandboxes));
   }
 
   void read_config_if_useful(NodeScan& node, const Finished& finished) {

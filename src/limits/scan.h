@@ -6,6 +6,7 @@
 
 #include "api/pod_scope.h"
 #include "client/client.h"
+#include "client/pods.h"
 #include "limits/observation.h"
 #include "report/ignore.h"
 #include "report/progress.h"
@@ -18,6 +19,7 @@ struct ScanOptions {
   std::optional<KubeletConfig> kubelet;
   std::optional<Duration> settle;  // none: as long as pods and kubelets usually need
   bool keep_labels = false;
+  SharedPodList* shared_pods = nullptr;
 };
 
 // Each pod reaches the sink once. A node may come several times, each time with other pods.

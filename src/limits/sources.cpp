@@ -54,15 +54,8 @@ std::string describe(const PodScope& scope, std::string_view otherwise) {
   return std::string(trim(text));
 }
 
-Result<std::optional<KubeletConfig>> load_kubelet_config(const std::string& path) {
-  if (path.empty()) return std::optional<KubeletConfig>();
-  auto input = TRY(TextReader::open(path));
-  const Node document = TRY(read_document(input));
-  return std::optional(TRY(read_kubelet_config(Field(input.name(), document))));
-}
-
 // Metrics that can be read but hold nothing are a gap, not an error.
-Status load_evidence(const Sources& sources, const PodsByNode& by_node, Observation& out) {
+Status load_evidence(const Sources& sources, const std::map<std::string, std::vector<Pod>>& by_node, Observation& out) {
   if (!sources.cgroup_root.empty()) {
     SandboxFilter sandboxes;
     for (const auto& [node, pods] : by_node) sandboxes.add(pods);
@@ -87,7 +80,7 @@ Status load_evidence(const Sources& sources, const PodsByNode& by_node, Observat
 }
 
 Result<std::string> observe_files(const Sources& sources, const ScanOptions& options, const ObservationSink& sink) {
-  PodsByNode by_node;
+  std::map<std::string, std::vector<Pod>> by_node;
   std::map<std::string, std::size_t> places;  // so that a pod that is given twice, alike, counts once
   const bool keep_labels = options.keep_labels || !options.scope.selector.is_empty();
   for (const std::string& argument : sources.pod_files) {
@@ -145,8 +138,8 @@ Result<std::string> observe_capture(const std::string& path, const ScanOptions& 
 Result<std::string> observe(const Sources& sources, const Surroundings& surroundings, const IgnoreList& ignores,
                             bool keep_labels, const ObservationSink& sink) {
   TRY(check_combination(sources));
-  ScanOptions options{sources.scope, sources.cgroup_root, TRY(load_kubelet_config(sources.kubelet_config)),
-                      sources.settle, keep_labels};
+  ScanOptions options{sources.scope,  sources.cgroup_root, TRY(load_kubelet_config(sources.kubelet_config)),
+                      sources.settle, keep_labels,         sources.shared_pods};
   PodScope& scope = options.scope;
   if (sources.all_namespaces) scope.namespace_name.clear();
   if (!sources.capture.empty()) return observe_capture(sources.capture, options, sink);
@@ -154,7 +147,7 @@ Result<std::string> observe(const Sources& sources, const Surroundings& surround
 
   Client& client = *TRY(surroundings.connect());
   const bool means_all = sources.all_namespaces || (!scope.node.empty() && scope.name.empty());
-  if (scope.namespace_name.empty() && !means_all) scope.namespace_name = client.default_namespace();
+  scope.namespace_name = client.namespace_for(scope.namespace_name, means_all && scope.namespace_name.empty());
   TRY(scan_cluster(client, options, ignores, surroundings.progress, sink));
   return describe(scope, " in all namespaces");
 }

@@ -7,6 +7,7 @@
 
 #include "api/pod_scope.h"
 #include "client/client.h"
+#include "client/pods.h"
 #include "limits/observation.h"
 #include "report/ignore.h"
 #include "report/surroundings.h"
@@ -22,6 +23,7 @@ struct Sources {
   std::string kubelet_config;
   std::string capture;
   std::optional<Duration> settle;
+  SharedPodList* shared_pods = nullptr;  // if another area lists the same pods
 
   [[nodiscard]] bool is_offline() const { return !pod_files.empty() || !capture.empty(); }
 };

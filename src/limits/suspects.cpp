@@ -10,8 +10,6 @@ namespace {
 
 std::string key_of(const Pod& pod) { return pod.namespace_name + "/" + pod.name; }
 
-bool hangs_on_settings(const Finding& finding) { return finding.check == kCpuLimit || finding.check == kMemorySwap; }
-
 struct Trouble {
   std::string drift;
   bool has_unknown = false;

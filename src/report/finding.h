@@ -43,7 +43,8 @@ struct ObjectRef {
   std::string container;
   std::string node;
   std::string webhook;
-  Rare<Labels> labels;  // for the ignore file; never printed
+  std::string workload;  // such as Deployment/web
+  Rare<Labels> labels;   // for the ignore file; never printed
 };
 
 struct Finding {

@@ -25,6 +25,7 @@ Json to_json(const Finding& finding) {
 
   Json json{{"check", finding.check}, {"verdict", name_of(finding.verdict)}, {"object", std::move(object)}};
   set_if_given(json, "node", finding.object.node);
+  set_if_given(json, "workload", finding.object.workload);
   if (finding.amounts) {
     json["declared"] = amount(finding.amounts->declared);
     json["actual"] = amount(finding.amounts->actual);
@@ -38,6 +39,8 @@ Json to_json(const Finding& finding) {
 }
 
 }  // namespace
+
+std::string to_json_text(const Finding& finding) { return text_of(to_json(finding)); }
 
 void write_json(const Report& report, const Output& out) {
   const Json summary{
@@ -57,7 +60,7 @@ void write_json(const Report& report, const Output& out) {
   std::string_view separator = "\n    ";
   for (const Finding& finding : report.findings()) {
     out(std::exchange(separator, ",\n    "));
-    out(text_of(to_json(finding)));
+    out(to_json_text(finding));
   }
   out(report.findings().empty() ? "]\n}\n" : "\n  ]\n}\n");
 }

@@ -55,9 +55,7 @@ ApiResult<Scene> observe(Client& client, const std::string& home, const Selector
 
 Status check(const CheckOptions& options, const Surroundings& surroundings, Report& report) {
   Client& client = *TRY(surroundings.connect());
-  const std::string home = options.all_namespaces           ? ""
-                           : options.namespace_name.empty() ? client.default_namespace()
-                                                            : options.namespace_name;
+  const std::string home = client.namespace_for(options.namespace_name, options.all_namespaces);
   const std::string where = home.empty() ? "in all namespaces" : "in namespace " + home;
   auto scene = observe(client, home, options.selector);
   std::vector<Finding> findings = scene ? judge(*scene, surroundings.kubectl_flags) : std::vector<Finding>();
@@ -70,8 +68,7 @@ Status check(const CheckOptions& options, const Surroundings& surroundings, Repo
     allow_for_change(findings, before);
   }
   if (!scene) {
-    if (scene.error().status == 401 || scene.error().message.starts_with("no answer"))
-      return tl::unexpected<Error>(scene.error());
+    if (scene.error().status == 401 || scene.error().is_unanswered) return tl::unexpected<Error>(scene.error());
     report.add({.check = kAccess,
                 .object = {.kind = home.empty() ? "Cluster" : "Namespace", .name = home},
                 .reason = scene.error().message});

@@ -27,8 +27,6 @@ std::string micro_time_now() {
   return text.insert(text.size() - 1, fmt::format(".{:06}", (now - whole).count()));
 }
 
-Node number(std::int64_t value) { return {.kind = Node::Kind::kNumber, .text = std::to_string(value)}; }
-
 seconds duration_of(const Node& lease) {
   return seconds(parse_integer(lease["spec"]["leaseDurationSeconds"].text).value_or(0));
 }
@@ -83,11 +81,11 @@ void Elector::write(Node lease) {
   lease.ensure("metadata").set("name", options_.name);
   Node& spec = lease.ensure("spec");
   if (spec["holderIdentity"].text != identity_) {
-    spec.set("leaseTransitions", number(parse_integer(spec["leaseTransitions"].text).value_or(-1) + 1));
+    spec.set_number("leaseTransitions", parse_integer(spec["leaseTransitions"].text).value_or(-1) + 1);
     spec.set("acquireTime", micro_time_now());
   }
   spec.set("holderIdentity", identity_);
-  spec.set("leaseDurationSeconds", number(options_.duration.count()));
+  spec.set_number("leaseDurationSeconds", options_.duration.count());
   spec.set("renewTime", micro_time_now());
   const auto until = Clock::now() + Duration(options_.duration) * 2 / 3;
   request_ =

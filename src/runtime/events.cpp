@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <utility>
 #include "base/text.h"
 
 namespace inforce {
@@ -34,7 +35,15 @@ void EventRecorder::record(const Event& event) {
                  .target = fmt::format("/api/v1/namespaces/{}/events", url_encode(event.namespace_name)),
                  .body = body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
                  .timeout = std::chrono::seconds(10)},
-                [this](const ApiResult<std::string>&) { --under_way_; });
+                [this](const ApiResult<std::string>& reply) {
+                  --under_way_;
+                  if (!reply) sent_ = tl::unexpected<Error>(reply.error());
+                });
+}
+
+Status EventRecorder::flush() {
+  client_.loop().run_until([this] { return under_way_ == 0; });
+  return std::exchange(sent_, {});
 }
 
 }  // namespace inforce

@@ -25,11 +25,14 @@ class EventRecorder {
       : client_(original, original.config().endpoint), component_(std::move(component)) {}
 
   void record(const Event& event);
+  // Waits until all are sent, and fails if one since the last call was not. Not for use inside a callback.
+  Status flush();
 
  private:
   Client client_;
   std::string component_;
   std::size_t under_way_ = 0;
+  Status sent_;
 };
 
 }  // namespace inforce

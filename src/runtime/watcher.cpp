@@ -153,6 +153,7 @@ void Watcher::on_watch_end(const ApiResult<void>& reply) {
 }
 
 void Watcher::back_off(const ApiError& error) {
+  if (lists_after_errors_) state_ = State::kMustList;
   const Duration most = std::min(kFirstBackoff * (1 << std::min(failures_++, 10)), kLongestBackoff);
   schedule(Duration(std::uniform_int_distribution(most.count() / 2, most.count())(jitter_)));
   handler_.on_error(error);

@@ -38,6 +38,9 @@ class Watcher {
   // Starts over with a list, which is the one way to be sure of having seen everything up to now.
   void list_again();
 
+  // So that on_listed tells when all is known again.
+  void list_after_errors() { lists_after_errors_ = true; }
+
   // All changes up to this one have been handed over.
   [[nodiscard]] const std::string& resource_version() const { return resource_version_; }
 
@@ -59,6 +62,7 @@ class Watcher {
   std::chrono::seconds period_;
   State state_ = State::kMustList;
   bool is_paused_ = false;
+  bool lists_after_errors_ = false;
   std::optional<Pager> pager_;
   std::string resource_version_;
   std::string line_;

@@ -6,6 +6,8 @@
 #include "client/proxy.h"
 #include "host/cgroup_path.h"
 #include "host/cgroup_tree.h"
+#include "host/dbus.h"
+#include "limits/resize_request.h"
 #include "support.h"
 
 using namespace inforce;
@@ -24,6 +26,9 @@ void fuzz(const std::string& text) {
   require(printable(text).find_first_of("\x1b\r\n") == std::string::npos);
   require(owner_of(text).container_id.size() <= text.size());
   for (const Knob knob : kKnobs) require(parse_cgroup_file(knob, 2, text).value >= 0);
+  std::string received = text;
+  if (!take_dbus_reply(received)) require(received.size() <= text.size());
+  require(limits::parse_changes("limits", text).value_or(std::vector<limits::Change>()).size() <= 2);
   bypasses_proxy({.host = "a.example", .port = "443"}, text);
   bypasses_proxy({.host = "192.0.2.1", .port = "443"}, text);
 }

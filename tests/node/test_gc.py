@@ -9,6 +9,7 @@ import time
 import pytest
 from blackbox import Background, inforce
 from gc_scene import drift_types
+from node_scene import only_on
 
 from lab import ci_runs
 from lab.support import inforce_binary, wait_for
@@ -17,15 +18,15 @@ INSTALL = ("policy", "install", "--confirm")
 NEVER = "2099-01-01"
 HOME = "/usr/local/lib/inforce-gc"
 MI = 1 << 20
-on_systemd_node = pytest.mark.parametrize("node", ["v2"], indirect=True)
+on_systemd_node = only_on("v2")
 
 
 class Operator:
     def __init__(self, node, folder):
         self.node, self.folder = node, folder
 
-    def write(self, text):
-        entry = {"ssh": self.node.name, "kubeconfig": "/lab/admin.kubeconfig"}
+    def write(self, text, **access):
+        entry = {"ssh": self.node.name, "kubeconfig": "/lab/admin.kubeconfig"} | access
         (self.folder / "inforce-gc.yaml").write_text(f"{text}nodes: {json.dumps({'NC01': entry})}\n")
 
     def arguments(self, *words):
@@ -167,3 +168,15 @@ def test_memory_is_shown_and_reclaimed_once_where_the_kernel_can(node, operator)
         and receipt["availableChange"] == receipt["availableAfter"] - receipt["availableBefore"]
     )
     assert operator.gc("run", "--confirm", "--memory-pressure-only").report["memory"]["outcome"] == "cooling-down"
+
+
+@on_systemd_node
+def test_an_ordinary_user_installs_through_sudo(node, operator):
+    node.ssh("useradd -m -p '*' ops && cp -r .ssh /home/ops && chown -R ops /home/ops")
+
+    operator.write(ci_runs.policy("ci", 12, NEVER), ssh=f"ops@{node.name}", sudo=True)
+    refused = operator.gc(*INSTALL)
+    assert refused.code == 2 and "password is required" in refused.stderr
+    node.ssh("echo 'ops ALL=(ALL) NOPASSWD: ALL' > /etc/sudoers.d/ops")
+    assert operator.gc(*INSTALL).report["changed"]
+    assert operator.gc("policy", "uninstall", "--confirm").code == 0

@@ -1,42 +1,14 @@
 """limits check against a real kubelet, runtime and kernel. Each node boots once, and tests restore what they change."""
 
-import contextlib
 import itertools
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-from blackbox import INCIDENT_DRIFT, Outcome, check, execute
+from node_scene import SOURCES, from_metrics, from_tree, only_on, running
 
 from lab import pods
 
 MI = 1 << 20
-
-
-def only_on(kind):
-    return pytest.mark.parametrize("node", [kind], indirect=True)
-
-
-def from_metrics(node, *flags):
-    return check("--node", node.name, *flags, kubeconfig=node.plane.kubeconfig)
-
-
-def from_tree(node, *flags):
-    done = node.try_ssh(f"inforce limits check -o json {node.tree_flags} {' '.join(flags)}")
-    return Outcome(done.returncode, done.stdout, done.stderr)
-
-
-SOURCES = (from_metrics, from_tree)
-
-
-@contextlib.contextmanager
-def running(node, manifest, namespace="shop"):
-    path = pods.create(node, namespace, manifest)
-    try:
-        yield pods.wait_until_running(node, path)
-    finally:
-        node.plane.api.delete(path)
-        pods.wait_until_gone(node, path)
 
 
 def test_healthy_pods_are_in_force(node):
@@ -153,26 +125,6 @@ def test_resizes_that_wait_are_not_drift_and_one_that_is_done_is_in_force(node):
         assert resize_to("600m", '"verdict": "in-force"')["findings"] == []
         assert resize_to("2900m", "has been deferred")["verdict"] == "pending"
         assert resize_to("64", "is infeasible")["verdict"] == "warning"
-
-
-@only_on("v1")
-def test_the_incident_is_found_and_its_fix_cures_it(node, tmp_path):
-    with running(node, pods.incident_pod()):
-        pods.remove_incident_limits(node)
-        for source in SOURCES:
-            outcome = source(node)
-            assert (outcome.code, outcome.drift()) == (1, INCIDENT_DRIFT)
-            assert len(outcome.findings()) == len(INCIDENT_DRIFT)
-        capture = node.ssh(f"inforce limits capture - {node.tree_flags}")
-        assert check("--capture", "-", stdin=capture).drift() == INCIDENT_DRIFT
-        assert "never-in-a-capture" not in capture
-
-        fix = from_metrics(node).findings()[0]["fix"]
-        assert (
-            execute(["/bin/sh", "-c", fix], env={"PATH": node.plane.programs, "HOME": tmp_path}, cwd=tmp_path).code == 0
-        )
-        pods.wait_until_running(node, pods.INCIDENT)
-        from_metrics(node).assert_in_force()
 
 
 @only_on("v2")

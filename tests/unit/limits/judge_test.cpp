@@ -12,14 +12,11 @@ TEST_F(Judge, AHealthyPodIsInForce) {
   EXPECT_EQ(judgement().unlisted_in_force, 8U);
 }
 
-TEST_F(Judge, TheFixNamesTheClusterAndSuitsThePod) {
+TEST_F(Judge, TheFixIsARepairOnThePodsNode) {
   app_cgroup()[Knob::kMemory] = Reading::unlimited();
-  EXPECT_EQ(judgement().findings.at(0).fix,
-            "kubectl --context=prod -n shop get pod web -o yaml > web.pod.bak && kubectl --context=prod replace "
-            "--force -f web.pod.bak");
-  pod.has_controller = true;
   pod.name = "a; rm";
-  EXPECT_EQ(judgement().findings.at(0).fix, "kubectl --context=prod -n shop delete pod 'a; rm'");
+  EXPECT_EQ(judgement().findings.at(0).fix,
+            "on n1: inforce limits repair -n shop 'a; rm' --node n1 --cgroup-root /sys/fs/cgroup --confirm");
 }
 
 TEST_F(Judge, OnlyAContainerMayHaveTheNewerWeight) {

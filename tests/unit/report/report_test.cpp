@@ -16,7 +16,7 @@ Result<IgnoreList> ignores(const std::string& entries, const char* now = "2030-0
 Finding finding(Verdict verdict, const std::string& name = "web") {
   return {.check = limits::kCpuLimit,
           .verdict = verdict,
-          .object = {"Pod", "shop", name, "", "node-1", "", std::make_shared<Labels>(Labels{{"app", "web"}})},
+          .object = {"Pod", "shop", name, "", "node-1", "", "", std::make_shared<Labels>(Labels{{"app", "web"}})},
           .reason = "because"};
 }
 

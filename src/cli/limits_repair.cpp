@@ -1,0 +1,180 @@
+// inforce limits repair
+#include <fmt/format.h>
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/report_flags.h"
+#include "cli/source_flags.h"
+#include "limits/checks.h"
+#include "limits/repair.h"
+#include "report/words.h"
+#include "report/wrap.h"
+
+namespace inforce::cli {
+namespace {
+
+using limits::Attempt;
+using limits::PodRepair;
+using limits::Repairs;
+using State = Attempt::State;
+
+constexpr std::string_view kAgentHint =
+    "or turn on the agent's repair: `inforce agent --repair`, which is agent.repair=true in the Helm chart";
+
+struct RepairFlags {
+  SourceFlags sources;
+  bool is_confirmed = false;
+  std::string systemd_socket = HostPaths().systemd_socket;
+  std::string ignore_file;
+  std::string format = "table";
+  ClusterFlags cluster;
+};
+
+std::size_t count(const Repairs& repairs, State state) {
+  std::size_t all = 0;
+  for (const PodRepair& one : repairs.pods)
+    all += static_cast<std::size_t>(std::ranges::count(one.repair.attempts, state, &Attempt::state));
+  return all;
+}
+
+std::vector<Finding> left_alone(const Repairs& repairs) {
+  std::vector<Finding> all = repairs.gaps;
+  for (const PodRepair& one : repairs.pods) std::ranges::copy(one.repair.left_alone, std::back_inserter(all));
+  return all;
+}
+
+std::string as_json(const Repairs& repairs, bool is_confirmed) {
+  std::vector<std::string> writes;
+  for (const PodRepair& one : repairs.pods) {
+    for (const auto& [write, state, error] : one.repair.attempts) {
+      Finding finding = write.finding;
+      finding.details = {{"old", limits::spell(write.old_value())},
+                         {"new", limits::spell(write.value)},
+                         {"state", std::string(limits::kAttemptStates.at(static_cast<std::size_t>(state)))}};
+      if (!error.empty()) finding.details.emplace_back("error", error);
+      writes.push_back("\n    " + to_json_text(finding));
+    }
+  }
+  std::vector<std::string> others;
+  for (const Finding& finding : left_alone(repairs)) others.push_back("\n    " + to_json_text(finding));
+  return fmt::format(
+      "{{\n  \"schema\": \"inforce.repair/v1\",\n  \"confirmed\": {},\n  \"writes\": [{}],\n  \"leftAlone\": "
+      "[{}]\n}}\n",
+      is_confirmed, fmt::join(writes, ","), fmt::join(others, ","));
+}
+
+std::string plan_as_text(const Repairs& repairs, bool is_on_the_node) {
+  std::string text;
+  for (const PodRepair& one : repairs.pods) {
+    std::size_t number = 0;
+    for (const Attempt& attempt : one.repair.attempts) {
+      const limits::Write& write = attempt.write;
+      if (number == 0) text += describe(write.finding.object) + "\n";
+      text += fmt::format("  {}. {}{}\n", ++number, write.summary(),
+                          unit_of(write.cgroup).empty() ? "" : ", through systemd");
+    }
+    if (number > 0 && !is_on_the_node) text += wrap_command("  run: ", printable(limits::Fixes::repair(one.pod)));
+  }
+  return text;
+}
+
+std::string left_as_text(const Repairs& repairs) {
+  std::string text;
+  std::set<std::string> said;
+  for (const Finding& finding : left_alone(repairs)) {
+    if (!said.insert(describe(finding.object) + finding.object.container + finding.reason).second) continue;
+    text += wrap("Not repaired: ", fmt::format("{}, {}: {}: {}", describe(finding.object), part_of(finding),
+                                               name_of(finding.verdict), printable(finding.reason)));
+    if (!finding.fix.empty() && said.insert(finding.fix).second)
+      text += wrap_command("  next: ", printable(finding.fix));
+  }
+  return text;
+}
+
+std::string summary_of(const Repairs& repairs, bool is_confirmed, bool is_on_the_node) {
+  const std::string ignored =
+      repairs.ignored == 0 ? "" : fmt::format(" {} ignored.", count_of(repairs.ignored, "finding"));
+  if (const std::size_t planned = count(repairs, State::kPlanned); planned > 0 && !is_confirmed) {
+    const std::string next =
+        is_on_the_node
+            ? "Give --confirm to write."
+            : fmt::format("Only the node can write to its kernel: run the command there as root, {}.", kAgentHint);
+    return wrap("", fmt::format("{} planned, none made. {}{}", count_of(planned, "write"), next, ignored));
+  }
+  const auto [done, failed, gone] =
+      std::tuple(count(repairs, State::kDone), count(repairs, State::kFailed), count(repairs, State::kGone));
+  if (done + failed + gone == 0)
+    return fmt::format("Nothing was written, among {}.{}\n", count_of(repairs.judged, "running pod"), ignored);
+  return fmt::format("{} made and read back{}{}.{}\n", count_of(done, "write"),
+                     failed == 0 ? "" : fmt::format(", {} failed", failed),
+                     gone == 0 ? "" : fmt::format(", {} not needed, as the container has ended", gone), ignored);
+}
+
+ExitCode exit_code_of(const Repairs& repairs) {
+  Report report({}, false);
+  const bool has_seen_an_end = count(repairs, State::kGone) > 0;
+  for (Finding& finding : left_alone(repairs)) {
+    // A resize that is stuck is the kubelet's to end, and a pod's status lags behind its containers' end.
+    if (finding.check != limits::kResize && !(has_seen_an_end && finding.verdict == Verdict::kUnknown))
+      report.add(std::move(finding));
+  }
+  return count(repairs, State::kPlanned) + count(repairs, State::kFailed) > 0 ? ExitCode::kDrift : report.exit_code({});
+}
+
+tl::unexpected<Error> away_from_the_node(const Repairs& repairs) {
+  const auto first =
+      std::ranges::find_if(repairs.pods, [](const PodRepair& one) { return !one.repair.attempts.empty(); });
+  const std::string command =
+      first != repairs.pods.end()
+          ? limits::Fixes::repair(first->pod)
+          : "on the node: inforce limits repair --node NODE --cgroup-root /sys/fs/cgroup --confirm";
+  return fail("--confirm writes to a node's kernel, so it needs the cluster, --node and --cgroup-root. As root {}; {}",
+              command, kAgentHint);
+}
+
+Result<ExitCode> run_repair(RepairFlags& flags) {
+  const Format format = TRY(parse_format(flags.format));
+  const limits::Sources sources = TRY(flags.sources.resolve());
+  const IgnoreList ignores = TRY(load_ignores(flags.ignore_file));
+  const Surroundings surroundings = TRY(flags.cluster.surroundings());
+  const bool is_on_the_node = !sources.is_offline() && !sources.cgroup_root.empty();
+  auto planned = limits::plan_repairs(sources, surroundings, ignores);
+  surroundings.progress.clear();
+  if (flags.is_confirmed && !is_on_the_node) return away_from_the_node(planned.value_or(Repairs{}));
+  Repairs repairs = TRY(std::move(planned));
+  if (format == Format::kTable) TRY(print(plan_as_text(repairs, is_on_the_node)));
+  if (flags.is_confirmed) {
+    limits::Repairer repairer(*TRY(surroundings.connect()), {sources.cgroup_root, flags.systemd_socket},
+                              surroundings.notify);
+    limits::carry_out(repairs, repairer, ignores);
+  }
+  TRY(print(format == Format::kJson ? as_json(repairs, flags.is_confirmed)
+                                    : left_as_text(repairs) + summary_of(repairs, flags.is_confirmed, is_on_the_node)));
+  for (const PodRepair& one : repairs.pods) {
+    if (one.repair.error)
+      return fail("the repair stopped, and a second run completes it: {}", one.repair.error->message);
+  }
+  return exit_code_of(repairs);
+}
+
+}  // namespace
+
+Command limits_repair_command() {
+  return {"limits", "repair", "Write the declared limits to the kernel; shows its plan first",
+          [](Flags& flags) -> Action {
+            const auto own = std::make_shared<RepairFlags>();
+            own->sources.declare_pod_argument(flags);
+            flags.toggle("--confirm", own->is_confirmed, "Make the writes; on the node, with --node and --cgroup-root");
+            flags.text("--ignore", "FILE", own->ignore_file, "Leave alone the findings that this file lists");
+            flags.text("--systemd-socket", "PATH", own->systemd_socket, "Where systemd listens (/run/systemd/private)");
+            flags.text("-o,--output", "FORMAT", own->format, "table or json");
+            own->sources.declare(flags);
+            own->cluster.declare(flags);
+            return [own] { return run_repair(*own); };
+          }};
+}
+
+}  // namespace inforce::cli

@@ -1,0 +1,137 @@
+#include "daemon/agent_daemon.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include "base/text.h"
+#include "daemon/health.h"
+#include "host/cgroup_tree.h"
+#include "limits/checks.h"
+#include "limits/node_pods.h"
+
+namespace inforce {
+namespace {
+
+// Changes that come sooner than this after a pass share the next one.
+constexpr Duration kLeastPause{500};
+constexpr Duration kPulse = std::chrono::seconds(10);
+
+constexpr Metric kSynced{
+    "inforce_agent_synced",
+    "1 while the pods are current and the cgroup tree can be read. Otherwise the findings are as last seen."};
+constexpr Metric kPods{"inforce_agent_pods", "Running pods on the node."};
+constexpr Metric kFindings{"inforce_agent_findings", "Findings that are not in force, by check and verdict."};
+constexpr Metric kIgnored{"inforce_agent_ignored_findings", "Findings that the ignore file covers."};
+constexpr Metric kContested{"inforce_agent_contested_values", "Values that it has stopped repairing."};
+constexpr Metric kWrites{"inforce_agent_writes_total", "Writes to cgroups, by result: done, failed or gone."};
+constexpr Metric kLastPass{"inforce_agent_last_check_timestamp_seconds", "When the node was last checked."};
+
+class Agent {
+ public:
+  Agent(Client& client, const AgentOptions& options)
+      : loop_(client.loop()),
+        options_(options),
+        patrol_(client, options.patrol),
+        pulse_(loop_),
+        next_pass_(loop_),
+        pods_(client, options.patrol.node, options.patrol.ignores.needs_labels(),
+              {.on_change = [this] { on_change(); },
+               .on_error = [this](const ApiError& error) { log("warning", "watching the pods: " + error.message); }}) {
+    set_synced(false);
+    beat();
+  }
+
+  Status run() {
+    if (!options_.metrics_listen.empty()) {
+      server_.emplace([this](const ServerRequest& request) {
+        return health_.page(request.path, metrics_).value_or(ServerReply{404, "not found\n"});
+      });
+      TRY(in_context("--metrics-listen", server_->listen(options_.metrics_listen, false)));
+    }
+    log("info",
+        fmt::format("watching {}, {}", options_.patrol.node, options_.patrol.repairs ? "and repairing" : "read-only"));
+    while (loop_.wait_until([this] { return is_due_ && pods_.is_current(); }) && !loop_.is_interrupted()) {
+      is_due_ = false;
+      pass();
+      // A list and a pass each take much more than what stays.
+      malloc_trim(0);
+      loop_.run_for(kLeastPause);
+    }
+    log("info", "stopped");
+    return {};
+  }
+
+ private:
+  void log(std::string_view level, const std::string& message) const { options_.patrol.log(level, message); }
+
+  void beat() {
+    health_.beat();
+    pulse_.set(kPulse, [this] { beat(); });
+  }
+
+  void on_change() {
+    is_due_ = true;
+    if (!pods_.is_current()) set_synced(false);
+  }
+
+  void set_synced(bool is_synced) {
+    is_synced_ = is_synced;
+    health_.set_ready(is_synced);
+    metrics_.set(kSynced, is_synced ? 1 : 0);
+  }
+
+  void pass() {
+    if (!is_synced_) patrol_.restart_grace();
+    const auto tally = patrol_.pass(pods_.all());
+    if (tally) publish(*tally);
+    if (!tally) log("warning", tally.error().message);
+    if (tally && !is_synced_)
+      log(tally->pods == 0 ? "warning" : "info", fmt::format("checked {}", count_of(tally->pods, "running pod")));
+    set_synced(tally && pods_.is_current());
+    next_pass_.set(std::min(options_.interval, tally && tally->again ? *tally->again : options_.interval),
+                   [this] { is_due_ = true; });
+  }
+
+  void publish(const limits::Tally& tally) {
+    for (const CheckDescription& check : limits::checks()) {
+      for (const Verdict verdict : std::span(kVerdicts).first(kVerdicts.size() - 1)) {
+        const auto found = tally.findings.find({check.id, verdict});
+        metrics_.set(kFindings, found == tally.findings.end() ? 0 : static_cast<double>(found->second),
+                     {{"check", std::string(check.id)}, {"verdict", std::string(name_of(verdict))}});
+      }
+    }
+    for (std::size_t state = 1; state < limits::kAttemptStates.size(); ++state) {
+      const auto count = std::ranges::count(tally.attempts, static_cast<limits::Attempt::State>(state));
+      metrics_.count(kWrites, {{"result", std::string(limits::kAttemptStates.at(state))}}, static_cast<double>(count));
+    }
+    metrics_.set(kPods, static_cast<double>(tally.pods));
+    metrics_.set(kIgnored, static_cast<double>(tally.ignored));
+    metrics_.set(kContested, static_cast<double>(tally.contested));
+    metrics_.set(kLastPass, static_cast<double>(wall_clock().time_since_epoch().count()));
+  }
+
+  EventLoop& loop_;
+  const AgentOptions& options_;
+  Metrics metrics_;
+  Health health_;
+  limits::Patrol patrol_;
+  Alarm pulse_;
+  Alarm next_pass_;
+  bool is_due_ = false;
+  bool is_synced_ = false;
+  limits::NodePods pods_;
+  std::optional<HttpServer> server_;  // last, so that its thread ends first
+};
+
+}  // namespace
+
+Status run_agent(Client& client, const AgentOptions& options) {
+  TRY(read_cgroup_tree(options.patrol.paths.cgroup_root));
+  TRY(limits::load_kubelet_config(options.patrol.kubelet_config));
+  // A mistyped node has no pods, and would look healthy.
+  const auto node = client.fetch({.target = "/api/v1/nodes/" + TRY(path_segment(options.patrol.node))});
+  if (!node && node.error().is_not_found()) return tl::unexpected<Error>(node.error());
+  return Agent(client, options).run();
+}
+
+}  // namespace inforce

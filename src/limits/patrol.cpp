@@ -1,0 +1,212 @@
+#include "limits/patrol.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "limits/checks.h"
+#include "limits/kubelets.h"
+#include "limits/resize.h"
+#include "limits/sandbox_filter.h"
+#include "report/words.h"
+
+namespace inforce::limits {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::minutes kSettingsLast{1};
+constexpr Duration kRetryPause = std::chrono::seconds(5);
+
+std::string in_words(const std::vector<Finding>& findings) {
+  std::vector<std::string> parts;
+  parts.reserve(findings.size());
+  for (const Finding& finding : findings)
+    parts.push_back(
+        fmt::format("{}: {}", finding.object.container.empty() ? "the pod" : part_of(finding), finding.reason));
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+}  // namespace
+
+class Patrol::Pass {
+ public:
+  Pass(Patrol& patrol, Observation observation)
+      : patrol_(patrol), options_(patrol.options_), observation_(std::move(observation)), node_(observation_) {}
+
+  Tally run() && {
+    std::vector<Judgement> judgements = judge_all();
+    if (settings_matter(judgements) && read_settings_if_old()) judgements = judge_all();
+    for (std::size_t index = 0; index < judgements.size(); ++index)
+      attend_to(observation_.pods[index], judgements[index]);
+    if (std::ranges::any_of(judgements, &Judgement::cpu_limits_are_off))
+      count(cpu_limits_off_finding(options_.node), "no quotas");
+    for (const Cgroup* orphan : node_.orphans_beside(observation_.pods))
+      count({.check = kOrphan, .verdict = Verdict::kWarning, .object = {.node = options_.node}}, orphan->path);
+    patrol_.drifting_ = std::move(still_drifting_);
+    if (const auto next = patrol_.episodes_.end_pass(now_))
+      again_after(std::chrono::ceil<Duration>(*next - Clock::now()));
+    return std::move(tally_);
+  }
+
+ private:
+  static Judgement judge_one(const Pod& pod, const NodeFacts& node, Time now) {
+    return judge_pod(pod, node, now, {Fixes::for_cluster("")});
+  }
+
+  [[nodiscard]] std::vector<Judgement> judge_all() const {
+    std::vector<Judgement> all;
+    all.reserve(observation_.pods.size());
+    for (const Pod& pod : observation_.pods) all.push_back(judge_one(pod, node_, observation_.time));
+    return all;
+  }
+
+  [[nodiscard]] bool settings_matter(const std::vector<Judgement>& judgements) const {
+    const auto has_such_a_finding = [&](const Judgement& judgement) {
+      return std::ranges::any_of(judgement.findings, [&](const Finding& finding) {
+        return hangs_on_settings(finding) && !options_.ignores.covers(finding);
+      });
+    };
+    return patrol_.kubelet_ || !options_.kubelet_config.empty() || std::ranges::any_of(judgements, has_such_a_finding);
+  }
+
+  bool read_settings_if_old() {
+    if (patrol_.kubelet_read_at_ && now_ - *patrol_.kubelet_read_at_ < kSettingsLast) return false;
+    patrol_.kubelet_read_at_ = now_;
+    std::optional<Result<std::optional<KubeletConfig>>> settings;
+    if (options_.kubelet_config.empty()) {
+      fetch_kubelet_config(patrol_.client_, options_.node,
+                           [&](std::optional<KubeletConfig> config) { settings = std::move(config); });
+      patrol_.client_.loop().run_until([&] { return settings.has_value(); });
+    } else if (settings = load_kubelet_config(options_.kubelet_config); !*settings) {
+      options_.log("warning", settings->error().message);
+    }
+    // While a kubelet restarts, its last settings are the best that is known.
+    if (*settings && **settings) observation_.kubelet = patrol_.kubelet_ = **settings;
+    return true;
+  }
+
+  void again_after(Duration time) { tally_.again = std::min(tally_.again.value_or(time), time); }
+
+  // Returns its episode once its grace is over.
+  Episodes::Episode* ripe_episode(const Finding& finding, const std::string& key) {
+    Episodes::Episode& episode = patrol_.episodes_.note(
+        finding.verdict == Verdict::kDrift ? key : fmt::format("{} {}", key, name_of(finding.verdict)), now_);
+    return episode.ripe_at <= now_ ? &episode : nullptr;
+  }
+
+  void count(const Finding& finding, const std::string& key) {
+    if (options_.ignores.covers(finding)) {
+      ++tally_.ignored;
+      return;
+    }
+    const Episodes::Episode* episode = ripe_episode(finding, key);
+    const bool stands = episode != nullptr && (finding.verdict != Verdict::kDrift || episode->is_announced);
+    ++tally_.findings[{finding.check, stands ? finding.verdict : Verdict::kPending}];
+  }
+
+  void attend_to(const Pod& pod, const Judgement& judgement) {
+    if (!is_judged(pod) || pod.is_terminating) return;
+    ++tally_.pods;
+    std::map<std::string, Episodes::Episode*> ripe;
+    bool is_settled = true;
+    for (const Finding& finding : judgement.findings) {
+      if (options_.ignores.covers(finding)) continue;
+      is_settled = is_settled && finding.verdict == Verdict::kWarning;
+      const std::string key = key_of(pod, finding);
+      if (Episodes::Episode* episode = ripe_episode(finding, key);
+          episode != nullptr && finding.verdict == Verdict::kDrift)
+        ripe.emplace(key, episode);
+      if (const auto end = end_of_excuse(pod, observation_.time); end && finding.verdict == Verdict::kPending)
+        again_after(*end - observation_.time);
+    }
+    if (std::ranges::any_of(ripe, [](const auto& entry) { return !entry.second->is_announced; }))
+      confirm_and_announce(pod, ripe);
+    for (const Finding& finding : judgement.findings) count(finding, key_of(pod, finding));
+    std::erase_if(ripe, [](const auto& entry) { return !entry.second->is_announced; });
+    if (options_.repairs && !ripe.empty()) repair(pod, judgement, ripe);
+    if (!patrol_.drifting_.contains(pod.uid)) return;
+    if (is_settled) {
+      patrol_.repairer_.announce(pod, "LimitsInForce", "the kernel holds the declared limits again", false);
+    } else {
+      still_drifting_.insert(pod.uid);
+    }
+    patrol_.repairer_.flush();
+  }
+
+  // A watch can be dead for a minute before that shows, so nothing is said on its word alone.
+  void confirm_and_announce(const Pod& pod, const std::map<std::string, Episodes::Episode*>& ripe) {
+    again_after(kRetryPause);
+    if (is_cut_off_) return;
+    const auto seen = patrol_.repairer_.look_at(pod, observation_.kubelet);
+    if (!seen) cut_off(seen.error());
+    if (!seen || !*seen) return;
+    const Pod& current = (*seen)->pods[0];
+    std::vector<Finding> news;
+    for (Finding& finding : judge_one(current, NodeFacts(**seen), (*seen)->time).findings) {
+      const auto entry = ripe.find(key_of(current, finding));
+      if (entry != ripe.end() && finding.verdict == Verdict::kDrift &&
+          !std::exchange(entry->second->is_announced, true))
+        news.push_back(std::move(finding));
+    }
+    if (news.empty()) return;
+    patrol_.repairer_.announce(pod, "LimitsDrift", in_words(news), true);
+    patrol_.drifting_.insert(pod.uid);
+  }
+
+  void repair(const Pod& pod, const Judgement& judgement, const std::map<std::string, Episodes::Episode*>& ripe) {
+    const auto is_wanted = [&](const Pod& current, const Finding& finding) {
+      const std::string key = key_of(current, finding);
+      return finding.verdict == Verdict::kDrift && finding.check != kResize && ripe.contains(key) &&
+             !patrol_.episodes_.is_contested(key) && !options_.ignores.covers(finding);
+    };
+    const auto explain = [&](std::vector<Finding> findings, const char* reason, std::string_view lead) {
+      std::erase_if(findings, [&](const Finding& finding) {
+        return std::exchange(ripe.at(key_of(pod, finding))->is_explained, true);
+      });
+      if (!findings.empty())
+        patrol_.repairer_.announce(pod, reason, fmt::format("{}{}", lead, in_words(findings)), true);
+    };
+    std::vector<Finding> contested;
+    std::ranges::copy_if(judgement.findings, std::back_inserter(contested), [&](const Finding& finding) {
+      return ripe.contains(key_of(pod, finding)) && patrol_.episodes_.is_contested(key_of(pod, finding));
+    });
+    tally_.contested += contested.size();
+    explain(
+        contested, "RepairAbandoned",
+        fmt::format(
+            "{} repairs did not last, so something keeps changing it back, or the writes fail; it is now left alone: ",
+            Episodes::kMostRepairs));
+    RepairPlan plan = plan_on_node(options_.paths, pod, node_, judgement, is_wanted);
+    explain(std::move(plan.left_alone), "RepairRefused", "");
+    if (plan.writes.empty() || is_cut_off_) return;
+    const Repair done = patrol_.repairer_.repair(pod, observation_.kubelet, is_wanted);
+    for (const Attempt& attempt : done.attempts) {
+      tally_.attempts.push_back(attempt.state);
+      patrol_.episodes_.note_repair(key_of(pod, attempt.write.finding), now_);
+    }
+    if (done.error) cut_off(*done.error);
+    again_after(done.attempts.empty() ? kRetryPause : Duration(0));
+  }
+
+  void cut_off(const Error& error) {
+    is_cut_off_ = true;
+    if (!patrol_.client_.loop().is_interrupted()) options_.log("warning", error.message);
+  }
+
+  Patrol& patrol_;
+  const PatrolOptions& options_;
+  Observation observation_;
+  NodeFacts node_;
+  Clock::time_point now_ = Clock::now();
+  Tally tally_;
+  std::set<std::string> still_drifting_;
+  bool is_cut_off_ = false;  // one pod could not be read, so the rest need not each wait for that too
+};
+
+Result<Tally> Patrol::pass(std::vector<Pod> pods) {
+  Observation observation{.node = options_.node, .time = client_.now(), .pods = std::move(pods), .kubelet = kubelet_};
+  observation.cgroups = std::make_shared<NodeCgroups>(TRY(read_tree_for(options_.paths.cgroup_root, observation.pods)));
+  return Pass(*this, std::move(observation)).run();
+}
+
+}  // namespace inforce::limits

@@ -1,0 +1,53 @@
+// The agent's pass over its node: judges every pod, tells of drift that has outlasted its grace, and may repair it.
+#pragma once
+
+#include <set>
+
+#include "limits/episodes.h"
+#include "limits/repairer.h"
+#include "report/ignore.h"
+
+namespace inforce::limits {
+
+struct PatrolOptions {
+  std::string node;
+  HostPaths paths;
+  std::string kubelet_config;  // a file; else the kubelet is asked, if its settings matter
+  IgnoreList ignores;
+  Duration grace{};
+  bool repairs = false;
+  Log log;
+};
+
+struct Tally {
+  // By check and verdict. Whatever is still in its grace period is pending.
+  std::map<std::pair<std::string_view, Verdict>, std::size_t> findings;
+  std::size_t pods = 0;
+  std::size_t ignored = 0;
+  std::size_t contested = 0;
+  std::vector<Attempt::State> attempts;
+  std::optional<Duration> again;  // when time alone changes something
+};
+
+class Patrol {
+ public:
+  Patrol(Client& client, const PatrolOptions& options)
+      : client_(client), options_(options), repairer_(client, options.paths, options.log), episodes_(options.grace) {}
+
+  // `pods` must be all of the node's. Fails if the tree can't be read. Not for use inside a callback.
+  Result<Tally> pass(std::vector<Pod> pods);
+  void restart_grace() { episodes_.restart_grace(std::chrono::steady_clock::now()); }
+
+ private:
+  class Pass;
+
+  Client& client_;
+  const PatrolOptions& options_;
+  Repairer repairer_;
+  Episodes episodes_;
+  std::set<std::string> drifting_;  // the UIDs of pods whose drift has been told, and its end not yet
+  std::optional<KubeletConfig> kubelet_;
+  std::optional<Episodes::Instant> kubelet_read_at_;
+};
+
+}  // namespace inforce::limits

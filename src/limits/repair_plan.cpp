@@ -1,0 +1,146 @@
+#include "limits/repair_plan.h"
+
+#include <algorithm>
+
+#include "host/cgroup_writer.h"
+#include "limits/compare.h"
+#include "limits/kernel_units.h"
+#include "report/words.h"
+
+namespace inforce::limits {
+namespace {
+
+constexpr Bytes kLeastHeadroom = Bytes{4} << 20;
+
+const Container* container_of(const Pod& pod, const Finding& finding) {
+  const auto found = std::ranges::find(pod.containers, finding.object.container, &Container::name);
+  return found == pod.containers.end() ? nullptr : &*found;
+}
+
+// A container's weight counts only against its siblings', so it must be on the scale that theirs are.
+bool siblings_have_curved_weights(const Pod& pod, const Container& own, const NodeFacts& node) {
+  return std::ranges::any_of(pod.containers, [&](const Container& sibling) {
+    const Cgroup* cgroup = node.cgroup_of(sibling);
+    const std::int64_t shares = shares_of(container_limits(pod, sibling).cpu_request);
+    return &sibling != &own && cgroup != nullptr && curved_weight_of(shares) != linear_weight_of(shares) &&
+           (*cgroup)[Knob::kShares].limit() == curved_weight_of(shares);
+  });
+}
+
+std::optional<std::int64_t> value_for(const Subject& subject, Knob knob, const Amounts& amounts) {
+  if (!amounts.declared || *amounts.declared > kUnlimitedAbove) return std::nullopt;
+  if (knob == Knob::kQuota) {
+    const auto period = subject.cgroup[Knob::kPeriod].limit();
+    return quota_of(*amounts.declared, period > 0 ? *period : 100'000, !unit_of(subject.cgroup).empty());
+  }
+  if (amounts.unit == Unit::kWeight && subject.container != nullptr &&
+      siblings_have_curved_weights(subject.pod, *subject.container, subject.node))
+    return curved_weight_of(shares_of(container_limits(subject.pod, *subject.container).cpu_request));
+  return amounts.declared;
+}
+
+// Raise the pod, lower the containers, lower the pod, raise the containers. On v1, memory may never be above memsw.
+std::pair<int, int> place_of(const Write& write) {
+  const bool is_pods = write.cgroup.container_id.empty();
+  const int phase = write.lowers() ? (is_pods ? 2 : 1) : (is_pods ? 0 : 3);
+  const bool goes_first = write.knob == (write.lowers() ? Knob::kMemory : Knob::kSwap);
+  return {phase, goes_first ? 0 : 1 + static_cast<int>(write.knob)};
+}
+
+std::string why_pod_is_left(const Pod& pod, const NodeFacts& node, const Judgement& judgement) {
+  if (pod.is_terminating) return "the pod is being deleted";
+  if (judgement.awaits_kubelet) return "the kubelet has not granted the pod's new values";
+  if (std::ranges::count(judgement.findings, Verdict::kPending, &Finding::verdict) > 0)
+    return "a resize of the pod is pending";
+  // Ids come from the pod's status and a static pod's hash from an annotation, so each must bear the other out.
+  const Cgroup* own = node.cgroup_of(pod);
+  const auto is_inside = [&](const Container& container) {
+    const Cgroup* cgroup = node.cgroup_of(container);
+    return own != nullptr && cgroup != nullptr && lies_inside(*cgroup, *own);
+  };
+  const auto is_outside = [&](const Container& container) {
+    return node.cgroup_of(container) != nullptr && !is_inside(container);
+  };
+  if (std::ranges::any_of(pod.containers, is_outside)) return "a container runs outside the pod's cgroup";
+  if (pod.static_hash && std::ranges::none_of(pod.containers, is_inside))
+    return "no container shows that the cgroup is this pod's";
+  return "";
+}
+
+std::string why_refused(const Write& write, int version, const RepairRules& rules) {
+  if (!write.lowers() || !rules.usage_of || (write.knob != Knob::kMemory && write.knob != Knob::kSwap)) return "";
+  const auto usage = rules.usage_of(write.cgroup, write.knob);
+  if (!usage) return "its usage can't be read, so a lower limit might kill it";
+  if (write.knob == Knob::kMemory || version == 1) return why_too_tight(*write.value, *usage);
+  return *usage > *write.value ? fmt::format("{} of swap is in use", format_bytes(*usage)) : "";
+}
+
+// On v1 the kernel takes no write that would put memory above memory and swap together.
+bool is_blocked(const Write& write, const std::vector<Write>& earlier) {
+  const bool is_memory = write.knob == Knob::kMemory;
+  if (!is_memory && write.knob != Knob::kSwap) return false;
+  const Knob other = is_memory ? Knob::kSwap : Knob::kMemory;
+  const bool is_moved = std::ranges::any_of(
+      earlier, [&](const Write& one) { return one.knob == other && one.cgroup.path == write.cgroup.path; });
+  if (is_moved || !write.cgroup[other].is_known()) return false;
+  const auto [memory, both] = is_memory ? std::pair(write.value, write.cgroup[other].limit())
+                                        : std::pair(write.cgroup[other].limit(), write.value);
+  return both && (!memory || (*memory > *both && !is_same_but_for_pages(*memory, *both)));
+}
+
+}  // namespace
+
+std::string Write::summary() const {
+  const Amounts& amounts = *finding.amounts;
+  const bool is_weight = amounts.unit == Unit::kWeight;
+  return fmt::format("{} of {}: {} -> {}", finding.check, cgroup.container_id.empty() ? "the pod" : part_of(finding),
+                     format_amount(amounts.actual, amounts.unit),
+                     format_amount(is_weight ? value : amounts.declared, amounts.unit));
+}
+
+std::string why_too_tight(Bytes limit, Bytes usage) {
+  if (usage <= limit - std::max(limit / 10, kLeastHeadroom)) return "";
+  return fmt::format("{} is in use, which is {} the limit of {}", format_bytes(usage),
+                     usage > limit ? "above" : "too near", format_bytes(limit));
+}
+
+std::string key_of(const Pod& pod, const Finding& finding) {
+  const Container* container = container_of(pod, finding);
+  return fmt::format("{} {} {} {}", pod.uid, container != nullptr ? container->id : "", finding.check,
+                     finding.amounts ? finding.amounts->declared.value_or(-1) : 0);
+}
+
+RepairPlan plan_repair(const Pod& pod, const NodeFacts& node, Judgement judgement, const RepairRules& rules) {
+  const std::string why_left = why_pod_is_left(pod, node, judgement);
+  RepairPlan plan;
+  const auto leave = [&](Finding finding, std::string_view why) {
+    finding.reason += fmt::format("; left alone, as {}", why);
+    if (finding.fix == Fixes::repair(pod)) finding.fix.clear();
+    plan.left_alone.push_back(std::move(finding));
+  };
+  std::vector<Write> candidates;
+  for (Finding& finding : judgement.findings) {
+    const auto* check = std::ranges::find(kValueChecks, finding.check, &ValueCheck::id);
+    if (finding.verdict == Verdict::kInForce || !rules.is_wanted(pod, finding)) continue;
+    if (finding.verdict != Verdict::kDrift || check == kValueChecks.end()) {
+      plan.left_alone.push_back(std::move(finding));
+    } else if (!why_left.empty()) {
+      leave(std::move(finding), why_left);
+    } else {
+      const Container* container = container_of(pod, finding);
+      const Cgroup& cgroup = *(container != nullptr ? node.cgroup_of(*container) : node.cgroup_of(pod));
+      const auto value = value_for({pod, container, cgroup, node}, check->knob, *finding.amounts);
+      candidates.push_back({std::move(finding), cgroup, check->knob, value});
+    }
+  }
+  std::ranges::stable_sort(candidates, {}, &place_of);
+  for (Write& write : candidates) {
+    std::string why = why_refused(write, node.kernel.version, rules);
+    if (why.empty() && node.kernel.version == 1 && is_blocked(write, plan.writes))
+      why = "memory may not be above memory and swap together, and the other of the two stays";
+    why.empty() ? plan.writes.push_back(std::move(write)) : leave(std::move(write.finding), why);
+  }
+  return plan;
+}
+
+}  // namespace inforce::limits

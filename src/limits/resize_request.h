@@ -1,0 +1,36 @@
+// What `limits resize` is asked to change, and what that comes to for one pod. No I/O.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/pod.h"
+#include "base/document.h"
+
+namespace inforce::limits {
+
+struct Change {
+  std::string side;      // requests or limits
+  std::string resource;  // cpu or memory
+  std::string text;      // empty removes it
+  Quantity amount;
+
+  [[nodiscard]] Quantity Resources::* field() const;
+};
+
+// From a list such as cpu=2,memory=none.
+Result<std::vector<Change>> parse_changes(const std::string& side, std::string_view list);
+
+// The one of that name; with no name, the only one.
+Result<const Container*> choose_container(const Pod& pod, const std::string& name);
+
+// These three take the pod as the API server has it, too.
+// The resource for whose change the kubelet would restart the container, or "".
+std::string resource_that_restarts(const Node& pod, const Container& container, const std::vector<Change>& changes);
+// A kubelet that can resize reports its containers' resources.
+bool kubelet_can_resize(const Node& pod, const Container& container);
+// A strategic merge patch, which holds only for this version of the pod.
+std::string resize_patch(const Node& pod, const Container& container, const std::vector<Change>& changes);
+
+}  // namespace inforce::limits

@@ -1,0 +1,14 @@
+// The parts of a finding as people read them, in printable text.
+#pragma once
+
+#include "report/finding.h"
+
+namespace inforce {
+
+// Such as "Pod shop/web on node-1".
+std::string describe(const ObjectRef& object);
+// The container or the webhook that a finding is on.
+std::string part_of(const Finding& finding);
+std::string format_amount(const std::optional<std::int64_t>& value, Unit unit);
+
+}  // namespace inforce

@@ -1,0 +1,54 @@
+"""A recorded pod on a real API server, with a copy of its node's cgroup tree."""
+
+import json
+
+from blackbox import check, inforce
+
+from lab import pods
+from lab.recording import Recording
+
+
+class CopiedNode:
+    def __init__(self, kubelets, name, folder, recording="v1-incident", pod="web", usage=1 << 20, **container):
+        self.plane, self.name, self.folder = kubelets.plane, name, folder
+        self.recording = Recording.load(recording)
+        self.recording.pod(pod)["spec"]["containers"][0] |= container
+        kubelets.replay(self.recording, [pod], namespace=name, node=name)
+        self.pod, self.path = pod, f"/api/v1/namespaces/{name}/pods/{pod}"
+        self.tree = self.recording.write_tree(folder / "cgroup")
+        self.flags = ["--node", name, "--cgroup-root", self.tree]
+        findings = self.check("--all").findings()
+        self.files = {(f["object"].get("container"), f["check"][7:]): self.tree / f["evidence"] for f in findings}
+        for container in {container for container, _ in self.files}:
+            self.set_usage(container, usage)
+
+    def set_usage(self, container, usage):
+        for file in ("memory.current", "memory.usage_in_bytes", "memory.memsw.usage_in_bytes"):
+            self.files[container, "memory-limit"].with_name(file).write_text(f"{usage}\n")
+
+    def contents(self):
+        return {path: path.read_text() for path in self.tree.rglob("*") if path.is_file()}
+
+    def check(self, *flags):
+        return check("-n", self.name, *self.flags, *flags, kubeconfig=self.plane.kubeconfig)
+
+    def run(self, *arguments, kubeconfig=None):
+        return inforce("limits", *arguments, "-n", self.name, "--kubeconfig", kubeconfig or self.plane.kubeconfig)
+
+    def repair(self, *flags, **options):
+        return self.run("repair", *self.flags, "-o", "json", *flags, **options)
+
+    def events(self, reason):
+        return pods.events_of(self.plane, self.name, reason)
+
+    def set_status(self, **status):
+        self.plane.api.patch(f"{self.path}/status", {"status": status})
+
+    def ignore_file(self, **entry):
+        (self.folder / "ignore.json").write_text(json.dumps({"version": 1, "ignore": [entry | {"reason": "known"}]}))
+        return self.folder / "ignore.json"
+
+
+def writes(outcome):
+    """As (container or None, check, new value)."""
+    return [(one["object"].get("container"), one["check"][7:], one["new"]) for one in outcome.report["writes"]]
