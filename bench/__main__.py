@@ -4,7 +4,7 @@ import argparse
 import resource
 import sys
 
-from bench import admission, agent, gc, limits, rollout
+from bench import admission, agent, check, gc, limits, rollout
 from lab.workspace import run_to_the_end
 
 BENCHMARKS = {
@@ -18,6 +18,8 @@ BENCHMARKS = {
     "rollout-fleet": rollout.many,
     "gc-plan": gc.planning,
     "gc-delete": gc.deleting,
+    "check-largest": check.largest_cluster,
+    "check-hostile": check.hostile_input,
 }
 MOST_BYTES_A_PROCESS = 10 << 30
 

@@ -29,6 +29,10 @@ class Place:
     def container_id(self, recorded: str) -> str:
         return hashlib.sha256(f"{self.name}{recorded}".encode()).hexdigest()
 
+    def marks(self) -> list[str]:
+        """All that tells its pod from another."""
+        return [self.namespace, self.name, self.node, self.uid, *map(self.container_id, _CONTAINER_IDS)]
+
     def own(self, recorded: str) -> str:
         """The template's evidence, made this pod's."""
         text = recorded.replace(_UID, self.uid.replace("-", "_")).replace('"both-limited"', f'"{self.name}"')

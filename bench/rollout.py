@@ -110,7 +110,7 @@ def many() -> list[bool]:
         time.sleep(QUIET_SECONDS)
         writes = count_writes(plane) - before
         peaks["inforce, started again among them"] = resident_mebibytes(controller.pid)
-        baseline = resident_mebibytes(plane.workspace.pid_of("kube-controller-manager"))
+        baseline = resident_mebibytes(plane.workspace.pid_of("controllers-deployment"))
     print(f"\n{RELEASES} Rollouts in mid-release\n  {'':52}{'peak MiB':>10}")
     for label, peak in (peaks | {"kube-controller-manager, which caches pods too": baseline}).items():
         print(f"  {label:52}{peak:10.1f}")

@@ -48,8 +48,8 @@ def image_of(holder: Json) -> str:
 
 
 @contextlib.contextmanager
-def ready_pods(plane: ControlPlane) -> Iterator[None]:
-    """Makes each new pod Ready, unless its image's name starts with "broken"."""
+def ready_pods(plane: ControlPlane, namespace: str = "") -> Iterator[None]:
+    """Makes each new pod Ready, unless it has a node or its image's name starts with "broken"."""
     new_pods: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
     status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
 
@@ -65,12 +65,12 @@ def ready_pods(plane: ControlPlane) -> Iterator[None]:
                         break
 
     def on_event(kind: str, pod: Json) -> None:
-        if kind == "ADDED" and not image_of(pod).startswith("broken"):
+        if kind == "ADDED" and "nodeName" not in pod["spec"] and not image_of(pod).startswith("broken"):
             new_pods.put(pod)
 
     is_over = threading.Event()
     threading.Thread(target=make_ready, daemon=True).start()
-    with watching(plane.api, "/api/v1/pods", on_event):
+    with watching(plane.api, f"/api/v1/namespaces/{namespace}/pods" if namespace else "/api/v1/pods", on_event):
         try:
             yield
         finally:

@@ -74,6 +74,10 @@ class ControlPlane:
         flags = [f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.workspace.path / 'kubectl'}"]
         return run([self.programs / "kubectl", *flags, *arguments], stdin)
 
+    def helm(self, *arguments: str | Path) -> str:
+        home = [f"HELM_{kind}_HOME={self.workspace.path / 'helm'}" for kind in ("CACHE", "CONFIG", "DATA")]
+        return run(["env", *home, programs.helm(), "--kubeconfig", self.kubeconfig, *arguments])
+
     def ensure_namespace(self, name: str) -> None:
         if not self.api.find(f"/api/v1/namespaces/{name}"):
             self.api.create("/api/v1/namespaces", {"metadata": {"name": name}})
@@ -143,7 +147,7 @@ class ControlPlane:
         self._start("etcd", flags)
 
     def _configure_api_servers(self, extra_flags: Json) -> None:
-        serving = self.authority.server("IP:127.0.0.1", "DNS:localhost", "DNS:kubernetes")
+        serving = self.authority.server("IP:127.0.0.1", "IP:10.96.0.1", "DNS:localhost", "DNS:kubernetes")
         to_kubelets = self.authority.client("api-server", "system:masters")
         signing_key = self.workspace.path / "service-accounts.key"
         run(["openssl", "ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", signing_key])
@@ -186,8 +190,12 @@ class ControlPlane:
             "kube-api-qps": 1000,
             "kube-api-burst": 1000,
             "horizontal-pod-autoscaler-sync-period": "1s",
+            "root-ca-file": self.authority.certificate,
         }
-        self._start("kube-controller-manager", flags)
+        self.workspace.start(f"controllers-{controllers[0]}", self._command("kube-controller-manager", flags))
+
+    def start_scheduler(self) -> None:
+        self._start("kube-scheduler", {"kubeconfig": self.kubeconfig, "secure-port": 0, "leader-elect": "false"})
 
     def _start(self, program: str, flags: Json) -> None:
         self.workspace.start(program, self._command(program, flags))

@@ -67,6 +67,19 @@ class Node:
     def wait_until_ready(self) -> None:
         self.plane.workspace.wait_for(f"{self.name} to be Ready", self._is_ready, seconds=400, every=1)
 
+    def let_pods_reach_the_api_server(self) -> None:
+        """What kube-proxy would do for the Service `kubernetes`."""
+        self.ssh(
+            f"iptables -t nat -A PREROUTING -p tcp -d 10.96.0.1 --dport 443 -j DNAT --to {_API_SERVER} && "
+            "iptables -t nat -A POSTROUTING -o eth0 -s 10.244.0.0/24 -j MASQUERADE"
+        )
+
+    def route(self, service: str, pod: str) -> None:
+        """Leads the API server's calls of one address and port to another, which is a pod's on this node."""
+        port = self.plane.proxy.routes[service] = free_port()
+        tunnel: list[str | Path] = ["ssh", "-F", self.ssh_config, "-N", "-L", f"127.0.0.1:{port}:{pod}", self.name]
+        self.plane.workspace.start(f"tunnel-{port}", tunnel)
+
     def kubelet_get(self, path: str) -> bytes:
         return self.plane.api.request("GET", f"/api/v1/nodes/{self.name}/proxy/{path}")
 
@@ -123,7 +136,10 @@ class Node:
             "certificate-authority": "ca.crt",
             "tls-server-name": "kubernetes",
         }
-        network = {"type": "ptp", "ipam": {"type": "host-local", "subnet": "10.244.0.0/24"}}
+        network = {
+            "type": "ptp",
+            "ipam": {"type": "host-local", "subnet": "10.244.0.0/24", "routes": [{"dst": "0.0.0.0/0"}]},
+        }
         documents = {
             "kubelet.json": self._kubelet_config(),
             "kubelet.kubeconfig": kubeconfig(cluster, {"client-certificate": "client.crt", "client-key": "client.key"}),
@@ -179,14 +195,14 @@ class Node:
 
 
 @contextlib.contextmanager
-def real_node(kind: NodeKind) -> Iterator[Node]:
+def real_node(kind: NodeKind, api_server_flags: Json | None = None) -> Iterator[Node]:
     cache_root().mkdir(parents=True, exist_ok=True)
     with open(cache_root() / "guest.lock", "w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
             raise LabError("another lab node is running; only one runs at a time") from error
-        with control_plane(kind.version) as plane:
+        with control_plane(kind.version, api_server_flags=api_server_flags) as plane:
             node = Node(kind, plane)
             node._boot()
             yield node

@@ -1,4 +1,4 @@
-"""Finds or installs the programs that Debian lacks: Kubernetes, etcd and ruff."""
+"""Finds or installs the programs that Debian lacks: Kubernetes, etcd, Helm, promtool and ruff."""
 
 import hashlib
 import os
@@ -10,9 +10,12 @@ from pathlib import Path
 
 from lab.support import LabError, cached, run, say
 
-KUBERNETES_PROGRAMS = ("kube-apiserver", "kube-controller-manager", "kubectl", "kubelet")
+KUBERNETES_PROGRAMS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl", "kubelet")
 ETCD_RELEASE = "v3.5.21"
 RUFF_VERSION = "0.16.9"
+HELM_VERSION = "3.15.1"
+PROMETHEUS_VERSION = "2.34.0"
+_ARCH = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 
 
 def kubernetes(version: str) -> Path:
@@ -29,14 +32,30 @@ def kubernetes(version: str) -> Path:
 
 
 def ruff() -> Path:
-    def install(prefix: Path) -> None:
-        if not _from_conda_forge(prefix, [f"ruff={RUFF_VERSION}"]):
-            name = f"ruff-{platform.machine()}-unknown-linux-gnu"
-            url = f"https://github.com/astral-sh/ruff/releases/download/{RUFF_VERSION}/{name}.tar.gz"
-            say(f"Will download {url} into {prefix}")
-            _download_from_archive(url, f"{url}.sha256", f"{name}/ruff", prefix / "bin")
+    name = f"ruff-{platform.machine()}-unknown-linux-gnu"
+    url = f"https://github.com/astral-sh/ruff/releases/download/{RUFF_VERSION}/{name}.tar.gz"
+    return _one_program("ruff", RUFF_VERSION, url, f"{url}.sha256", f"{name}/ruff")
 
-    return cached(f"ruff-{RUFF_VERSION}", install) / "bin/ruff"
+
+def helm() -> Path:
+    url = f"https://get.helm.sh/helm-v{HELM_VERSION}-linux-{_ARCH}.tar.gz"
+    return _one_program("kubernetes-helm", HELM_VERSION, url, f"{url}.sha256", f"linux-{_ARCH}/helm")
+
+
+def promtool() -> Path:
+    release = f"https://github.com/prometheus/prometheus/releases/download/v{PROMETHEUS_VERSION}"
+    name = f"prometheus-{PROMETHEUS_VERSION}.linux-{_ARCH}"
+    urls = f"{release}/{name}.tar.gz", f"{release}/sha256sums.txt"
+    return _one_program("prometheus", PROMETHEUS_VERSION, *urls, f"{name}/promtool")
+
+
+def _one_program(package: str, version: str, url: str, checksums_url: str, member: str) -> Path:
+    def install(prefix: Path) -> None:
+        if not _from_conda_forge(prefix, [f"{package}={version}"]):
+            say(f"Will download {url} into {prefix}")
+            _download_from_archive(url, checksums_url, member, prefix / "bin")
+
+    return cached(f"{package}-{version}", install) / "bin" / Path(member).name
 
 
 def _from_named_folder(root: Path, version: str) -> Path:
@@ -59,14 +78,13 @@ def _from_conda_forge(prefix: Path, packages: list[str]) -> bool:
 
 
 def _kubernetes_from_releases(folder: Path, version: str) -> None:
-    arch = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
     kubernetes_site = os.environ.get("INFORCE_KUBE_RELEASES", "https://dl.k8s.io/release")
     etcd_site = os.environ.get("INFORCE_ETCD_RELEASES", "https://github.com/etcd-io/etcd/releases/download")
     say(f"Will download Kubernetes {version} from {kubernetes_site} and etcd from {etcd_site}, into {folder}")
     for name in KUBERNETES_PROGRAMS:
-        url = f"{kubernetes_site}/v{version}/bin/linux/{arch}/{name}"
+        url = f"{kubernetes_site}/v{version}/bin/linux/{_ARCH}/{name}"
         _download(url, f"{url}.sha256", folder).chmod(0o755)
-    etcd = f"etcd-{ETCD_RELEASE}-linux-{arch}"
+    etcd = f"etcd-{ETCD_RELEASE}-linux-{_ARCH}"
     release = f"{etcd_site}/{ETCD_RELEASE}"
     _download_from_archive(f"{release}/{etcd}.tar.gz", f"{release}/SHA256SUMS", f"{etcd}/etcd", folder)
 

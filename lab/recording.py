@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,3 +41,22 @@ class Recording:
         for before, after in ((old, new), (old.replace("-", "_"), new.replace("-", "_"))):
             self.metrics = self.metrics.replace(before, after)
             self.tree = {path.replace(before, after): content for path, content in self.tree.items()}
+
+    def keep_only(self, name: str) -> None:
+        """Drops the other pods' cgroups, which would be orphans. For the cgroupfs driver."""
+        own = f"/pod{self.pod(name)['metadata']['uid']}"
+        self.metrics = "".join(line for line in self.metrics.splitlines(True) if own in line or "/pod" not in line)
+        self.tree = {path: text for path, text in self.tree.items() if own in path or "/pod" not in path}
+
+    def follow_lifted_limits(self, root: Path) -> None:
+        """Makes the metrics show as 0 each limit that is lifted in a copy of this cgroup v1 tree."""
+        metrics = {
+            "memory.limit_in_bytes": "memory_limit_bytes",
+            "memory.memsw.limit_in_bytes": "memory_swap_limit_bytes",
+            "cpu.cfs_quota_us": "cpu_quota",
+        }
+        for path in self.tree:
+            cgroup, _, file = path.partition("/")[2].rpartition("/")
+            if file in metrics and (root / path).read_text() == "-1\n":
+                sample = rf'(container_spec_{metrics[file]}{{.*id="/{re.escape(cgroup)}".*}}) \S+'
+                self.metrics = re.sub(sample, r"\1 0", self.metrics)

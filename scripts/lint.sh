@@ -3,7 +3,7 @@
 set -euo pipefail
 
 files=("$@")
-((${#files[@]})) || mapfile -t files < <(find run .ci bench lab scripts src tests -type f | sort)
+((${#files[@]})) || mapfile -t files < <(find run .ci bench deploy lab scripts src tests -type f | sort)
 
 status=0
 # Runs a command on the files that match a pattern, if any do.
@@ -24,7 +24,8 @@ clang-tidy() {
 
 ruff=$(/usr/bin/python3 -c 'from lab.programs import ruff; print(ruff())')
 on '\.(cpp|h)$' clang-format-19 --dry-run --Werror
-on '(^|/)run$|\.sh$' shellcheck -x
+on '^src/.*\.(cpp|h)$' scripts/check_layers.py
+on '(^|/)run$|\.(ba)?sh$|/kubectl[-_]' shellcheck -x
 on '\.py$' "$ruff" format --check --quiet
 on '\.py$' "$ruff" check --quiet
 on '^(bench|lab|scripts)/.*\.py$' /usr/bin/mypy

@@ -9,12 +9,11 @@ if(INFORCE_FUZZ)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzz_targets fuzz_${name})
   endforeach()
-  return()
+  else()
+  # Never built here; this gives the linter their compile commands.
+  add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
+  target_link_libraries(fuzz_sources PRIVATE inforce_check)
 endif()
-
-# Never built here; this gives the linter their compile commands.
-add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
-target_link_libraries(fuzz_sources PRIVATE inforce_check)
 
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)

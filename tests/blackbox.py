@@ -1,12 +1,18 @@
 """Runs the binary as a user would, in an environment that holds nothing of the developer's."""
 
+import functools
 import json
 import os
 import subprocess
 import threading
 from dataclasses import dataclass
 
-from lab.support import inforce_binary, wait_for
+import jsonschema
+
+from lab.support import PROJECT, inforce_binary, wait_for
+
+# Every report that any test reads is held to it.
+REPORT_SCHEMA = jsonschema.Draft7Validator(json.loads((PROJECT / "docs/report.schema.json").read_text()))
 
 
 @dataclass
@@ -15,10 +21,13 @@ class Outcome:
     stdout: str
     stderr: str
 
-    @property
+    @functools.cached_property
     def report(self):
         assert self.stdout.startswith("{"), self
-        return json.loads(self.stdout)
+        report = json.loads(self.stdout)
+        if report.get("schema") == "inforce.report/v1":
+            REPORT_SCHEMA.validate(report | {"findings": report["findings"][:200]})
+        return report
 
     def findings(self, verdict=None):
         return [finding for finding in self.report["findings"] if verdict in (None, finding["verdict"])]
@@ -51,7 +60,8 @@ INCIDENT_DRIFT = {
 
 
 def clean_environment(**more):
-    return {"PATH": os.environ["PATH"], "HOME": "/nonexistent"} | {name: str(value) for name, value in more.items()}
+    kept = {name: value for name, value in os.environ.items() if name == "PATH" or name.endswith("SAN_OPTIONS")}
+    return kept | {"HOME": "/nonexistent"} | {name: str(value) for name, value in more.items()}
 
 
 def execute(command, env=None, stdin="", cwd=None):

@@ -44,6 +44,17 @@ class CopiedNode:
     def set_status(self, **status):
         self.plane.api.patch(f"{self.path}/status", {"status": status})
 
+    def say_done(self):
+        """As a kubelet does that has taken a resize."""
+        pod = self.plane.api.get(self.path)
+        pod["status"].pop("resize", None)
+        pod["status"]["containerStatuses"][0]["resources"] = pod["spec"]["containers"][0]["resources"]
+        self.plane.api.replace(f"{self.path}/status", pod)
+
+    def resize_spec(self, limits):
+        container = {"name": "nginx", "resources": pods.resources(limits=limits)}
+        self.plane.api.patch(f"{self.path}/resize", {"spec": {"containers": [container]}})
+
     def ignore_file(self, **entry):
         (self.folder / "ignore.json").write_text(json.dumps({"version": 1, "ignore": [entry | {"reason": "known"}]}))
         return self.folder / "ignore.json"

@@ -1,1 +1,1 @@
-"""./run demo: each incident, on a throwaway cluster."""
+"""./run demo: the four incidents in one throwaway cluster, and their cures."""

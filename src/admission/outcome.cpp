@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/pretty_json.h"
 #include "base/text.h"
 #include "report/wrap.h"
 
@@ -65,7 +66,7 @@ std::string to_json(const Outcome& outcome) {
             {"servers", servers}};
   if (!outcome.reasons.empty()) json["reason"] = fmt::format("{}", fmt::join(outcome.reasons, "; "));
   json["notCovered"] = outcome.not_covered;
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  return pretty(json);
 }
 
 std::string to_text(const Outcome& outcome) {

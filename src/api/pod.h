@@ -69,6 +69,7 @@ struct Pod {
   bool is_terminating = false;
 
   bool is_windows = false;
+  bool has_devices = false;          // an extended resource or a claim, such as a GPU; not kept in a capture
   bool has_partitioned_cpu = false;  // OpenShift has taken its CPU out of the spec, for CRI-O to apply
 };
 

@@ -93,10 +93,12 @@ class PodReader {
     Resources out;
     fields(object, [&](std::string_view side, Value& list) {
       if (side == "requests") requests(list, out);
+      if (side == "claims") pod_.has_devices = true;
       if (side != "limits") return;
       fields(list, [&](std::string_view key, Value& value) {
         if (key == "memory") out.memory_limit = quantity(value);
         if (key == "cpu") out.cpu_limit = quantity(value);
+        if (contains(key, "/")) pod_.has_devices = true;
       });
     });
     return out;

@@ -56,4 +56,11 @@ void die_of(int signal_number) {
   std::_Exit(128 + signal_number);  // a container's first process outlives the signal
 }
 
+HeldSignals::HeldSignals() {
+  sigset_t held;
+  sigemptyset(&held);
+  for (const int number : StopSignals::kNumbers) sigaddset(&held, number);
+  pthread_sigmask(SIG_BLOCK, &held, &before_);
+}
+
 }  // namespace inforce

@@ -21,11 +21,24 @@ class StopSignals {
   [[nodiscard]] static int caught();
 
  private:
+  friend class HeldSignals;
   static constexpr std::array kNumbers{SIGINT, SIGTERM, SIGHUP};
 
   EventLoop& loop_;
   Descriptor wake_;
   std::array<struct sigaction, kNumbers.size()> before_{};
+};
+
+// While one of these lives, those signals wait.
+class HeldSignals {
+ public:
+  HeldSignals();
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
 };
 
 // Ends the process as that signal would have, so that a shell stops the script around us too.

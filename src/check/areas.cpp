@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 
 #include "admission/checks.h"
 #include "base/text.h"
@@ -13,57 +14,139 @@
 namespace inforce {
 namespace {
 
+constexpr CheckDescription kAreaRan{
+    "check/area", "Each area could be checked.",
+    "Unknown: a server refused, failed or could not be reached, so this area says nothing, or not all. The other areas "
+    "went on. If none could, that is an error, and there is no report."};
+
+// A rule that is passed by, processes that are killed, and users on the wrong version come before the rest.
+constexpr std::array kMostUrgent{kAreaRan.id,         admission::kBypassed,  limits::kMemoryLimit,
+                                 limits::kMemorySwap, rollout::kCanaryCount, rollout::kReplicaTotal,
+                                 limits::kCpuLimit};
+
 struct Area {
+  enum class Reads { kCluster, kClusterOrFiles, kHosts };
   std::string_view name;
   std::span<const CheckDescription> (*checks)();
-  bool needs_a_cluster;
+  Reads reads;
+  bool (*is_asked_for)(const CheckInputs&);  // by its own flags, as if it were named
   Status (*run)(const CheckInputs&, const Surroundings&, Report&);
 };
 
+constexpr bool never(const CheckInputs& /*inputs*/) { return false; }
+
 constexpr std::array kAreas{
-    Area{"limits", &limits::checks, false,
+    Area{"limits", &limits::checks, Area::Reads::kClusterOrFiles, &never,
          [](const CheckInputs& inputs, const Surroundings& surroundings, Report& report) {
            return limits::check(inputs.limits, surroundings, report);
          }},
-    Area{"admission", &admission::checks, true,
+    Area{"admission", &admission::checks, Area::Reads::kCluster,
+         [](const CheckInputs& inputs) { return !inputs.admission.audit.resources.empty(); },
          [](const CheckInputs& inputs, const Surroundings& surroundings, Report& report) {
-           return admission::check(inputs.admission, surroundings, report);
+           Status checked = admission::check(inputs.admission, surroundings, report);
+           if (SharedPodList* pods = inputs.admission.audit.shared_pods) pods->end(false);
+           return checked;
          }},
-    Area{"rollout", &rollout::checks, true,
+    Area{"rollout", &rollout::checks, Area::Reads::kCluster, &never,
          [](const CheckInputs& inputs, const Surroundings& surroundings, Report& report) {
            return rollout::check(inputs.rollout, surroundings, report);
          }},
-    Area{"gc", &gc::checks, false,
+    Area{"gc", &gc::checks, Area::Reads::kHosts, [](const CheckInputs& inputs) { return !inputs.gc.policy.empty(); },
          [](const CheckInputs& inputs, const Surroundings& /*surroundings*/, Report& report) {
            return gc::check(inputs.gc, report);
          }},
 };
 
-}  // namespace
+struct Part {
+  const Area* area;
+  Report report;
+  Status outcome;
+};
 
-std::vector<CheckDescription> all_checks() {
-  std::vector<CheckDescription> checks;
-  for (const Area& area : kAreas) std::ranges::copy(area.checks(), std::back_inserter(checks));
-  return checks;
-}
-
-Status run_areas(const std::vector<std::string>& names, const CheckInputs& inputs, const Surroundings& surroundings,
-                 Report& report) {
+Result<std::vector<Part>> choose(const std::vector<std::string>& names, const CheckInputs& inputs,
+                                 const Report& report) {
   std::vector<std::string_view> known;
   std::ranges::transform(kAreas, std::back_inserter(known), &Area::name);
   for (const std::string& name : names) {
     if (std::ranges::find(known, name) == known.end())
       return fail("no area is named {}; the areas are: {}", quote(name), fmt::join(known, ", "));
   }
-  const bool audits = !inputs.admission.audit.resources.empty();
+  std::vector<Part> parts;
   for (const Area& area : kAreas) {
-    const bool is_named = is_among(area.name, names) || (audits && area.name == "admission");
-    if (area.name == "gc" ? !is_named && inputs.gc.policy.empty() : !names.empty() && !is_named) continue;
-    if (!area.needs_a_cluster || !inputs.limits.is_offline()) {
-      TRY(area.run(inputs, surroundings, report));
-    } else if (is_named) {
+    const bool is_named = is_among(area.name, names) || area.is_asked_for(inputs);
+    const bool can_run = area.reads != Area::Reads::kCluster || !inputs.limits.is_offline();
+    if (is_named && !can_run)
       return fail("{} is judged from a cluster, so it can't go with -f or --capture", area.name);
+    if (is_named || (names.empty() && can_run && area.reads != Area::Reads::kHosts))
+      parts.push_back({&area, report.empty_part()});
+  }
+  return parts;
+}
+
+Status run_at_once(std::vector<Part>& parts, CheckInputs inputs, const Surroundings& surroundings) {
+  SharedPodList pods(parts[0].report.ignores().needs_labels());
+  const bool audits_pods = std::ranges::any_of(inputs.admission.audit.resources, [](const std::string& name) {
+    return is_among(lowercase(name), {"pods", "pod", "po"});
+  });
+  if (audits_pods && inputs.limits.scope.node.empty())
+    inputs.limits.shared_pods = inputs.admission.audit.shared_pods = &pods;
+  if (parts[0].area->reads != Area::Reads::kClusterOrFiles) inputs.admission.audit.shared_pods = nullptr;
+  std::vector<std::function<void()>> on_the_loop;
+  std::vector<std::future<void>> aside;
+  for (Part& part : parts) {
+    const auto run = [&] { part.outcome = part.area->run(inputs, surroundings, part.report); };
+    // Hosts are asked through ssh, which blocks, and shares nothing with the loop.
+    if (part.area->reads == Area::Reads::kHosts) {
+      aside.push_back(std::async(std::launch::async, run));
+    } else {
+      on_the_loop.emplace_back(run);
     }
+  }
+  if (on_the_loop.size() > 1) {
+    Client& client = *TRY(surroundings.connect());
+    client.share_replies();
+    client.loop().run_together(on_the_loop);
+  } else if (!on_the_loop.empty()) {
+    on_the_loop[0]();
+  }
+  for (auto& thread : aside) thread.get();
+  return {};
+}
+
+}  // namespace
+
+std::vector<CheckDescription> all_checks() {
+  std::vector<CheckDescription> checks;
+  for (const Area& area : kAreas) std::ranges::copy(area.checks(), std::back_inserter(checks));
+  checks.push_back(kAreaRan);
+  return checks;
+}
+
+std::vector<CheckDescription> checks_by_urgency() {
+  std::vector<CheckDescription> checks = all_checks();
+  // A weight matters only while the CPUs are busy.
+  const auto rank = [](const CheckDescription& check) {
+    return std::pair(std::ranges::find(kMostUrgent, check.id), check.id == limits::kCpuRequest);
+  };
+  std::ranges::stable_sort(checks, {}, rank);
+  return checks;
+}
+
+Status run_areas(const std::vector<std::string>& names, const CheckInputs& inputs, const Surroundings& surroundings,
+                 Report& report) {
+  std::vector<Part> parts = TRY(choose(names, inputs, report));
+  TRY(run_at_once(parts, inputs, surroundings));
+  for (const Part& part : parts) {
+    if (!part.outcome && !part.outcome.error().is_from_server) return part.outcome;
+  }
+  if (std::ranges::none_of(parts, [](const Part& part) { return part.outcome.has_value(); })) return parts[0].outcome;
+  for (Part& part : parts) {
+    report.absorb(std::move(part.report));
+    if (part.outcome) continue;
+    const std::string& cause = part.outcome.error().message;
+    report.add(
+        {.check = kAreaRan.id, .object = {.kind = "Area", .name = std::string(part.area->name)}, .reason = cause});
+    report.add_area({part.area->name, true, cause, true});
   }
   return {};
 }

@@ -21,7 +21,10 @@ struct CheckInputs {
 
 std::vector<CheckDescription> all_checks();
 
-// No names means every area.
+// Those whose findings most need a person come first.
+std::vector<CheckDescription> checks_by_urgency();
+
+// No names means every area. They run at once. One that a server fails is reported as such, unless all are.
 Status run_areas(const std::vector<std::string>& names, const CheckInputs& inputs, const Surroundings& surroundings,
                  Report& report);
 

@@ -33,7 +33,10 @@ Result<ExitCode> run_check(CheckFlags& flags) {
 }  // namespace
 
 Command check_command() {
-  return {"", "check", "Check every area, or those named", [](Flags& flags) -> Action {
+  return {"",
+          "check",
+          "Check every area, or those named",
+          [](Flags& flags) -> Action {
             const auto own = std::make_shared<CheckFlags>();
             flags.texts("AREA", "", own->areas, "limits, admission, rollout or gc");
             own->sources.declare(flags);
@@ -47,7 +50,8 @@ Command check_command() {
             flags.text("--ssh-config", "FILE", own->gc.ssh_config, "For ssh's -F");
             own->report.declare(flags);
             return [own] { return run_check(*own); };
-          }};
+          },
+          {"limits", "admission", "rollout", "gc"}};
 }
 
 Command limits_check_command() {

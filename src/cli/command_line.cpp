@@ -70,6 +70,31 @@ Result<Arranged> arrange(CLI::App& app, const std::vector<std::string>& argument
   return arranged;
 }
 
+// What may stand in place of the last of `words`, a line each. kubectl asks its plugins the same way.
+std::string complete(CLI::App& app, const std::map<const CLI::App*, std::vector<std::string>>& phrases,
+                     std::vector<std::string> words) {
+  const std::string last = words.empty() ? "" : words.back();
+  if (!words.empty()) words.pop_back();
+  const auto arranged = arrange(app, words);
+  if (!arranged) return "";  // such as a flag's value, for which the shell offers files
+  std::set<std::string> choices;
+  for (const CLI::App* command : subcommands_of(*arranged->command)) choices.insert(command->get_name());
+  for (const CLI::Option* option : arranged->command->get_options()) {
+    for (const std::string& name : last.starts_with('-') ? option->get_lnames() : std::vector<std::string>())
+      choices.insert("--" + name);
+  }
+  if (const auto own = phrases.find(arranged->command); own != phrases.end()) {
+    const auto starts_a_phrase = [&](const std::string& phrase) { return phrase.starts_with(words.back() + " "); };
+    const std::string lead = std::ranges::any_of(own->second, starts_a_phrase) ? words.back() + " " : "";
+    for (const std::string& phrase : own->second) {
+      if (phrase.starts_with(lead)) choices.emplace(split(std::string_view(phrase).substr(lead.size()), ' ').front());
+    }
+  }
+  std::string lines;
+  for (const std::string& choice : choices) lines += choice.starts_with(last) ? choice + "\n" : "";
+  return lines;
+}
+
 }  // namespace
 
 void Flags::toggle(const std::string& names, bool& target, const std::string& help) {
@@ -114,11 +139,17 @@ Result<ExitCode> run_command_line(const std::vector<std::string>& arguments, con
   app.require_subcommand(0, 1);  // or an argument such as `limits` would start a second command
   for (const CommandGroup& group : groups) app.add_subcommand(group.name, group.summary);
   std::map<const CLI::App*, Action> actions;
+  std::map<const CLI::App*, std::vector<std::string>> phrases;
   for (const Command& command : commands) {
     CLI::App* parent = command.group.empty() ? &app : app.get_subcommand(command.group);
     CLI::App* leaf = parent->add_subcommand(command.name, command.summary);
     Flags flags(*leaf);
     actions[leaf] = command.declare(flags);
+    phrases[leaf] = command.phrases;
+  }
+  if (!arguments.empty() && arguments[0] == "__complete") {
+    TRY(print(complete(app, phrases, {arguments.begin() + 1, arguments.end()})));
+    return ExitCode::kInForce;
   }
 
   Arranged arranged = TRY(arrange(app, arguments));

@@ -45,6 +45,7 @@ struct Command {
   std::string name;
   std::string summary;
   std::function<Action(Flags&)> declare;
+  std::vector<std::string> phrases;  // that may follow it, for a shell to complete
 };
 
 struct CommandGroup {

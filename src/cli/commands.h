@@ -25,5 +25,7 @@ Command rollout_abort_command();
 Command rollout_simulate_command();
 Command rollout_check_command();
 Command rollout_takeover_command();
+Command rollout_uninstall_command();
+Command rbac_command();
 
 }  // namespace inforce::cli

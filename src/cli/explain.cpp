@@ -51,13 +51,17 @@ Result<ExitCode> run_explain(const ExplainFlags& flags) {
 }  // namespace
 
 Command explain_command() {
-  return {"", "explain", "Say what a check means, or list them all", [](Flags& flags) -> Action {
+  std::vector<std::string> ids;
+  for (const CheckDescription& check : all_checks()) ids.emplace_back(check.id);
+  return {"", "explain", "Say what a check means, or list them all",
+          [](Flags& flags) -> Action {
             const auto own = std::make_shared<ExplainFlags>();
             flags.text("CHECK", "", own->name, "Such as limits/memory-limit");
             flags.text("-o,--output", "FORMAT", own->format, "table or json");
             own->cluster.declare(flags);  // unused here, but an alias may put them before any command
             return [own] { return run_explain(*own); };
-          }};
+          },
+          ids};
 }
 
 }  // namespace inforce::cli

@@ -76,7 +76,7 @@ class GcCommand {
 
  private:
   Status show(const Json& result, std::string (*render)(const Json&, bool)) const {
-    return print(format_ == Format::kJson ? gc::pretty(result) : render(result, flags_.is_full));
+    return print(format_ == Format::kJson ? pretty(result) : render(result, flags_.is_full));
   }
 
   static Result<std::optional<std::size_t>> count_if_given(std::string_view flag, const std::string& text) {
@@ -116,7 +116,7 @@ class GcCommand {
     if (records.empty() && !flags_.job_id.empty())
       return fail("no job {} is on record in {}", flags_.job_id, places_.state().string());
     if (records.empty()) {
-      TRY(print(format_ == Format::kJson ? gc::pretty({{"jobId", nullptr}, {"status", "never-run"}})
+      TRY(print(format_ == Format::kJson ? pretty({{"jobId", nullptr}, {"status", "never-run"}})
                                          : "No job is on record.\n"));
       return ExitCode::kUnknown;
     }
@@ -135,7 +135,7 @@ class GcCommand {
         TRY(count_if_given("--limit", flags_.limit)).value_or(flags_.is_full ? SIZE_MAX : kUsualRows);
     const Json result =
         TRY(gc::memory_distribution(TRY(flags_.cluster.surroundings()).connect(), cgroup_root_, resources, rows));
-    TRY(print(format_ == Format::kJson ? gc::pretty(result) : gc::render_distribution(result)));
+    TRY(print(format_ == Format::kJson ? pretty(result) : gc::render_distribution(result)));
     return ExitCode::kInForce;
   }
 
@@ -201,11 +201,16 @@ Result<ExitCode> run_gc(GcFlags& flags) {
 }  // namespace
 
 Command gc_command() {
-  return {"", "gc", "Retention and memory policy, here or on a node", [](Flags& flags) -> Action {
+  return {"",
+          "gc",
+          "Retention and memory policy, here or on a node",
+          [](Flags& flags) -> Action {
             const auto own = std::make_shared<GcFlags>();
             own->declare(flags);
             return [own] { return run_gc(*own); };
-          }};
+          },
+          {"retention plan", "plan", "run", "status", "policy status", "policy install", "policy uninstall",
+           "memory-distribution", "remote"}};
 }
 
 }  // namespace inforce::cli

@@ -74,7 +74,9 @@ std::string plan_as_text(const Repairs& repairs, bool is_on_the_node) {
       const limits::Write& write = attempt.write;
       if (number == 0) text += describe(write.finding.object) + "\n";
       text += fmt::format("  {}. {}{}\n", ++number, write.summary(),
-                          unit_of(write.cgroup).empty() ? "" : ", through systemd");
+                          write.tells_systemd             ? ", through systemd"
+                          : unit_of(write.cgroup).empty() ? ""
+                                                          : ", in the file alone, until systemd reloads");
     }
     if (number > 0 && !is_on_the_node) text += wrap_command("  run: ", printable(limits::Fixes::repair(one.pod)));
   }
@@ -115,11 +117,9 @@ std::string summary_of(const Repairs& repairs, bool is_confirmed, bool is_on_the
 
 ExitCode exit_code_of(const Repairs& repairs) {
   Report report({}, false);
-  const bool has_seen_an_end = count(repairs, State::kGone) > 0;
   for (Finding& finding : left_alone(repairs)) {
-    // A resize that is stuck is the kubelet's to end, and a pod's status lags behind its containers' end.
-    if (finding.check != limits::kResize && !(has_seen_an_end && finding.verdict == Verdict::kUnknown))
-      report.add(std::move(finding));
+    // A resize that is stuck is the kubelet's to end.
+    if (finding.check != limits::kResize) report.add(std::move(finding));
   }
   return count(repairs, State::kPlanned) + count(repairs, State::kFailed) > 0 ? ExitCode::kDrift : report.exit_code({});
 }

@@ -1,6 +1,7 @@
 // inforce limits resize
 #include <nlohmann/json.hpp>
 
+#include "base/pretty_json.h"
 #include "base/text.h"
 #include "cli/cluster_flags.h"
 #include "cli/commands.h"
@@ -47,7 +48,7 @@ std::string as_json(const Resized& result) {
     json["stages"].push_back({{"stage", stage}, {"seconds", std::chrono::duration<double>(time).count()}});
   json["findings"] = Json::array();
   for (const Finding& finding : result.findings) json["findings"].push_back(Json::parse(to_json_text(finding)));
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  return pretty(json);
 }
 
 std::string as_text(const Resized& result) {

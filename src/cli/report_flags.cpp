@@ -1,6 +1,7 @@
 #include "cli/report_flags.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "base/text.h"
 #include "check/areas.h"
@@ -8,6 +9,9 @@
 
 namespace inforce::cli {
 namespace {
+
+constexpr Duration kFirstPause = std::chrono::seconds(1);
+constexpr Duration kLongestPause = std::chrono::seconds(10);
 
 Result<std::set<Verdict>> parse_fail_on(const std::vector<std::string>& lists) {
   std::set<Verdict> verdicts;
@@ -23,35 +27,54 @@ Result<std::set<Verdict>> parse_fail_on(const std::vector<std::string>& lists) {
   return verdicts;
 }
 
+Status print_report(const Report& report, const std::string& format, const std::set<Verdict>& fail_on) {
+  return print_pieces([&](const Output& out) {
+    if (format == "table") write_table(report, stdout_takes_colour(), out);
+    if (format == "json") write_json(report, out);
+    if (format == "junit") write_junit(report, fail_on, out);
+    if (format == "prometheus") write_prometheus(report, wall_clock(), out);
+    if (format == "html") write_html(report, wall_clock(), out);
+  });
+}
+
 }  // namespace
 
 void ReportFlags::declare(Flags& flags) {
   flags.heading("Report");
-  flags.text("-o,--output", "FORMAT", format_, "table or json");
+  flags.text("-o,--output", "FORMAT", format_, "table, json, junit, prometheus or html");
   flags.toggle("--all", lists_in_force_, "List the findings that are in force too");
   flags.texts("--fail-on", "VERDICTS", fail_on_, "Exit 1 on these too: pending, warning or unknown, with commas");
   flags.text("--ignore", "FILE", ignore_file_, "Leave out the findings that this file lists");
+  flags.text("--wait", "TIME", wait_, "Repeat until nothing is drift, unknown or pending, for this long");
   cluster_.declare(flags);
 }
 
-Result<ExitCode> ReportFlags::run(const std::function<Status(const Surroundings&, Report&)>& fill) {
-  const Format format = TRY(parse_format(format_));
-  const auto fail_on = TRY(parse_fail_on(fail_on_));
+Result<ExitCode> ReportFlags::run(const Fill& fill) {
+  using Clock = std::chrono::steady_clock;
+  if (!is_among(format_, {"table", "json", "junit", "prometheus", "html"}))
+    return fail("-o: expected table, json, junit, prometheus or html, found {}", quote(format_));
+  auto fail_on = TRY(parse_fail_on(fail_on_));
+  const auto deadline = Clock::now() + (wait_.empty() ? Duration(0) : TRY(in_context("--wait", parse_duration(wait_))));
   const Surroundings surroundings = TRY(cluster_.surroundings());
-  Report report(TRY(load_ignores(ignore_file_)), lists_in_force_);
-
-  const Status filled = fill(surroundings, report);
-  surroundings.progress.clear();
-  TRY(filled);
-  report.sort();
-  TRY(print_pieces([&](const Output& out) {
-    if (format == Format::kJson) {
-      write_json(report, out);
-    } else {
-      write_table(report, stdout_takes_colour(), out);
+  const IgnoreList ignores = TRY(load_ignores(ignore_file_));
+  // What is still on its way at the end has not come in time.
+  if (!wait_.empty()) fail_on.insert(Verdict::kPending);
+  std::string last_said;
+  for (Duration pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
+    Report report(ignores, lists_in_force_, checks_by_urgency());
+    const Status filled = fill(surroundings, report);
+    surroundings.progress.clear();
+    const bool is_final = filled ? report.exit_code(fail_on) == ExitCode::kInForce : !filled.error().is_from_server;
+    if (is_final || Clock::now() >= deadline) {
+      TRY(filled);
+      report.sort();
+      TRY(print_report(report, format_, fail_on));
+      return report.exit_code(fail_on);
     }
-  }));
-  return report.exit_code(fail_on);
+    const std::string state = filled ? counts_in_words(report) : filled.error().message;
+    if (std::exchange(last_said, state) != state) surroundings.notify("waiting", state);
+    std::this_thread::sleep_until(std::min(Clock::now() + pause, deadline));
+  }
 }
 
 Result<IgnoreList> load_ignores(const std::string& path) {

@@ -14,7 +14,9 @@ class ReportFlags {
  public:
   // With the cluster's flags.
   void declare(Flags& flags);
-  Result<ExitCode> run(const std::function<Status(const Surroundings&, Report&)>& fill);
+  using Fill = std::function<Status(const Surroundings&, Report&)>;
+  // With --wait, `fill` is called again, each time with an empty report.
+  Result<ExitCode> run(const Fill& fill);
 
  private:
   ClusterFlags cluster_;
@@ -22,6 +24,7 @@ class ReportFlags {
   bool lists_in_force_ = false;
   std::vector<std::string> fail_on_;
   std::string ignore_file_;
+  std::string wait_;
 };
 
 // Empty for an empty path.

@@ -2,6 +2,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "base/pretty_json.h"
 #include "base/text.h"
 #include "cli/cluster_flags.h"
 #include "cli/commands.h"
@@ -24,13 +25,11 @@ std::string as_json(const Preflight& result) {
   using Json = nlohmann::ordered_json;
   Json obstacles = Json::array();
   for (const auto& [object, reason] : result.obstacles) obstacles.push_back({{"object", object}, {"reason", reason}});
-  return Json{{"schema", "inforce.takeover/v1"},
-              {"done", result.steps.empty()},
-              {"rollouts", result.rollouts},
-              {"obstacles", obstacles},
-              {"steps", result.steps}}
-             .dump(2, ' ', true, Json::error_handler_t::replace) +
-         "\n";
+  return pretty(Json{{"schema", "inforce.takeover/v1"},
+                     {"done", result.steps.empty()},
+                     {"rollouts", result.rollouts},
+                     {"obstacles", obstacles},
+                     {"steps", result.steps}});
 }
 
 std::string as_text(const Preflight& result) {

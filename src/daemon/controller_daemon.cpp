@@ -4,7 +4,7 @@
 
 #include "daemon/health.h"
 #include "daemon/http_server.h"
-#include "daemon/metrics.h"
+#include "report/metrics.h"
 #include "rollout/controller.h"
 #include "rollout/kruise.h"
 #include "rollout/review.h"
@@ -17,7 +17,6 @@ namespace {
 using Clock = EventLoop::Clock;
 using std::chrono::seconds;
 
-constexpr const char* kSecretName = "inforce-webhook";
 constexpr Duration kUpkeepPeriod = seconds(10);
 constexpr Duration kRetryPause = seconds(1);
 constexpr Duration kKruisePeriod = seconds(60);
@@ -115,8 +114,8 @@ class Daemon {
   }
 
   Status keep_certificate() {
-    Authorities fresh = TRY(
-        keep_authorities(client_, options_.registration.namespace_name, kSecretName, options_.certificate_lifetime));
+    Authorities fresh = TRY(keep_authorities(client_, options_.registration.namespace_name, rollout::kSecretName,
+                                             options_.certificate_lifetime));
     if (fresh.signer.certificate != authorities_.signer.certificate) {
       TRY(server_.use_certificate(TRY(make_serving_pair(fresh.signer, options_.registration.host(), client_.now()))));
       metrics_.set(kExpiry, static_cast<double>(fresh.signer.expiry.time_since_epoch().count()));

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "daemon/http_server.h"
-#include "daemon/metrics.h"
+#include "report/metrics.h"
 
 namespace inforce {
 

@@ -66,8 +66,7 @@ Result<Json> memory_distribution(const Result<Client*>& client, const std::strin
   for (const ProcessMemory& process : largest(read_process_memory(), most, by_use))
     result["processes"].push_back(with_use({{"pid", process.pid}, {"name", process.name}}, process.use));
 
-  resources.insert(resources.begin(), {"pods", "secrets", "configmaps", "jobs.batch", "pipelineruns.tekton.dev",
-                                       "taskruns.tekton.dev", "workflows.argoproj.io"});
+  resources.insert(resources.begin(), kCountedResources.begin(), kCountedResources.end());
   Stored stored = read_cluster(client, resources);
   if (!cgroups) stored.notes.push_back(cgroups.error().message);
   for (const CgroupMemory& cgroup : largest(cgroups.value_or(std::vector<CgroupMemory>()), most, by_use)) {

@@ -3,12 +3,11 @@
 
 #include <nlohmann/json.hpp>
 #include <string>
+#include "base/pretty_json.h"
 
 namespace inforce::gc {
 
 using Json = nlohmann::ordered_json;
-
-inline std::string pretty(const Json& json) { return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"; }
 
 // What is absent reads as null.
 inline const Json& at(const Json& json, const char* key) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/stop_signals.h"
 #include "base/text.h"
 #include "host/cgroup_folder.h"
 #include "host/cgroup_tree.h"
@@ -134,15 +135,17 @@ Status CgroupWriter::write_through_systemd(Knob knob, Limit value) const {
   for (const char* file : kBystanders) {
     if (node_.version == 2) kept.push_back({memory, file, memory.text(file)});
   }
-  TRY(set_unit_properties(paths_.systemd_socket, unit_of(cgroup_), properties));
+  const HeldSignals held;
+  // It may have acted even if no reply came.
+  Status told = set_unit_properties(paths_.systemd_socket, unit_of(cgroup_), properties);
   for (const auto& [folder, file, text] : kept) {
     if (!text.empty() && folder.text(file) != text)
       TRY(in_context("putting back what systemd changed", folder.write(file, text)));
   }
-  return {};
+  return told;
 }
 
-Status CgroupWriter::write(Knob knob, Limit value) const {
+Status CgroupWriter::write(Knob knob, Limit value, bool tells_systemd) const {
   const Folder own = TRY(open(knob));
   // crun's child binds too; see merge_child. On v1 a child's quota may never be above its parent's.
   const auto child = open(knob, "/container");
@@ -150,7 +153,7 @@ Status CgroupWriter::write(Knob knob, Limit value) const {
       !cgroup_.container_id.empty() && is_a_limit(knob) && child ? child->read(knob).limit() : std::nullopt;
   const bool lowers_child = childs && value && *value < *childs;
   if (lowers_child) TRY(child->set(knob, value));
-  if (!unit_of(cgroup_).empty() && !own.is_a_copy() && property_of(knob, node_.version) != nullptr)
+  if (tells_systemd && !own.is_a_copy() && property_of(knob, node_.version) != nullptr)
     TRY(write_through_systemd(knob, value));
   TRY(own.set(knob, value));
   return childs && !lowers_child ? child->set(knob, value) : Status{};

@@ -25,8 +25,8 @@ class CgroupWriter {
   // A copy's files are written too, but systemd is not told of it.
   [[nodiscard]] bool is_a_copy() const;
   [[nodiscard]] bool is_gone() const;
-  // Through systemd if it owns the cgroup, then the file, which is read back. None is unlimited.
-  Status write(Knob knob, std::optional<std::int64_t> value) const;
+  // The file is read back. None is unlimited.
+  Status write(Knob knob, std::optional<std::int64_t> value, bool tells_systemd) const;
 
  private:
   class Folder;

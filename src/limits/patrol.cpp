@@ -110,7 +110,13 @@ class Patrol::Pass {
     std::map<std::string, Episodes::Episode*> ripe;
     bool is_settled = true;
     for (const Finding& finding : judgement.findings) {
-      if (options_.ignores.covers(finding)) continue;
+      if (options_.ignores.covers(finding)) {
+        // Drift that has come to be ignored has not ended.
+        if (const auto told = patrol_.drifting_.find(pod.uid);
+            told != patrol_.drifting_.end() && told->second.contains(key_of(pod, finding)))
+          patrol_.drifting_.erase(told);
+        continue;
+      }
       is_settled = is_settled && finding.verdict == Verdict::kWarning;
       const std::string key = key_of(pod, finding);
       if (Episodes::Episode* episode = ripe_episode(finding, key);
@@ -128,7 +134,7 @@ class Patrol::Pass {
     if (is_settled) {
       patrol_.repairer_.announce(pod, "LimitsInForce", "the kernel holds the declared limits again", false);
     } else {
-      still_drifting_.insert(pod.uid);
+      still_drifting_.insert(patrol_.drifting_.extract(pod.uid));
     }
     patrol_.repairer_.flush();
   }
@@ -150,7 +156,7 @@ class Patrol::Pass {
     }
     if (news.empty()) return;
     patrol_.repairer_.announce(pod, "LimitsDrift", in_words(news), true);
-    patrol_.drifting_.insert(pod.uid);
+    for (const Finding& finding : news) patrol_.drifting_[pod.uid].insert(key_of(current, finding));
   }
 
   void repair(const Pod& pod, const Judgement& judgement, const std::map<std::string, Episodes::Episode*>& ripe) {
@@ -199,7 +205,7 @@ class Patrol::Pass {
   NodeFacts node_;
   Clock::time_point now_ = Clock::now();
   Tally tally_;
-  std::set<std::string> still_drifting_;
+  decltype(Patrol::drifting_) still_drifting_;
   bool is_cut_off_ = false;  // one pod could not be read, so the rest need not each wait for that too
 };
 

@@ -45,7 +45,7 @@ class Patrol {
   const PatrolOptions& options_;
   Repairer repairer_;
   Episodes episodes_;
-  std::set<std::string> drifting_;  // the UIDs of pods whose drift has been told, and its end not yet
+  std::map<std::string, std::set<std::string>> drifting_;  // by pod UID, the keys whose end has not been told yet
   std::optional<KubeletConfig> kubelet_;
   std::optional<Episodes::Instant> kubelet_read_at_;
 };

@@ -60,6 +60,11 @@ void carry_out(Repairs& repairs, Repairer& repairer, const IgnoreList& ignores) 
       return false;
     };
     Repair done = repairer.repair(one.pod, one.kubelet, is_wanted);
+    // A cgroup that was there for the plan, and is not now, has ended before the pod's status says so.
+    const auto lacks_its_cgroup = [](const Finding& finding) {
+      return finding.verdict == Verdict::kUnknown && finding.evidence.empty();
+    };
+    if (std::ranges::none_of(one.repair.left_alone, lacks_its_cgroup)) std::erase_if(done.left_alone, lacks_its_cgroup);
     std::ranges::move(unplanned, std::back_inserter(done.left_alone));
     one.repair = std::move(done);
     stopped = one.repair.error;

@@ -1,6 +1,7 @@
 #include "limits/repair_plan.h"
 
 #include <algorithm>
+#include <map>
 
 #include "host/cgroup_writer.h"
 #include "limits/compare.h"
@@ -31,12 +32,28 @@ std::optional<std::int64_t> value_for(const Subject& subject, Knob knob, const A
   if (!amounts.declared || *amounts.declared > kUnlimitedAbove) return std::nullopt;
   if (knob == Knob::kQuota) {
     const auto period = subject.cgroup[Knob::kPeriod].limit();
-    return quota_of(*amounts.declared, period > 0 ? *period : 100'000, !unit_of(subject.cgroup).empty());
+    return quota_of(*amounts.declared, period > 0 ? *period : 100'000,
+                    subject.container == nullptr && !unit_of(subject.cgroup).empty());
   }
   if (amounts.unit == Unit::kWeight && subject.container != nullptr &&
       siblings_have_curved_weights(subject.pod, *subject.container, subject.node))
     return curved_weight_of(shares_of(container_limits(subject.pod, *subject.container).cpu_request));
   return amounts.declared;
+}
+
+// With any property, systemd sets a scope's device rules anew. That drops the devices that a hook has added, and on v1
+// denies all of them for a moment.
+bool is_safe_through_systemd(const Subject& subject) {
+  if (unit_of(subject.cgroup).empty()) return false;
+  return subject.container == nullptr ||
+         (subject.node.kernel.version != 1 && !subject.pod.has_devices && !subject.pod.runtime_class);
+}
+
+bool holds_a_quota(const Pod& pod, const NodeFacts& node) {
+  const auto has_one = [](const Cgroup* cgroup) { return cgroup != nullptr && (*cgroup)[Knob::kQuota].has_value(); };
+  return has_one(node.cgroup_of(pod)) || std::ranges::any_of(pod.containers, [&](const Container& container) {
+           return has_one(node.cgroup_of(container));
+         });
 }
 
 // Raise the pod, lower the containers, lower the pod, raise the containers. On v1, memory may never be above memsw.
@@ -67,11 +84,17 @@ std::string why_pod_is_left(const Pod& pod, const NodeFacts& node, const Judgeme
   return "";
 }
 
-std::string why_refused(const Write& write, int version, const RepairRules& rules) {
-  if (!write.lowers() || !rules.usage_of || (write.knob != Knob::kMemory && write.knob != Knob::kSwap)) return "";
+std::string why_refused(const Write& write, const Pod& pod, const NodeFacts& node, const RepairRules& rules) {
+  if (!write.lowers()) return "";
+  if (pod.static_hash)
+    return "the kubelet runs a static pod by its manifest, and a LimitRange or a webhook may have changed only the "
+           "mirror pod";
+  if (write.knob == Knob::kQuota && !write.old_value() && !node.kubelet && !holds_a_quota(pod, node))
+    return "the kubelet may be set to enforce no CPU limits, which --kubelet-config would tell";
+  if (!rules.usage_of || (write.knob != Knob::kMemory && write.knob != Knob::kSwap)) return "";
   const auto usage = rules.usage_of(write.cgroup, write.knob);
   if (!usage) return "its usage can't be read, so a lower limit might kill it";
-  if (write.knob == Knob::kMemory || version == 1) return why_too_tight(*write.value, *usage);
+  if (write.knob == Knob::kMemory || node.kernel.version == 1) return why_too_tight(*write.value, *usage);
   return *usage > *write.value ? fmt::format("{} of swap is in use", format_bytes(*usage)) : "";
 }
 
@@ -119,9 +142,16 @@ RepairPlan plan_repair(const Pod& pod, const NodeFacts& node, Judgement judgemen
     plan.left_alone.push_back(std::move(finding));
   };
   std::vector<Write> candidates;
+  std::map<std::string_view, int> containers_too_high;  // by check
   for (Finding& finding : judgement.findings) {
     const auto* check = std::ranges::find(kValueChecks, finding.check, &ValueCheck::id);
-    if (finding.verdict == Verdict::kInForce || !rules.is_wanted(pod, finding)) continue;
+    if (finding.verdict == Verdict::kInForce) continue;
+    const bool is_too_high = finding.verdict == Verdict::kDrift && finding.amounts && finding.amounts->declared &&
+                             finding.amounts->actual.value_or(kUnlimitedAbove) > finding.amounts->declared;
+    const bool is_a_limit_of_a_container =
+        !finding.object.container.empty() && (finding.check == kMemoryLimit || finding.check == kCpuLimit);
+    if (is_too_high && is_a_limit_of_a_container) ++containers_too_high[finding.check];
+    if (!rules.is_wanted(pod, finding)) continue;
     if (finding.verdict != Verdict::kDrift || check == kValueChecks.end()) {
       plan.left_alone.push_back(std::move(finding));
     } else if (!why_left.empty()) {
@@ -129,15 +159,20 @@ RepairPlan plan_repair(const Pod& pod, const NodeFacts& node, Judgement judgemen
     } else {
       const Container* container = container_of(pod, finding);
       const Cgroup& cgroup = *(container != nullptr ? node.cgroup_of(*container) : node.cgroup_of(pod));
-      const auto value = value_for({pod, container, cgroup, node}, check->knob, *finding.amounts);
-      candidates.push_back({std::move(finding), cgroup, check->knob, value});
+      const Subject subject{pod, container, cgroup, node};
+      const auto value = value_for(subject, check->knob, *finding.amounts);
+      candidates.push_back({std::move(finding), cgroup, check->knob, value, is_safe_through_systemd(subject)});
     }
   }
   std::ranges::stable_sort(candidates, {}, &place_of);
   for (Write& write : candidates) {
-    std::string why = why_refused(write, node.kernel.version, rules);
+    std::string why = why_refused(write, pod, node, rules);
+    const bool is_pods = write.cgroup.container_id.empty();
+    if (why.empty() && is_pods && write.lowers() && containers_too_high[write.finding.check] > 0)
+      why = "a container stays above its own limit, and would take what its siblings are promised";
     if (why.empty() && node.kernel.version == 1 && is_blocked(write, plan.writes))
       why = "memory may not be above memory and swap together, and the other of the two stays";
+    if (why.empty() && !is_pods && write.lowers()) --containers_too_high[write.finding.check];
     why.empty() ? plan.writes.push_back(std::move(write)) : leave(std::move(write.finding), why);
   }
   return plan;

@@ -12,6 +12,7 @@ struct Write {
   Cgroup cgroup;
   Knob knob = Knob::kMemory;
   std::optional<std::int64_t> value;  // as its file takes it; none is unlimited
+  bool tells_systemd = false;
 
   [[nodiscard]] std::optional<std::int64_t> old_value() const { return cgroup[knob].limit(); }
   [[nodiscard]] bool lowers() const { return value && (!old_value() || *value < *old_value()); }

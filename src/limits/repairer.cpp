@@ -77,7 +77,7 @@ Attempt Repairer::carry_out(const Pod& pod, const NodeCgroups& kernel, Write wri
                   spell(write.value), writer.is_a_copy() ? ", in a copy of the tree, which changes no kernel" : "");
   // First, so that the old value is on record whatever happens next.
   log_("write", fmt::format("pod {}/{}: {}", pod.namespace_name, pod.name, change));
-  const Status written = writer.write(write.knob, write.value);
+  const Status written = writer.write(write.knob, write.value, write.tells_systemd);
   if (written) {
     record(pod, "LimitRepaired", change, false);
     return {std::move(write), State::kDone};

@@ -3,28 +3,30 @@
 #include <algorithm>
 
 #include "limits/checks.h"
+#include "limits/kernel_units.h"
 
 namespace inforce::limits {
 namespace {
 
 // The status gives CPU as the runtime holds it, which is never below these, and memory perhaps in whole pages.
-bool status_agrees(const Resources& spec, const Resources& reported) {
-  const auto is_same_cpu = [](Quantity one, Quantity other, Millicores least) {
-    return std::max(one.millis(), least) == std::max(other.millis(), least);
-  };
-  return is_same_cpu(spec.cpu_request, reported.cpu_request, 2) &&
-         is_same_cpu(spec.cpu_limit, reported.cpu_limit, 10) && spec.memory_request == reported.memory_request &&
-         std::abs(spec.memory_limit.units() - reported.memory_limit.units()) < 65'536;
+bool status_shows(const Change& change, const Resources& reported) {
+  const Quantity shown = reported.*change.field();
+  const bool is_a_limit = change.side == "limits";
+  if (change.resource == "memory")
+    return is_a_limit ? is_same_but_for_pages(change.amount.units(), shown.units()) : shown == change.amount;
+  const Millicores least = is_a_limit ? 10 : 2;
+  return std::max(shown.millis(), least) == std::max(change.amount.millis(), least);
 }
 
 }  // namespace
 
 // From 1.33 nothing marks a resize that the kubelet has not yet seen, but the status then shows the old values.
-bool is_allocated(const Pod& pod, const Container& container) {
+bool is_allocated(const Pod& pod, const Container& container, const std::vector<Change>& changes) {
   if (pod.resize && pod.resize->stage != Resize::Stage::kInProgress) return false;
   if (!container.reported) return true;
   return pod.resize ? container.reported->memory_request == container.resources.memory_request
-                    : status_agrees(container.resources, *container.reported);
+                    : std::ranges::all_of(
+                          changes, [&](const Change& change) { return status_shows(change, *container.reported); });
 }
 
 KernelView view_of(const Judgement& judgement, const std::string& container, const std::vector<Change>& changes) {

@@ -7,7 +7,7 @@
 namespace inforce::limits {
 
 // Whether the node has granted the container's spec.
-bool is_allocated(const Pod& pod, const Container& container);
+bool is_allocated(const Pod& pod, const Container& container, const std::vector<Change>& changes);
 
 struct KernelView {
   std::vector<Finding> held;  // all on the changed resources, of the container and of the pod's own cgroup

@@ -50,6 +50,18 @@ Result<std::vector<Change>> parse_changes(const std::string& side, std::string_v
   return changes;
 }
 
+std::vector<Change> changes_in_effect(const Resources& in_force, const Resources& spec,
+                                      const std::vector<Change>& changes) {
+  std::vector<Change> all;
+  for (Change change :
+       {Change{"requests", "cpu"}, Change{"requests", "memory"}, Change{"limits", "cpu"}, Change{"limits", "memory"}}) {
+    const auto asked = std::ranges::find(changes, change.field(), &Change::field);
+    change.amount = asked != changes.end() ? asked->amount : spec.*change.field();
+    if (change.amount != in_force.*change.field()) all.push_back(std::move(change));
+  }
+  return all;
+}
+
 Result<const Container*> choose_container(const Pod& pod, const std::string& name) {
   std::vector<std::string> names;
   std::vector<const Container*> fitting;

@@ -22,6 +22,10 @@ struct Change {
 // From a list such as cpu=2,memory=none.
 Result<std::vector<Change>> parse_changes(const std::string& side, std::string_view list);
 
+// What the kubelet would then change: an earlier resize that still waits goes along.
+std::vector<Change> changes_in_effect(const Resources& in_force, const Resources& spec,
+                                      const std::vector<Change>& changes);
+
 // The one of that name; with no name, the only one.
 Result<const Container*> choose_container(const Pod& pod, const std::string& name);
 

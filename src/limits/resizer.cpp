@@ -98,7 +98,7 @@ class Resizer {
       };
       auto reply = patch("&dryRun=All");
       if (reply) {
-        if (Ending hazard = hazard_of(object, changes)) return hazard;
+        if (Ending hazard = hazard_of(object)) return hazard;
         reply = patch("");
       }
       if (reply) {
@@ -127,7 +127,9 @@ class Resizer {
                    "ask for other values, or change the workload's template, which replaces the pod"};
   }
 
-  Ending hazard_of(const Node& object, const std::vector<Change>& changes) {
+  Ending hazard_of(const Node& object) {
+    const Resources& in_force = pod_.resize && container_.reported ? *container_.reported : container_.resources;
+    const std::vector<Change> changes = changes_in_effect(in_force, container_.resources, options_.changes);
     const std::string resource = resource_that_restarts(object, container_, changes);
     if (!options_.allows_restart && (!resource.empty() || !kubelet_can_resize(object, container_))) {
       const std::string cause = resource.empty() ? "its kubelet shows no sign of resizing in place"
@@ -137,9 +139,9 @@ class Resizer {
                      "give --allow-restart to go ahead"};
     }
     const auto memory = std::ranges::find(changes, &Resources::memory_limit, &Change::field);
-    const Quantity before = container_.resources.memory_limit;
+    const Quantity before = in_force.memory_limit;
     const bool lowers =
-        memory != changes.end() && !memory->text.empty() && (before.is_zero() || memory->amount < before);
+        memory != changes.end() && !memory->amount.is_zero() && (before.is_zero() || memory->amount < before);
     if (!lowers || !resource.empty() || options_.ignores_usage) return std::nullopt;
     if (!usage_) usage_ = read_usage();
     const std::string why =
@@ -192,7 +194,7 @@ class Resizer {
                          fixes_.describe(pod)};
       return std::nullopt;
     }
-    if (!is_allocated(pod, container)) return wait_for_the_kubelet(pod);
+    if (!is_allocated(pod, container, options_.changes)) return wait_for_the_kubelet(pod);
     reach("allocated", "the node has granted them");
     return look_at_the_kernel(pod);
   }
@@ -241,7 +243,7 @@ class Resizer {
     // Only a spec that is still ours, and still granted, says anything of our values.
     const Container& container = *std::ranges::find(judged.containers, container_.name, &Container::name);
     if (!changes_for(container).empty() || container.state != Container::State::kRunning ||
-        !is_allocated(judged, container))
+        !is_allocated(judged, container, options_.changes))
       return std::nullopt;
     KernelView view = view_of(judge(*seen, {fixes_, true}), container_.name, options_.changes);
     if (view.wrong.empty() && view.unknown.empty() && !view.held.empty()) {

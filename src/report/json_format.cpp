@@ -50,8 +50,7 @@ void write_json(const Report& report, const Output& out) {
   };
   Json areas = Json::array();
   for (const AreaOutcome& area : report.areas()) {
-    areas.push_back(
-        {{"name", area.name}, {"status", area.is_applicable ? "checked" : "not-applicable"}, {"note", area.note}});
+    areas.push_back({{"name", area.name}, {"status", area.status()}, {"note", area.note}});
   }
   out(
       fmt::format("{{\n  \"schema\": \"inforce.report/v1\",\n  \"verdict\": \"{}\",\n  \"summary\": {},\n  \"areas\": "

@@ -15,6 +15,14 @@ void Report::add(Finding finding) {
   if (!is_in_force || lists_in_force_) findings_.push_back(std::move(finding));
 }
 
+void Report::absorb(Report&& part) {
+  if (findings_.empty()) findings_.swap(part.findings_);
+  std::ranges::move(part.findings_, std::back_inserter(findings_));
+  std::ranges::move(part.areas_, std::back_inserter(areas_));
+  for (std::size_t index = 0; index < counts_.size(); ++index) counts_.at(index) += part.counts_.at(index);
+  ignored_ += part.ignored_;
+}
+
 void Report::sort() {
   std::ranges::stable_sort(findings_, {}, [](const Finding& finding) {
     const ObjectRef& object = finding.object;

@@ -17,11 +17,22 @@ struct AreaOutcome {
   std::string_view name;
   bool is_applicable = true;
   std::string note;  // what was judged, or why nothing was
+  bool has_failed = false;
+
+  [[nodiscard]] std::string_view status() const {
+    return has_failed ? "failed" : is_applicable ? "checked" : "not-applicable";
+  }
 };
 
 class Report {
  public:
-  Report(IgnoreList ignores, bool lists_in_force) : ignores_(std::move(ignores)), lists_in_force_(lists_in_force) {}
+  // `checks` come in the order in which people should see their findings.
+  Report(IgnoreList ignores, bool lists_in_force, std::vector<CheckDescription> checks = {})
+      : ignores_(std::move(ignores)), lists_in_force_(lists_in_force), checks_(std::move(checks)) {}
+
+  // With the same settings, for one area to fill apart from the others.
+  [[nodiscard]] Report empty_part() const { return {ignores_, lists_in_force_}; }
+  void absorb(Report&& part);
 
   void add(Finding finding);
   // For findings that are in force and that nobody has asked to see, which are costly to spell out.
@@ -31,6 +42,7 @@ class Report {
   void sort();
 
   [[nodiscard]] const IgnoreList& ignores() const { return ignores_; }
+  [[nodiscard]] const std::vector<CheckDescription>& checks() const { return checks_; }
   [[nodiscard]] bool lists_in_force() const { return lists_in_force_; }
   [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
   [[nodiscard]] const std::vector<AreaOutcome>& areas() const { return areas_; }
@@ -42,6 +54,7 @@ class Report {
  private:
   IgnoreList ignores_;
   bool lists_in_force_;
+  std::vector<CheckDescription> checks_;
   std::vector<Finding> findings_;
   std::vector<AreaOutcome> areas_;
   std::array<std::size_t, kVerdicts.size()> counts_{};

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "report/blocks.h"
 #include "report/formats.h"
 #include "report/words.h"
 #include "report/wrap.h"
@@ -14,42 +15,6 @@ namespace {
 
 constexpr std::size_t kMostNamesShown = 3;
 constexpr std::size_t kWidestPartColumn = 36;
-
-// An object's findings, and the other objects of which just the same is said.
-struct Block {
-  std::vector<const Finding*> findings;
-  std::vector<const ObjectRef*> objects;
-};
-
-std::vector<Block> blocks_of(const Report& report) {
-  std::vector<Block> by_object;
-  std::map<std::string, std::size_t> places;
-  for (const Finding& finding : report.findings()) {
-    const auto [place, is_new] = places.try_emplace(describe(finding.object), by_object.size());
-    if (is_new) by_object.push_back({.objects = {&finding.object}});
-    by_object[place->second].findings.push_back(&finding);
-  }
-
-  // One dead kubelet or one missing right says the same of every pod.
-  std::vector<Block> blocks;
-  places.clear();
-  for (Block& block : by_object) {
-    std::string content;
-    bool can_fold = !report.lists_in_force();
-    for (const Finding* finding : block.findings) {
-      can_fold = can_fold && !finding->amounts && finding->verdict != Verdict::kDrift;
-      if (can_fold)
-        content += fmt::format("{}\n{}\n{}\n{}\n", finding->check, part_of(*finding), finding->reason, finding->fix);
-    }
-    const std::size_t place = can_fold ? places.try_emplace(content, blocks.size()).first->second : blocks.size();
-    if (place == blocks.size()) {
-      blocks.push_back(std::move(block));
-    } else {
-      blocks[place].objects.push_back(block.objects[0]);
-    }
-  }
-  return blocks;
-}
 
 class Table {
  public:
@@ -72,8 +37,11 @@ class Table {
       row("VERDICT ", "CHECK", part_heading_, has_amounts_ ? "DECLARED" : "", has_amounts_ ? "ACTUAL" : "");
     for (const Block& block : blocks_of(report_)) write_block(block);
     for (const AreaOutcome& area : report_.areas()) {
-      out_(wrap(
-          "", fmt::format("{}: {}{}", area.name, area.is_applicable ? "" : "not applicable: ", printable(area.note))));
+      out_(wrap("", fmt::format("{}: {}{}", area.name,
+                                area.has_failed      ? "could not run: "
+                                : area.is_applicable ? ""
+                                                     : "not applicable: ",
+                                printable(area.note))));
     }
     write_summary();
   }
@@ -96,13 +64,19 @@ class Table {
     out_(fmt::format("  {}\n", trim(fmt::format("{}  {:13}  {}", line, declared, actual))));
   }
 
-  void write_block(const Block& block) const {
-    for (const ObjectRef* object : std::span(block.objects).first(std::min(block.objects.size(), kMostNamesShown))) {
+  void write_heading(const Block& block) const {
+    if (block.is_one_workload) {
+      out_(styled(trim(wrap("", block.title())), "1") + "\n");
+      return;
+    }
+    for (const ObjectRef* object : std::span(block.objects).first(std::min(block.objects.size(), kMostNamesShown)))
       out_(styled(trim(wrap("", describe(*object))), "1") + "\n");
-    }
-    if (block.objects.size() > kMostNamesShown) {
+    if (block.objects.size() > kMostNamesShown)
       out_(fmt::format("and {} more (--all lists them), each with:\n", block.objects.size() - kMostNamesShown));
-    }
+  }
+
+  void write_block(const Block& block) const {
+    write_heading(block);
     const auto on_another_webhook = [&](const Finding* other) {
       return other->object.webhook != block.findings[0]->object.webhook;
     };
@@ -134,16 +108,9 @@ class Table {
   }
 
   void write_summary() const {
-    std::vector<std::string> counts;
-    for (const Verdict verdict : kVerdicts) {
-      if (report_.count(verdict) == 0) continue;
-      counts.push_back(
-          fmt::format("{} {}", report_.count(verdict), verdict == Verdict::kInForce ? "in force" : name_of(verdict)));
-    }
-    if (report_.ignored() > 0) counts.push_back(fmt::format("{} ignored", report_.ignored()));
+    const std::string counts = counts_in_words(report_);
     if (counts.empty()) return;
-    out_(fmt::format("Verdict: {} ({})\n", in_colour_of(report_.verdict(), name_of(report_.verdict())),
-                     fmt::join(counts, ", ")));
+    out_(fmt::format("Verdict: {} ({})\n", in_colour_of(report_.verdict(), name_of(report_.verdict())), counts));
   }
 
   const Report& report_;
@@ -158,5 +125,16 @@ class Table {
 }  // namespace
 
 void write_table(const Report& report, bool in_colour, const Output& out) { Table(report, in_colour, out).write(); }
+
+std::string counts_in_words(const Report& report) {
+  std::vector<std::string> counts;
+  for (const Verdict verdict : kVerdicts) {
+    if (report.count(verdict) == 0) continue;
+    counts.push_back(
+        fmt::format("{} {}", report.count(verdict), verdict == Verdict::kInForce ? "in force" : name_of(verdict)));
+  }
+  if (report.ignored() > 0) counts.push_back(fmt::format("{} ignored", report.ignored()));
+  return fmt::format("{}", fmt::join(counts, ", "));
+}
 
 }  // namespace inforce

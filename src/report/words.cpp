@@ -26,4 +26,21 @@ std::string format_amount(const std::optional<std::int64_t>& value, Unit unit) {
   return unit == Unit::kShares ? fmt::format("{} shares", *value) : fmt::format("weight {}", *value);
 }
 
+std::string markup_text(std::string_view text) {
+  const std::string plain = printable(text);
+  std::string escaped;
+  for (std::size_t at = 0; at < plain.size(); ++at) {
+    const std::string_view next = std::string_view(plain).substr(at, 3);
+    if (next == "\uFFFE" || next == "\uFFFF") {  // XML has no way to hold these
+      escaped += "\uFFFD";
+      at += 2;
+    } else if (contains("<>&\"'", next.substr(0, 1))) {
+      escaped += fmt::format("&#{};", static_cast<int>(plain[at]));
+    } else {
+      escaped += plain[at];
+    }
+  }
+  return escaped;
+}
+
 }  // namespace inforce

@@ -11,4 +11,7 @@ std::string describe(const ObjectRef& object);
 std::string part_of(const Finding& finding);
 std::string format_amount(const std::optional<std::int64_t>& value, Unit unit);
 
+// For the text of an element or of a quoted attribute, in HTML or XML.
+std::string markup_text(std::string_view text);
+
 }  // namespace inforce

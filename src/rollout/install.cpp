@@ -134,11 +134,18 @@ std::string Registration::host() const {
   return url->host.starts_with('[') ? std::string(between(url->host, "[", "]")) : url->host;
 }
 
+std::string home_of(const Node& webhook_configuration) {
+  return webhook_configuration["metadata"]["annotations"][kHome].text;
+}
+
+std::string lease_path(const std::string& home) {
+  return collection_path("coordination.k8s.io/v1", home, "leases") + "/" + kLeaseName;
+}
+
 Status check_no_twin_runs(Client& client, const Registration& registration) {
-  const Node stored = get_object(client, kWebhookPath).value_or(Node{});
-  const std::string& home = stored["metadata"]["annotations"][kHome].text;
+  const std::string home = home_of(get_object(client, kWebhookPath).value_or(Node{}));
   if (home.empty() || home == registration.namespace_name) return {};
-  const auto lease = get_object(client, collection_path("coordination.k8s.io/v1", home, "leases") + "/" + kLeaseName);
+  const auto lease = get_object(client, lease_path(home));
   if (lease ? !looks_held(*lease, client.now()) : lease.error().is_not_found()) return {};
   return fail(
       "another inforce controller seems to run in namespace {}; give that with -n to join it, or stop it and delete "

@@ -14,6 +14,7 @@ inline constexpr const char* kCrdPath =
 inline constexpr const char* kWebhookPath =
     "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/inforce";
 inline constexpr const char* kLeaseName = "inforce-controller";
+inline constexpr const char* kSecretName = "inforce-webhook";
 // On a CRD that Helm still counts as Kruise's, it has our webhook refuse the deletion.
 inline constexpr std::string_view kTakenOverLabel = "inforce.dev/taken-over";
 
@@ -32,6 +33,10 @@ struct Registration {
 
   [[nodiscard]] std::string host() const;
 };
+
+// The namespace of the controller that registered it, or "".
+std::string home_of(const Node& webhook_configuration);
+std::string lease_path(const std::string& home);
 
 // Fails if the webhook belongs to a controller that runs in another namespace, and so under another Lease.
 Status check_no_twin_runs(Client& client, const Registration& registration);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/pretty_json.h"
 #include "client/objects.h"
 #include "report/wrap.h"
 #include "rollout/install.h"
@@ -143,7 +144,7 @@ std::string to_json(const Snapshot& snapshot) {
         {"declared", now->canaries.declared}, {"actual", now->canaries.actual}, {"available", now->available_canaries}};
     json["total"] = {{"declared", now->total.declared}, {"actual", now->total.actual}, {"available", now->available}};
   }
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  return pretty(json);
 }
 
 std::optional<Ending> ending_of(const Snapshot& snapshot, const std::string& fingerprint, bool ends_at_a_pause) {

@@ -74,17 +74,24 @@ class Gateway:
         self.prefix = ""
         self.faults = []  # each answers one request in place of the server; None lets one through
         self.requests = []
+        self._decide = lambda _: False
+
+    def intercept(self, decide):
+        """From now on `decide` sees each request, and returns True if it has answered it."""
+        self._decide = decide
 
     def forward(self, request):
         tls = ssl.create_default_context(cafile=self.plane.authority.certificate)
         with contextlib.closing(http.client.HTTPSConnection("127.0.0.1", self.plane.port, context=tls)) as connection:
-            headers = {"Authorization": request.headers.get("Authorization", ""), "Content-Type": "application/json"}
+            headers = {name: request.headers.get(name, "") for name in ("Authorization", "Content-Type", "Accept")}
             connection.request(request.command, request.path.removeprefix(self.prefix), request.body or None, headers)
             reply = connection.getresponse()
             return reply.read(), reply.status
 
     def respond(self, request):
         self.requests.append((request.path, request.headers))
+        if self._decide(request):
+            return
         if self.faults and (fault := self.faults.pop(0)):
             fault(request)
         elif request.path.startswith(f"{self.prefix}/"):

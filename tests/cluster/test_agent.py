@@ -7,9 +7,10 @@ import pytest
 from blackbox import inforce
 from limits_scene import CopiedNode
 
-from lab import pods
 from lab.daemon import Daemon
 from lab.relay import Relay
+
+pytestmark = pytest.mark.threaded
 
 DRIFT = 'inforce_agent_findings{check="limits/memory-limit",verdict="drift"}'
 PENDING = DRIFT.replace("drift", "pending")
@@ -57,11 +58,9 @@ def test_drift_that_passes_within_the_grace_period_is_never_reported(kubelets, n
 def test_a_change_of_a_pod_starts_a_check(kubelets, name, tmp_path):
     node = CopiedNode(kubelets, name, tmp_path, "v2")
     with agent_on(node, "--interval=1h") as agent:
-        bigger = {"name": "nginx", "resources": pods.resources(limits="memory=256Mi")}
-        pod = node.plane.api.patch(f"{node.path}/resize", {"spec": {"containers": [bigger]}})
+        node.resize_spec("memory=256Mi")
         agent.wait("pending", lambda: agent.metric(PENDING) == 2)
-        pod["status"]["containerStatuses"][0]["resources"] = pod["spec"]["containers"][0]["resources"]
-        node.plane.api.replace(f"{node.path}/status", pod)
+        node.say_done()
         agent.wait("drift", lambda: agent.metric(DRIFT) == 2)
 
 
@@ -107,8 +106,7 @@ def test_it_does_nothing_while_the_api_server_is_away(kubelets, plane, name, tmp
         link.ports = []
         link.cut() if outage == "refused" else link.silence()
         # A resize that the agent doesn't hear of, and would undo.
-        bigger = {"name": "nginx", "resources": pods.resources(limits="memory=256Mi")}
-        plane.api.patch(f"{node.path}/resize", {"spec": {"containers": [bigger]}})
+        node.resize_spec("memory=256Mi")
         for file in (node.files[None, "memory-limit"], limit):
             file.write_text(f"{256 << 20}\n")
         agent.wait("it to notice", lambda: agent.log().count("no answer") >= 2)
@@ -126,3 +124,12 @@ def test_a_wrong_node_or_tree_stops_it_at_once(plane, tmp_path):
     agent = ["agent", "--kubeconfig", plane.kubeconfig, "--node", "typo", "--cgroup-root"]
     inforce(*agent, tmp_path).assert_error('nodes "typo" not found')
     inforce(*agent, tmp_path / "absent").assert_error("no such file")
+
+
+def test_drift_that_comes_to_be_ignored_gets_no_all_clear(kubelets, name, tmp_path):
+    node = CopiedNode(kubelets, name, tmp_path)
+    with agent_on(node, "--ignore", node.ignore_file(label="known")) as agent:
+        agent.wait("drift", lambda: agent.metric(DRIFT))
+        node.plane.api.patch(node.path, {"metadata": {"labels": {"known": "yes"}}})
+        agent.wait("the label", lambda: agent.metric("inforce_agent_ignored_findings") == 5)
+        assert node.events("LimitsInForce") == []

@@ -14,9 +14,9 @@ from lab import pods
 from lab.control_plane import control_plane, kubeconfig
 from lab.proxy import ConnectProxy
 from lab.recording import Recording
-from lab.support import PROJECT, inforce_binary
+from lab.support import inforce_binary
 
-PROBE = PROJECT / "build/client_probe"
+PROBE = inforce_binary().with_name("client_probe")
 
 
 def store_running_pods(plane, namespace, count, padding=0):

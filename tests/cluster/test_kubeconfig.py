@@ -15,7 +15,7 @@ from blackbox import check, execute
 from lab.control_plane import kubeconfig
 from lab.pki import Authority
 from lab.proxy import ConnectProxy
-from lab.support import PROJECT
+from lab.support import PROJECT, inforce_binary
 
 REFUSAL = re.compile(r'User \\?"([^"\\]+)\\?" cannot list resource .*?in the namespace \\?"([^"\\]+)')
 
@@ -296,7 +296,9 @@ def test_a_plugin_may_return_a_certificate_and_yields_to_a_token(bench):
 )
 def test_a_plugin_runs_again_only_on_expiry_or_401(bench, statuses, runs):
     config = bench.config(bench.plugin(*({"token": bench.plane.token} | status for status in statuses)))
-    outcome = execute([PROJECT / "build/client_probe", "get", "/api"], env={"KUBECONFIG": config}, stdin="\n" * 3)
+    outcome = execute(
+        [inforce_binary().with_name("client_probe"), "get", "/api"], env={"KUBECONFIG": config}, stdin="\n" * 3
+    )
     assert (outcome.stdout, len(bench.plugin_runs())) == ("ok\n" * 3, runs)
 
 

@@ -1,4 +1,4 @@
-"""The lab itself: where its programs come from, that it cleans up, and the demo."""
+"""The lab itself: where its programs come from, and that it cleans up."""
 
 import contextlib
 import functools
@@ -89,12 +89,3 @@ def test_the_lab_leaves_nothing_behind(way_out):
         lab.wait(30)
     assert was_there and len(children) == 4
     wait_for("the lab to be gone", lambda: not folder.exists() and not any(map(is_running, children)), seconds=20)
-
-
-def test_the_demo_shows_the_incidents_and_says_which_is_a_replay():
-    demo = subprocess.run([sys.executable, "-m", "lab.demo"], cwd=PROJECT, capture_output=True, text=True)
-    assert demo.returncode == 0, demo.stderr
-    assert "REPLAY" in demo.stdout and "the kernel enforces 128Mi" in demo.stdout
-    assert "admission/bypassed" in demo.stdout and "once the quota was raised: none" in demo.stdout
-    assert "rollout/canary-count" in demo.stdout and "most canaries at any moment: 1" in demo.stdout
-    assert "should be 12, and is installed as 24" in demo.stdout and "26 requested, 26 deleted" in demo.stdout

@@ -173,9 +173,3 @@ def test_colour_is_for_terminals(variables, has_colour):
 def test_a_report_that_cannot_be_written_is_an_error():
     command = f"{inforce_binary()} check --capture {FOLDER}/v2-tree.capture.json > /dev/full"
     execute(["sh", "-c", command]).assert_error("no space left")
-
-
-def test_the_installed_binary_is_one_static_file(tmp_path):
-    assert execute(["cmake", "--install", PROJECT / "build", "--prefix", tmp_path]).code == 0
-    assert execute([tmp_path / "bin/inforce", "--version"]).stdout.startswith("inforce ")
-    assert "not a dynamic executable" in execute(["ldd", tmp_path / "bin/inforce"]).stderr

@@ -7,7 +7,7 @@ from blackbox import execute
 
 from lab import pods
 from lab.api import ApiError
-from lab.support import PROJECT
+from lab.support import inforce_binary
 
 DECIMAL = {suffix: Fraction(1000) ** power for power, suffix in enumerate(["n", "u", "m", "", *"kMGTPE"], -3)}
 SUFFIXES = DECIMAL | {f"{letter}i": Fraction(1024) ** power for power, letter in enumerate("KMGTPE", 1)}
@@ -46,7 +46,7 @@ def as_the_server_reads(plane, text):
 def test_quantities_agree_with_the_api_server(each_version):
     seeded = random.Random(each_version.plane.version)
     texts = [generate(seeded) for _ in range(700)] + ["0", ".5", "9223372036854775807", "8Ei", "0.1n", "1K", "1e", "e3"]
-    ours = execute([PROJECT / "build/client_probe", "quantities"], stdin="\n".join(texts)).stdout.split()
+    ours = execute([inforce_binary().with_name("client_probe"), "quantities"], stdin="\n".join(texts)).stdout.split()
     refused = 0
     for text, our_text in zip(texts, ours, strict=True):
         theirs = as_the_server_reads(each_version.plane, text)

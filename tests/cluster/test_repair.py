@@ -6,8 +6,6 @@ import pytest
 from blackbox import inforce
 from limits_scene import CopiedNode, writes
 
-from lab import pods
-
 MI = 1 << 20
 INCIDENT_WRITES = [
     (None, "memory-limit", "max"),
@@ -110,13 +108,10 @@ def before_the_third_write(gateway, node, act):
     reads = []
 
     def step_in(request):
-        gateway.faults.append(step_in)
         reads.extend([request.path] if request.path == node.path else [])
-        if request.path == node.path and len(reads) >= 3 and act(request):
-            return
-        request.reply(*gateway.forward(request), {"Content-Type": "application/json"})
+        return request.path == node.path and len(reads) >= 3 and act(request)
 
-    gateway.faults = [step_in] * 8
+    gateway.intercept(step_in)
     return node.repair("--confirm", kubeconfig=gateway.kubeconfig())
 
 
@@ -135,8 +130,7 @@ def test_a_spec_that_changes_in_mid_repair_stops_it(healthy, gateway):
             healthy.files[container, key].write_text(f"{text}\n")
 
     def resize(_):
-        bigger = {"name": "nginx", "resources": pods.resources(limits="memory=1Gi,cpu=2")}
-        healthy.plane.api.patch(f"{healthy.path}/resize", {"spec": {"containers": [bigger]}})
+        healthy.resize_spec("memory=1Gi,cpu=2")
 
     outcome = before_the_third_write(gateway, healthy, resize)
     assert (outcome.code, [container for container, _, _ in writes(outcome)]) == (1, [None, None])
@@ -146,3 +140,12 @@ def test_a_server_that_fails_in_mid_repair_stops_it_and_a_second_run_completes_i
     outcome = before_the_third_write(gateway, incident, lambda request: request.reply(b"", 500) or True)
     assert (outcome.code, writes(outcome)) == (2, INCIDENT_WRITES[:2])
     assert writes(incident.repair("--confirm")) == INCIDENT_WRITES[2:]
+
+
+def test_a_container_that_ends_before_its_status_says_so_is_no_error(incident, gateway):
+    def end(_):
+        for check in ("memory-limit", "cpu-limit"):
+            shutil.rmtree(incident.files["nginx", check].parent)
+
+    outcome = before_the_third_write(gateway, incident, end)
+    assert (outcome.code, writes(outcome)) == (0, INCIDENT_WRITES[:2])

@@ -24,13 +24,6 @@ def start(node, *flags):
     return Background([inforce_binary(), "limits", "resize", "web", "-o", "json", *where, *flags])
 
 
-def say_done(node):
-    pod = node.plane.api.get(node.path)
-    pod["status"].pop("resize", None)
-    pod["status"]["containerStatuses"][0]["resources"] = pod["spec"]["containers"][0]["resources"]
-    node.plane.api.replace(f"{node.path}/status", pod)
-
-
 def stages(outcome):
     return [stage["stage"] for stage in outcome.report["stages"]]
 
@@ -42,7 +35,7 @@ def limits_of(node):
 def test_it_succeeds_only_once_the_kernel_holds_the_values(node):
     with start(node, *BIGGER) as running:
         running.wait_until_it_says("accepted:")
-        say_done(node)
+        node.say_done()
         outcome = running.finish()
     assert (outcome.code, outcome.report["outcome"], stages(outcome)) == (
         1,
@@ -118,3 +111,12 @@ def test_bad_usage_is_named(kubelets, name, tmp_path):
         ("cpu=-1", "above 0"),
     ]:
         resize(node, "-c", "app", "--limits", text).assert_error("--limits", cause)
+
+
+def test_usage_is_held_against_the_limit_in_force_and_not_one_that_waits(kubelets, name, tmp_path):
+    node = CopiedNode(kubelets, name, tmp_path, "v2", usage=99 * MI)
+    resize(node, "--limits", "memory=64Mi", "--ignore-usage", "--timeout=0")
+    node.set_status(conditions=[{"type": "PodResizePending", "status": "True", "reason": "Deferred"}])
+    for limits in ("memory=100Mi", "cpu=300m"):
+        outcome = resize(node, "--limits", limits, "--cgroup-root", node.tree, "--timeout=0")
+        assert outcome.report["outcome"] == "near-usage"

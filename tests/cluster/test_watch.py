@@ -11,7 +11,7 @@ from blackbox import Background
 
 from lab.control_plane import control_plane
 from lab.relay import Relay
-from lab.support import PROJECT, wait_for
+from lab.support import inforce_binary, wait_for
 
 
 def maps_of(namespace):
@@ -20,7 +20,7 @@ def maps_of(namespace):
 
 @contextlib.contextmanager
 def watching(kubeconfig, namespace, seconds=50):
-    command = [PROJECT / "build/client_probe", "watch", maps_of(namespace), str(seconds)]
+    command = [inforce_binary().with_name("client_probe"), "watch", maps_of(namespace), str(seconds)]
     with Background(command, {"KUBECONFIG": kubeconfig}) as probe:
         probe.wait_until_it_says("listed\n")
         yield probe

@@ -11,7 +11,7 @@ from lab import canary
 from lab.recording import FOLDER, Recording
 from lab.support import PROJECT
 
-BUILD = PROJECT / "build/fuzz"
+BUILD = PROJECT / "build/address"
 
 
 def seeds(target):

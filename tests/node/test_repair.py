@@ -86,7 +86,7 @@ def test_a_repair_that_is_killed_before_each_write_harms_nothing_and_a_later_run
         wrong = allowances()
         for runs in itertools.count(1):
             # Each write is logged first. The second line of the log passes this size, and SIGXFSZ then kills.
-            outcome = repair(node, "pair", "prlimit --core=0 --fsize=400", "2> /tmp/log")
+            outcome = repair(node, "pair", "prlimit --core=0 --fsize=345", "2> /tmp/log")
             assert all(value >= min(right[key], wrong[key]) for key, value in allowances().items())
             if outcome.code == 0:
                 break
@@ -99,7 +99,7 @@ def test_a_repair_that_is_killed_before_each_write_harms_nothing_and_a_later_run
         spoil(node, files)
         node.ssh("rm -f /tmp/pipe; mkfifo /tmp/pipe")
         folder = files[None, "cpu-limit"].rpartition("/")[0]
-        script = f"""exec 3<> /tmp/pipe; head -c $((65536 - 400)) /dev/zero >&3
+        script = f"""exec 3<> /tmp/pipe; head -c $((65536 - 345)) /dev/zero >&3
             inforce limits repair pair -n shop {node.tree_flags} --confirm -o json 2>&3 &
             until grep -q pipe_write /proc/$!/wchan; do sleep 0.2; done; touch /tmp/stuck
             while [ -e {folder} ] || [ -e {files[None, "memory-limit"]} ]; do sleep 0.2; done

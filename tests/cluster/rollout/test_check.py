@@ -8,7 +8,7 @@ from blackbox import execute, inforce
 
 from lab import canary, kruise
 from lab.control_plane import control_plane
-from lab.support import PROJECT
+from lab.support import inforce_binary
 
 VERSIONS = ["1.22.4", "1.34.3"]
 
@@ -114,7 +114,9 @@ def test_the_model_of_the_built_in_controller_agrees_with_the_real_one(version):
                 plane.api.merge(f"{path}/status", {"status": {"availableReplicas": chance.choice([0, count, count])}})
                 annotations = {"deployment.kubernetes.io/desired-replicas": desired}
                 scenes[-1]["sets"].append(plane.api.merge(path, {"metadata": {"annotations": annotations}}))
-        lines = execute([PROJECT / "build/model_probe"], stdin="\n".join(map(json.dumps, scenes))).stdout.splitlines()
+        lines = execute(
+            [inforce_binary().with_name("model_probe")], stdin="\n".join(map(json.dumps, scenes))
+        ).stdout.splitlines()
         modelled = {name: int(count) for name, count in map(str.split, lines)}
 
         def real():

@@ -14,6 +14,8 @@ from lab import canary
 from lab.api import ApiError
 from lab.relay import Relay
 
+pytestmark = pytest.mark.threaded
+
 WEBHOOK = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/inforce"
 USERS_STRATEGY = canary.deployment()["spec"]["strategy"]
 

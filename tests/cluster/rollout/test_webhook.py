@@ -12,6 +12,8 @@ from lab import canary, webhooks
 from lab.api import ApiError
 from lab.support import LabError
 
+pytestmark = pytest.mark.threaded
+
 SERVER_SIDE = ("apply", "--server-side", "-f", "-")
 WAYS = {"client-side": ("apply", "-f", "-"), "server-side": SERVER_SIDE, "replace": ("replace", "-f", "-")}
 

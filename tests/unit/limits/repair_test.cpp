@@ -12,11 +12,12 @@ namespace {
 using namespace std::chrono_literals;
 using namespace std::string_literals;
 
-RepairPlan plan_for(const Scene& scene) {
+RepairPlan plan_for(const Scene& scene, Bytes apps_usage = kMi) {
   const Observation observation = scene.observation();
   const NodeFacts node(observation);
   return plan_repair(scene.pod, node, judge_pod(scene.pod, node, kNow, {Fixes::offline()}),
-                     {[](const Pod&, const Finding&) { return true; }, [](const Cgroup&, Knob) { return kMi; }});
+                     {[](const Pod&, const Finding&) { return true; },
+                      [&](const Cgroup& cgroup, Knob) { return cgroup.container_id.empty() ? kMi : apps_usage; }});
 }
 
 std::int64_t held(const Cgroup& cgroup, Knob knob) { return cgroup[knob].limit().value_or(INT64_MAX); }
@@ -71,6 +72,40 @@ TEST(Repair, ValuesThatTheKubeletNeverGrantedAreNotWritten) {
   EXPECT_THAT(plan_for(scene).writes, IsEmpty());
   scene.pod.resize = std::make_shared<Resize>(Resize{Resize::Stage::kInProgress, kNow - 1h});
   EXPECT_EQ(plan_for(scene).writes.size(), 2U);
+}
+
+TEST(Repair, APodIsNotLoweredWhileItsContainerStaysTooHigh) {
+  Scene scene;
+  scene.set_both(Knob::kMemory, Reading::unlimited());
+  EXPECT_EQ(plan_for(scene).writes.size(), 2U);
+  EXPECT_THAT(plan_for(scene, 127 * kMi).writes, IsEmpty());
+}
+
+TEST(Repair, AStaticPodIsNeverLowered) {
+  Scene scene;
+  scene.pod.static_hash = std::make_shared<std::string>("hash");
+  scene.set_both(Knob::kMemory, Reading::unlimited());
+  EXPECT_THAT(plan_for(scene).writes, IsEmpty());
+}
+
+TEST(Repair, NoQuotaIsAddedOnTheWordOfAnotherPodsAlone) {
+  Scene scene;
+  scene.set_both(Knob::kQuota, Reading::unlimited());
+  scene.kernel.cgroups.push_back(Scene::cgroup("u-2", ""));
+  EXPECT_THAT(plan_for(scene).writes, IsEmpty());
+  scene.kubelet = KubeletConfig{};
+  EXPECT_EQ(plan_for(scene).writes.size(), 2U);
+}
+
+TEST(Repair, SystemdIsKeptFromAContainerWithDevices) {
+  Scene scene;
+  scene.kernel.cgroups[0].path = "/pod.slice";
+  scene.app_cgroup().path = "/pod.slice/c1.scope";
+  scene.set_both(Knob::kMemory, Reading::of(64 * kMi));
+  EXPECT_TRUE(plan_for(scene).writes.at(1).tells_systemd);
+  scene.pod.has_devices = pod_with("{containers: [{name: app, resources: {limits: {nvidia.com/gpu: 1}}}]}").has_devices;
+  EXPECT_TRUE(plan_for(scene).writes.at(0).tells_systemd);
+  EXPECT_FALSE(plan_for(scene).writes.at(1).tells_systemd);
 }
 
 TEST(Repair, AWeightIsOnTheScaleOfItsSiblings) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <random>
 
+#include "base/text.h"
 #include "rollout/built_in.h"
 #include "rollout/plan.h"
 #include "rollout/steps.h"
@@ -14,7 +15,8 @@ namespace {
 using Kind = Action::Kind;
 using Sets = std::vector<ReplicaSet>;
 
-constexpr unsigned kHistories = 100'000;
+// Fewer are asked for under sanitizers.
+const auto kHistories = parse_integer(environment("INFORCE_HISTORIES")).value_or(100'000);
 constexpr int kEvents = 24;
 
 void require(bool holds, const char* what) {

@@ -1,4 +1,4 @@
-#include "daemon/metrics.h"
+#include "report/metrics.h"
 
 #include <prometheus/counter.h>
 #include <prometheus/gauge.h>

@@ -1,4 +1,4 @@
-// A daemon's Prometheus metrics. Any thread may call these.
+// Prometheus metrics, of a daemon or of a report. Any thread may call these.
 #pragma once
 
 #include <map>

@@ -1,0 +1,67 @@
+groups:
+  - name: inforce
+    rules:
+      - alert: InforceLimitsDrift
+        expr: inforce_agent_findings{verdict="drift"} > 0 and ignoring (check, verdict) inforce_agent_synced == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.check }} is not in force on {{ $labels.node }}"
+          description: "Run: inforce limits check --node {{ $labels.node }}"
+      - alert: InforceLimitsUnknown
+        expr: inforce_agent_findings{verdict="unknown"} > 0
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.check }} can't be told on {{ $labels.node }}"
+      - alert: InforceRepairAbandoned
+        expr: inforce_agent_contested_values > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Repairs on {{ $labels.node }} don't last; see the Events with reason RepairAbandoned"
+      - alert: InforceAgentBlind
+        expr: inforce_agent_synced == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent on {{ $labels.node }} can't read its pods or its cgroup tree"
+      - alert: InforceDown
+        expr: up{job="inforce"} == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.pod }} does not answer"
+      - alert: InforceControllerHasNoLeader
+        expr: max(inforce_controller_caches_synced) == 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica leads, so releases stand still and don't follow their autoscalers
+      - alert: InforceControllerWritesFail
+        expr: sum(rate(inforce_controller_actions_total{result="error"}[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The controller's writes keep failing; the Rollouts' messages say why
+      - alert: InforceRolloutStuck
+        expr: max(inforce_rollouts_past_deadline) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A release is past its progress deadline
+          description: "Run: inforce rollout check -A"
+      - alert: InforceCertificateExpiring
+        expr: inforce_webhook_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+        for: 1h
+        labels: {severity: critical}
+        annotations:
+          summary: The webhook's certificate has not been renewed, and expires within a week
+      # From kube-state-metrics. A Job stays failed until it is deleted, so this goes by the last success.
+      - alert: InforceRetentionFailing
+        expr: >-
+          kube_cronjob_status_last_schedule_time{cronjob=~".*inforce.*-retention"} unless
+          kube_cronjob_status_last_successful_time >= kube_cronjob_status_last_schedule_time
+        for: 3h
+        labels: {severity: warning}
+        annotations:
+          summary: "The last runs of {{ $labels.cronjob }} have not succeeded"

@@ -1,0 +1,62 @@
+{{- $agent := .Values.agent }}
+{{- if $agent.enabled }}
+{{- $part := dict "root" . "part" "agent" "values" $agent "asRoot" $agent.repair }}
+{{- include "inforce.fixedRights" $part }}
+---
+apiVersion: v1
+kind: ConfigMap
+{{ include "inforce.metadata" $part }}
+data:
+  ignore.json: {{ dict "version" 1 "ignore" $agent.ignore | toJson | quote }}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+{{ include "inforce.metadata" $part }}
+spec:
+  selector:
+    matchLabels: {{- include "inforce.labels" $part | nindent 6 }}
+  updateStrategy: {rollingUpdate: {maxUnavailable: 10%}}
+  template:
+    metadata:
+      labels: {{- include "inforce.labels" $part | nindent 8 }}
+      annotations: {inforce.dev/ignore-sha256: {{ toJson $agent.ignore | sha256sum | quote }}}
+    spec:
+      {{- include "inforce.pod" $part | nindent 6 }}
+          args:
+            - agent
+            - --node=$(NODE)
+            - --cgroup-root=/host/cgroup
+            - --metrics-listen=:9464
+            - --ignore=/etc/inforce/ignore.json
+            - {{ printf "--grace=%v" $agent.grace | quote }}
+            - {{ printf "--interval=%v" $agent.interval | quote }}
+            {{- if $agent.repair }}
+            - --repair
+            - --systemd-socket=/host/systemd/private
+            {{- end }}
+            {{- if $agent.kubeletConfig }}
+            - --kubelet-config=/host/kubelet.yaml
+            {{- end }}
+          env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]
+          ports: [{name: metrics, containerPort: 9464}]
+          {{- include "inforce.probes" . | nindent 10 }}
+          volumeMounts:
+            - {name: config, mountPath: /etc/inforce}
+            - {name: cgroup, mountPath: /host/cgroup, readOnly: {{ not $agent.repair }}}
+            {{- if $agent.repair }}
+            - {name: systemd, mountPath: /host/systemd, readOnly: true}
+            {{- end }}
+            {{- if $agent.kubeletConfig }}
+            - {name: kubelet, mountPath: /host/kubelet.yaml, readOnly: true}
+            {{- end }}
+      volumes:
+        - {name: config, configMap: {name: {{ include "inforce.name" $part | quote }}}}
+        - {name: cgroup, hostPath: {path: /sys/fs/cgroup, type: Directory}}
+        {{- if $agent.repair }}
+        {{- /* The folder, since systemd makes its socket anew when it is upgraded. */}}
+        - {name: systemd, hostPath: {path: /run/systemd, type: DirectoryOrCreate}}
+        {{- end }}
+        {{- with $agent.kubeletConfig }}
+        - {name: kubelet, hostPath: {path: {{ quote . }}, type: File}}
+        {{- end }}
+{{- end }}

@@ -1,0 +1,45 @@
+{{- if .Values.controller.enabled }}
+{{- $part := dict "root" . "part" "controller" "values" .Values.controller }}
+{{- $labels := include "inforce.labels" $part | fromYaml | toJson }}
+{{- include "inforce.fixedRights" $part }}
+---
+apiVersion: v1
+kind: Service
+{{ include "inforce.metadata" $part }}
+spec:
+  selector: {{ $labels }}
+  ports: [{name: webhook, port: 443, targetPort: webhook}]
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+{{ include "inforce.metadata" $part }}
+spec:
+  maxUnavailable: 1
+  selector: {matchLabels: {{ $labels }}}
+---
+apiVersion: apps/v1
+kind: Deployment
+{{ include "inforce.metadata" $part }}
+spec:
+  replicas: {{ .Values.controller.replicas }}
+  selector: {matchLabels: {{ $labels }}}
+  strategy: {rollingUpdate: {maxUnavailable: 0}}
+  template:
+    metadata:
+      labels: {{ $labels }}
+    spec:
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector: {matchLabels: {{ $labels }}}
+      {{- include "inforce.pod" $part | nindent 6 }}
+          args:
+            - controller
+            - --install-crds
+            - --namespace={{ .Release.Namespace }}
+            - --service={{ include "inforce.name" $part }}
+            - --metrics-listen=:9464
+          ports: [{name: webhook, containerPort: 9443}, {name: metrics, containerPort: 9464}]
+          {{- include "inforce.probes" . | nindent 10 }}
+{{- end }}

@@ -1,0 +1,54 @@
+{{- if .Values.retention.enabled }}
+{{- $part := dict "root" . "part" "retention" "values" .Values.retention }}
+{{- $text := required "retention needs a policy: --set-file retention.policy=inforce-gc.yaml" .Values.retention.policy }}
+{{- $policy := fromYaml $text }}
+{{- if not $policy.retention }}{{ fail (printf "retention.policy has no retention rule %s" ($policy.Error | default "")) }}{{ end }}
+{{- $known := .Files.Get "files/retention-kinds.yaml" | fromYaml }}
+{{- $rules := dict "*" (list (dict "apiGroups" (list "") "resources" (list "namespaces") "resourceNames" (list "kube-system") "verbs" (list "get"))) }}
+{{- range $rule := $policy.retention }}
+  {{- $resource := lower $rule.resource }}
+  {{- range $name, $_ := $known }}{{ if hasPrefix (print $resource ".") $name }}{{ $resource = $name }}{{ end }}{{ end }}
+  {{- $verbs := dict $resource (list "delete" "list") }}
+  {{- range get $known $resource | default list }}{{ $_ := set $verbs . (list "list") }}{{ end }}
+  {{- range $rule.namespaces | default (list ($rule.namespace | default "*")) }}
+    {{- $home := toString . }}
+    {{- $lookup := dict "apiGroups" (list "") "resources" (list "namespaces") "verbs" (list "list") }}
+    {{- if ne $home "*" }}{{ $lookup = merge (dict "verbs" (list "get") "resourceNames" (list $home)) $lookup }}{{ end }}
+    {{- $_ := set $rules "*" (append (get $rules "*") $lookup | uniq) }}
+    {{- range $name, $allowed := $verbs }}
+      {{- $parts := splitList "." $name }}
+      {{- $entry := dict "apiGroups" (list (rest $parts | join ".")) "resources" (list (first $parts)) "verbs" $allowed }}
+      {{- $_ := set $rules $home (append (get $rules $home | default list) $entry | uniq) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- include "inforce.rights" (merge (dict "rules" $rules) $part) }}
+---
+apiVersion: v1
+kind: ConfigMap
+{{ include "inforce.metadata" $part }}
+data:
+  policy.yaml: {{ toJson $text }}
+---
+apiVersion: batch/v1
+kind: CronJob
+{{ include "inforce.metadata" $part }}
+spec:
+  schedule: {{ .Values.retention.schedule | quote }}
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      backoffLimit: 0
+      activeDeadlineSeconds: 21600
+      template:
+        metadata:
+          labels: {{- include "inforce.labels" $part | nindent 12 }}
+        spec:
+          restartPolicy: Never
+          {{- include "inforce.pod" $part | nindent 10 }}
+              args: [gc, run, --confirm, --retention-only, --policy=/etc/inforce/policy.yaml, --root=/state]
+              volumeMounts: [{name: policy, mountPath: /etc/inforce}, {name: state, mountPath: /state}]
+          volumes:
+            - {name: policy, configMap: {name: {{ include "inforce.name" $part | quote }}}}
+            - {name: state, emptyDir: {}}
+{{- end }}

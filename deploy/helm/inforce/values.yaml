@@ -1,0 +1,46 @@
+image:
+  repository: inforce # build it from the Dockerfile, and push it to your registry
+  tag: "" # the chart's appVersion
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Checks each node's limits against its kernel.
+agent:
+  enabled: true
+  repair: false # runs it as root, with the node's cgroup tree and systemd's socket
+  grace: 30s
+  interval: 2m
+  ignore: [] # the entries of an ignore file
+  kubeletConfig: "" # on the node, such as /var/lib/kubelet/config.yaml; the agent must be able to read it
+  nodeSelector: {}
+  tolerations: [{operator: Exists}]
+  priorityClassName: ""
+  resources:
+    requests: {cpu: 5m, memory: 24Mi}
+    limits: {memory: 96Mi}
+
+# Carries out Rollouts.
+controller:
+  enabled: false
+  replicas: 2
+  nodeSelector: {}
+  tolerations: []
+  priorityClassName: ""
+  resources:
+    requests: {cpu: 20m, memory: 64Mi}
+
+# Deletes finished runs by a policy.
+retention:
+  enabled: false
+  schedule: "@hourly" # in cron's form; the policy's own schedule is for systemd
+  policy: "" # its text: --set-file retention.policy=inforce-gc.yaml
+  nodeSelector: {}
+  tolerations: []
+  priorityClassName: ""
+  resources:
+    requests: {cpu: 20m, memory: 64Mi}
+
+# A PodMonitor and a PrometheusRule, which need the Prometheus Operator.
+monitoring:
+  enabled: false
+  labels: {} # by which your Prometheus selects them

@@ -1,0 +1,155 @@
+// inforce rbac
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/pretty_json.h"
+#include "base/text.h"
+#include "check/rights.h"
+#include "cli/cluster_flags.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+namespace inforce::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr const char* kGroup = "rbac.authorization.k8s.io";
+
+struct RbacFlags {
+  std::vector<std::string> words;
+  RightsQuery query;
+  bool all_namespaces = false;
+  std::string policy;
+  std::string cgroup_root;
+  std::string user;
+  std::string service_account;
+  std::string name;
+  std::string format = "yaml";
+  ClusterFlags cluster;
+};
+
+std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
+    for (const std::string_view name : split(list, ',')) names.emplace_back(trim(name));
+  }
+  return names;
+}
+
+Json rule_for(const std::string& resource, const std::string& name, const std::set<std::string>& verbs) {
+  if (resource.starts_with('/')) return {{"nonResourceURLs", Json::array({resource})}, {"verbs", verbs}};
+  const auto dot = std::min(resource.find('.'), resource.size());
+  Json rule{{"apiGroups", Json::array({resource.substr(std::min(dot + 1, resource.size()))})},
+            {"resources", Json::array({resource.substr(0, dot)})}};
+  if (!name.empty()) rule["resourceNames"] = Json::array({name});
+  rule["verbs"] = verbs;
+  return rule;
+}
+
+Result<Json> subjects_of(const RbacFlags& flags) {
+  Json subjects = Json::array();
+  if (!flags.user.empty()) subjects.push_back({{"apiGroup", kGroup}, {"kind", "User"}, {"name", flags.user}});
+  if (flags.service_account.empty()) return subjects;
+  const auto parts = split(flags.service_account, ':');
+  if (parts.size() != 2 || parts[0].empty() || parts[1].empty())
+    return fail("--service-account: expected NAMESPACE:NAME, found {}", quote(flags.service_account));
+  subjects.push_back({{"kind", "ServiceAccount"}, {"namespace", parts[0]}, {"name", parts[1]}});
+  return subjects;
+}
+
+// A ClusterRole, and a Role for each namespace, each with its binding if there is someone to bind.
+Json objects_for(const std::vector<Right>& rights, const std::string& name, const Json& subjects) {
+  std::map<std::string, std::map<std::pair<std::string, std::string>, std::set<std::string>>> verbs_by_place;
+  for (const Right& right : rights)
+    verbs_by_place[right.namespace_name][{right.resource, right.name}].insert(right.verbs.begin(), right.verbs.end());
+  Json objects = Json::array();
+  for (const auto& [home, verbs_by_target] : verbs_by_place) {
+    const std::string kind = home.empty() ? "ClusterRole" : "Role";
+    Json role{{"apiVersion", fmt::format("{}/v1", kGroup)}, {"kind", kind}, {"metadata", {{"name", name}}}};
+    if (!home.empty()) role["metadata"]["namespace"] = home;
+    Json binding = role;
+    for (const auto& [target, verbs] : verbs_by_target)
+      role["rules"].push_back(rule_for(target.first, target.second, verbs));
+    objects.push_back(std::move(role));
+    binding.update({{"kind", kind + "Binding"},
+                    {"roleRef", {{"apiGroup", kGroup}, {"kind", kind}, {"name", name}}},
+                    {"subjects", subjects}});
+    if (!subjects.empty()) objects.push_back(std::move(binding));
+  }
+  return objects;
+}
+
+// JSON is YAML too, so values stay in that form, and no name can become anything but text.
+std::string as_yaml(const Json& objects) {
+  const auto flow = [](const Json& value) { return value.dump(-1, ' ', true, Json::error_handler_t::replace); };
+  std::string text;
+  for (const Json& object : objects) {
+    text += "---\n";
+    for (const auto& [key, value] : object.items()) {
+      text += value.is_array() ? key + ":\n" : fmt::format("{}: {}\n", key, flow(value));
+      for (const Json& entry : value.is_array() ? value : Json::array()) {
+        std::string_view lead = "  - ";
+        for (const auto& [field, content] : entry.items())
+          text += fmt::format("{}{}: {}\n", std::exchange(lead, "    "), field, flow(content));
+      }
+    }
+  }
+  return objects.empty() ? "# This command needs no rights in a cluster.\n" : text;
+}
+
+Result<ExitCode> run_rbac(RbacFlags& flags) {
+  if (!is_among(flags.format, {"yaml", "table", "json"}))
+    return fail("-o: expected yaml or json, found {}", quote(flags.format));
+  RightsQuery& query = flags.query;
+  std::vector<std::string>& words = flags.words;
+  if (words.size() > 2 && words[0] == "gc" && words[1] == "remote") words.erase(words.begin() + 1, words.begin() + 3);
+  if (words.size() > 2 && words[0] == "admission" && words[1] == "audit") {
+    query.audited.insert(query.audited.end(), words.begin() + 2, words.end());
+    words.resize(2);
+  }
+  query.audited = split_lists(query.audited);
+  query.resources = split_lists(query.resources);
+  query.is_on_the_node = !flags.cgroup_root.empty();
+  if (flags.all_namespaces) query.namespace_name.clear();
+  if (!flags.policy.empty()) query.policy = TRY(gc::read_policy(flags.policy));
+  const auto rights = TRY(rights_for(fmt::format("{}", fmt::join(words, " ")), query));
+  const std::string name = flags.name.empty() ? fmt::format("inforce-{}", fmt::join(words, "-")) : flags.name;
+  const Json objects = objects_for(rights, name, TRY(subjects_of(flags)));
+  const Json list{{"apiVersion", "v1"}, {"kind", "List"}, {"items", objects}};
+  TRY(print(flags.format == "json" ? pretty(list) : as_yaml(objects)));
+  return ExitCode::kInForce;
+}
+
+}  // namespace
+
+Command rbac_command() {
+  return {"", "rbac", "Print the least role that a command needs",
+          [](Flags& flags) -> Action {
+            const auto own = std::make_shared<RbacFlags>();
+            flags.texts("COMMAND", "", own->words, "Such as `check`, `limits repair` or `admission audit pods`");
+            flags.text("--user", "NAME", own->user, "Bind it to this user too");
+            flags.text("--service-account", "NS:NAME", own->service_account, "Bind it to this service account too");
+            flags.text("--name", "NAME", own->name, "Of the role (inforce-COMMAND)");
+            flags.text("-o,--output", "FORMAT", own->format, "yaml or json");
+            flags.heading("How the command is run");
+            flags.text("-n,--namespace", "NAME", own->query.namespace_name, "In this namespace; otherwise in any");
+            flags.toggle("-A,--all-namespaces", own->all_namespaces, "In any namespace");
+            flags.texts("--audit", "RESOURCE", own->query.audited, "As `check` takes it");
+            flags.text("--policy", "FILE", own->policy, "The retention policy");
+            flags.text("--cgroup-root", "DIR", own->cgroup_root, "On a node, so that it needs no kubelet");
+            flags.texts("--resource", "RESOURCE", own->query.resources,
+                        "Of the witness; for a check, of policies' parameters");
+            flags.toggle("--before-1.32", own->query.resizes_by_patch,
+                         "On a cluster where a resize patches the pod itself");
+            own->cluster.declare(flags);  // unused here, but an alias may put them before any command
+            return [own] { return run_rbac(*own); };
+          },
+          commands_with_rights()};
+}
+
+}  // namespace inforce::cli

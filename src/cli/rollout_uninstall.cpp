@@ -1,0 +1,60 @@
+// inforce rollout uninstall
+#include <nlohmann/json.hpp>
+
+#include "base/pretty_json.h"
+#include "base/text.h"
+#include "cli/cluster_flags.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "report/wrap.h"
+#include "rollout/uninstall.h"
+
+namespace inforce::cli {
+namespace {
+
+struct UninstallFlags {
+  std::string home;
+  bool is_confirmed = false;
+  std::string timeout = "2m";
+  std::string format = "table";
+  ClusterFlags cluster;
+};
+
+Result<ExitCode> run_uninstall(UninstallFlags& flags) {
+  using Json = nlohmann::ordered_json;
+  const Format format = TRY(parse_format(flags.format));
+  const Duration timeout = TRY(in_context("--timeout", parse_duration(flags.timeout)));
+  Client& client = *TRY(TRY(flags.cluster.surroundings()).connect());
+  const std::string home = client.namespace_for(flags.home);
+  TRY(path_segment(home));
+  std::vector<std::string> left;
+  if (flags.is_confirmed) {
+    TRY(rollout::uninstall(client, home, timeout, [](const std::string& step) { print_notice("done", step); }));
+  } else {
+    for (const rollout::Removal& step : TRY(rollout::plan_uninstall(client, home))) left.push_back(step.description);
+  }
+  std::string text = left.empty() ? "Nothing of the controller's is left but the CRD and the Rollouts.\n"
+                                  : "Once the controller has stopped, --confirm will:\n";
+  for (const std::string& step : left) text += wrap("  - ", printable(step));
+  const Json json{{"schema", "inforce.uninstall/v1"}, {"done", left.empty()}, {"steps", left}};
+  TRY(print(format == Format::kJson ? pretty(json) : text));
+  return left.empty() ? ExitCode::kInForce : ExitCode::kDrift;
+}
+
+}  // namespace
+
+Command rollout_uninstall_command() {
+  return {"rollout", "uninstall", "Hand every Deployment back once the controller is gone; shows its plan first",
+          [](Flags& flags) -> Action {
+            const auto own = std::make_shared<UninstallFlags>();
+            flags.text("-n,--namespace", "NAME", own->home, "The controller's, if not the context's");
+            flags.toggle("--confirm", own->is_confirmed, "Carry the plan out");
+            flags.text("--timeout", "TIME", own->timeout,
+                       "How long to wait for the controller to stop, and to try again (2m)");
+            flags.text("-o,--output", "FORMAT", own->format, "table or json");
+            own->cluster.declare(flags);
+            return [own] { return run_uninstall(*own); };
+          }};
+}
+
+}  // namespace inforce::cli

@@ -1,0 +1,20 @@
+// Takes back all that the controller has put on a cluster, once it has stopped. The Rollouts and their CRD stay.
+#pragma once
+
+#include "client/client.h"
+
+namespace inforce::rollout {
+
+struct Removal {
+  std::string description;
+  Request request;
+};
+
+// In order. `home` is the controller's namespace. Fails if the webhook is that of a controller in another.
+Result<std::vector<Removal>> plan_uninstall(Client& client, const std::string& home);
+
+// Waits for the controller to stop, then plans and acts until nothing is left. It can be cut off, and run again.
+Status uninstall(Client& client, const std::string& home, Duration timeout,
+                 const std::function<void(const std::string&)>& tell);
+
+}  // namespace inforce::rollout

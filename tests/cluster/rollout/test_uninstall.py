@@ -1,0 +1,33 @@
+import pytest
+from blackbox import inforce
+
+from lab import canary
+
+WEBHOOK = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/inforce"
+
+
+def uninstall(app, *flags):
+    return inforce("rollout", "uninstall", *flags, env={"KUBECONFIG": app.plane.kubeconfig})
+
+
+@pytest.mark.parametrize(("state", "image"), [("idle", "v1"), ("in mid-release", "v2"), ("aborted", "v1")])
+def test_the_deployment_is_left_running_unpaused_and_free(frail, state, image):
+    frail.create() if state == "idle" else frail.release()
+    if state == "aborted":
+        frail.order("abort")
+        frail.wait_for_split(v1=8)
+    uninstall(frail, "--confirm", "--timeout=1s").assert_error("still runs")
+    uninstall(frail, "-n", "other").assert_error("namespace is default")
+    frail.controller.kill()
+    plan = uninstall(frail)
+    assert plan.code == 1 and f"hand back deployment {frail.name}/web" in plan.stdout and frail.api.find(WEBHOOK)
+
+    assert (uninstall(frail, "--confirm").code, uninstall(frail).code) == (0, 0)
+    frail.wait_for_hand_back(**{image: 8})
+    assert frail.spec()["strategy"] == canary.deployment()["spec"]["strategy"]
+    assert min(sum(counts.values()) for counts in frail.history) == 8
+    assert state != "aborted" or frail.most("v2") == 1
+    frail.set_image("v3")
+    frail.wait_for_split(v3=8)
+    frail.api.delete(frail.rollout)
+    assert frail.api.find(frail.rollout) is None

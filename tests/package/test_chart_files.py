@@ -1,0 +1,119 @@
+"""The chart as Helm renders it. tests/node/test_chart.py runs it."""
+
+import json
+import re
+
+import pytest
+import yaml
+from blackbox import execute, inforce
+from package_scene import CHART
+
+from lab import programs
+from lab.control_plane import control_plane
+from lab.support import PROJECT, run
+
+POLICY = """\
+version: 1
+configId: many
+retention:
+  - {name: a, namespace: ci, resource: pipelineruns, minAgeHours: 1}
+  - {name: b, namespaces: [ci, batch], resource: jobs.batch, minAgeHours: 1}
+  - {name: c, namespaceSelector: team=a, resource: workflows.argoproj.io, minAgeHours: 1}
+  - {name: d, namespace: "42", resource: taskruns.tekton.dev, minAgeHours: 1}
+  - {name: e, namespace: ci, resource: pods, minAgeHours: 1}
+  - {name: f, namespace: ci, resource: scans.example.com, minAgeHours: 1, finished: {condition: Done}}
+"""
+
+
+@pytest.fixture
+def everything(tmp_path):
+    (tmp_path / "policy.yaml").write_text(POLICY)
+    switches = "controller.enabled=true,retention.enabled=true,agent.repair=true,agent.kubeletConfig=/k"
+    return ["--set", switches, "--set-file", f"retention.policy={tmp_path}/policy.yaml"]
+
+
+def render(*flags):
+    return run([programs.helm(), "template", "inforce", CHART, "-n", "home", "--kube-version", "1.34.3", *flags])
+
+
+def objects_in(text):
+    return list(filter(None, yaml.safe_load_all(text)))
+
+
+def rights_in(objects):
+    return {
+        (
+            role["metadata"].get("namespace"),
+            *rule["apiGroups"],
+            *rule["resources"],
+            *rule.get("resourceNames", []),
+            verb,
+        )
+        for role in objects
+        for rule in role.get("rules", [])
+        for verb in rule["verbs"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("part", "command"),
+    [("agent", "agent"), ("controller", "controller"), ("uninstall", "rollout uninstall"), ("retention", "gc run")],
+)
+def test_each_part_has_just_the_rights_that_its_command_needs(everything, tmp_path, part, command):
+    own = [one for one in objects_in(render(*everything)) if one["metadata"]["name"] == f"inforce-{part}"]
+    needed = inforce("rbac", *command.split(), "-n", "home", "--policy", tmp_path / "policy.yaml", "-o", "json")
+    assert rights_in(own) == rights_in(needed.report["items"])
+
+
+def test_each_part_is_optional_and_a_misspelt_value_is_refused():
+    assert {one["metadata"]["name"] for one in objects_in(render())} == {"inforce-agent"}
+    assert objects_in(render("--set", "agent.enabled=false")) == []
+    for values in ("agent.repairs=true", "agent.repair=no", "retention.enabled=true"):
+        assert execute([programs.helm(), "template", CHART, "--kube-version", "1.34.3", "--set", values]).code != 0
+    assert inforce("--version").stdout.split()[1] == yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"]
+
+
+@pytest.mark.parametrize("version", ["1.22.4", "1.34.3"])
+def test_the_api_server_takes_all_of_it(everything, version):
+    run([programs.helm(), "lint", "--strict", CHART, "--kube-version", version, *everything])
+    with control_plane(version) as plane:
+        for namespace in ("home", "ci", "batch", "42"):
+            plane.ensure_namespace(namespace)
+        assert "daemonset.apps/inforce-agent created" in plane.kubectl(
+            "create", "-f", "-", stdin=render(*everything).encode()
+        )
+
+
+def test_promtool_takes_the_alerts_and_they_fire(tmp_path):
+    (rules,) = (
+        one for one in objects_in(render("--set", "monitoring.enabled=true")) if one["kind"] == "PrometheusRule"
+    )
+    (tmp_path / "rules.json").write_text(json.dumps(rules["spec"]))
+    drift = 'inforce_agent_findings{{node="{}",check="limits/cpu-limit",verdict="drift"}}'
+    series = {
+        drift.format("a"): 2,
+        drift.format("b"): 2,
+        'inforce_agent_synced{node="a"}': 1,
+        'inforce_agent_synced{node="b"}': 0,
+    }
+    series |= {'inforce_controller_caches_synced{pod="a"}': 1, 'inforce_controller_caches_synced{pod="b"}': 0}
+    firing = [
+        {"labels": f'{{alertname="{name}",node="{node}"}}', "value": 1}
+        for name, node in (("InforceLimitsDrift", "a"), ("InforceAgentBlind", "b"))
+    ]
+    test = {
+        "input_series": [{"series": name, "values": f"{value}+0x20"} for name, value in series.items()],
+        "interval": "1m",
+        "promql_expr_test": [
+            {
+                "expr": 'sum by (alertname, node) (ALERTS{alertstate="firing"})',
+                "eval_time": "15m",
+                "exp_samples": firing,
+            }
+        ],
+    }
+    (tmp_path / "test.json").write_text(json.dumps({"rule_files": ["rules.json"], "tests": [test]}))
+    run([programs.promtool(), "check", "rules", tmp_path / "rules.json"])
+    run([programs.promtool(), "test", "rules", tmp_path / "test.json"])
+    source = "".join(path.read_text() for path in (PROJECT / "src/daemon").glob("*.cpp"))
+    assert [name for name in re.findall(r"inforce_\w+", json.dumps(rules)) if f'"{name}"' not in source] == []

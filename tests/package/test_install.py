@@ -1,0 +1,111 @@
+"""The packages, and a build from a clone, installed outside the checkout."""
+
+import hashlib
+import json
+import os
+import shutil
+import tarfile
+
+import pytest
+from blackbox import INCIDENT_DRIFT, execute, inforce
+from limits_scene import CopiedNode
+from package_scene import make_packages, only
+
+from lab.control_plane import control_plane
+from lab.replay import replayed_kubelets
+from lab.support import PROJECT, run
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    return make_packages(tmp_path_factory.mktemp("packages"))
+
+
+@pytest.fixture(scope="module")
+def plane(tmp_path_factory):
+    with control_plane("1.34.3") as started, replayed_kubelets(started) as kubelets:
+        CopiedNode(kubelets, "shop", tmp_path_factory.mktemp("node"))
+        yield started
+
+
+@pytest.fixture
+def prefix(packages, tmp_path):
+    run(["tar", "-xzf", only(packages, "*.tar.gz"), "-C", tmp_path])
+    return tmp_path
+
+
+def on_path(prefix):
+    return {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "HOME": prefix}
+
+
+def assert_the_plugin_checks(plane, prefix):
+    command = [plane.programs / "kubectl", "inforce", "check", "-n", "shop", "-o", "json"]
+    outcome = execute(command, on_path(prefix) | {"KUBECONFIG": plane.kubeconfig}, cwd="/")
+    assert (outcome.code, outcome.drift()) == (1, INCIDENT_DRIFT)
+
+
+def test_the_tarball_holds_one_static_file_that_kubectl_finds(plane, prefix):
+    assert_the_plugin_checks(plane, prefix)
+    assert "not a dynamic executable" in execute(["ldd", prefix / "bin/inforce"]).stderr
+
+
+def test_dpkg_installs_and_removes_the_deb(plane, packages, tmp_path):
+    (tmp_path / "var/lib/dpkg").mkdir(parents=True)
+    dpkg = ["dpkg", f"--root={tmp_path}", "--force-not-root", "--force-bad-path", f"--log={tmp_path}/log"]
+    run([*dpkg, "--install", only(packages, "*.deb")])
+    assert_the_plugin_checks(plane, tmp_path / "usr")
+    run([*dpkg, "--purge", "inforce"])
+    assert not (tmp_path / "usr").exists()
+
+
+def test_a_build_from_a_clone_works(plane, tmp_path):
+    origin, clone = tmp_path / "origin", tmp_path / "clone"
+    shutil.copytree(PROJECT, origin, ignore=shutil.ignore_patterns("build", ".git", ".*_cache"))
+    git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@lab.invalid"]
+    for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"], ["clone", origin.as_uri(), clone]):
+        run([*git, *words])
+    run([clone / "run", "build"])
+    run(["cmake", "--install", clone / "build", "--prefix", tmp_path / "usr"])
+    shutil.rmtree(clone)
+    assert_the_plugin_checks(plane, tmp_path / "usr")
+
+
+def test_the_krew_manifest_and_the_sums_fit_the_files(packages):
+    (platform,) = json.loads((packages / "inforce.yaml").read_text())["spec"]["platforms"]
+    tarball = only(packages, "*.tar.gz")
+    assert (platform["uri"], platform["sha256"]) == (tarball.as_uri(), hashlib.sha256(tarball.read_bytes()).hexdigest())
+    with tarfile.open(tarball) as tar:
+        assert all(member.isfile() or member.isdir() for member in tar), "krew unpacks nothing else"
+        assert {file["from"] for file in platform["files"]} <= set(tar.getnames())
+    assert execute(["sha256sum", "--check", "SHA256SUMS"], cwd=packages).code == 0
+
+
+def test_the_man_page_has_every_command(prefix):
+    page = execute(["sh", "-c", "zcat share/man/man1/inforce.1.gz | groff -man -ww -Tascii -P-cbou"], cwd=prefix)
+    assert page.stderr == ""
+    assert all(text in page.stdout for text in ("inforce limits resize", "--allow-restart", "policy uninstall"))
+
+
+@pytest.mark.parametrize(
+    ("line", "choices"),
+    [("limits re", "repair resize"), ("gc policy ", "install status uninstall"), ("-n a check --wa", "--wait")],
+)
+def test_each_shell_completes(plane, prefix, line, choices):
+    words = " ".join(f"'{word}'" for word in ["inforce", *line.split(" ")])
+    count = len(line.split(" "))
+    scripts = {
+        "bash": f". share/bash-completion/completions/inforce; COMP_WORDS=({words}) COMP_CWORD={count}; "
+        "_inforce; echo ${COMPREPLY[*]}",
+        "zsh": f"words=({words}) CURRENT={count + 1}; compadd() {{ echo $choices; }}; . share/zsh/*/_inforce",
+        "fish": f"source share/fish/*/inforce.fish; complete -C 'inforce {line}'",
+    }
+    for shell, script in scripts.items():
+        assert execute([shell, "-c", script], on_path(prefix), cwd=prefix).stdout.split() == choices.split(), shell
+    asked = execute([plane.programs / "kubectl", "__complete", "inforce", *line.split(" ")], on_path(prefix))
+    assert asked.stdout.split() == [*choices.split(), ":0"]
+
+
+def test_the_docs_list_every_check():
+    page = (PROJECT / "docs/checks.md").read_text()
+    for check in inforce("explain", "-o", "json").report["checks"]:
+        assert f"| `{check['check']}` | {check['summary']} |" in page
