@@ -15,6 +15,7 @@ from lab.webhooks import VALIDATING, Webhooks
 
 CONTROLLERS = ("resourcequota",)
 _WRITERS = 4
+_RULES = [webhooks.resource_rule("pods"), webhooks.resource_rule("pods/ephemeralcontainers", operations=("UPDATE",))]
 
 
 def hungry_pod(name: str) -> Json:
@@ -33,13 +34,15 @@ class Race:
         self.namespace = namespace
         self.writes: list[Write] = []
         self.rule = webhooks.rule(
-            VALIDATING, f"{namespace}-gate", webhooks=[server.hook("gate", namespace, webhooks.deny_unless_allowed_pod)]
+            VALIDATING,
+            f"{namespace}-gate",
+            webhooks=[server.hook("gate", namespace, webhooks.deny_unless_allowed_pod, rules=_RULES)],
         )
         self.witness = plane.workspace.write("witness.json", json.dumps(hungry_pod("witness")))
         self._slowness = slowness
         self._is_slowed = threading.Event()
         self._slow_rule = webhooks.rule(
-            VALIDATING, f"{namespace}-slow", webhooks=[server.hook("slow", namespace, self._judge_slowly)]
+            VALIDATING, f"{namespace}-slow", webhooks=[server.hook("slow", namespace, self._judge_slowly, rules=_RULES)]
         )
         self._quota = f"/api/v1/namespaces/{namespace}/resourcequotas"
         self._is_over = threading.Event()

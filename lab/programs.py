@@ -1,4 +1,4 @@
-"""Finds or installs the programs that Debian lacks: Kubernetes, etcd, Helm, promtool and ruff."""
+"""Finds or installs the programs that are not installed with apt: Kubernetes, etcd, Helm, promtool and ruff."""
 
 import hashlib
 import os
@@ -14,7 +14,6 @@ KUBERNETES_PROGRAMS = ("kube-apiserver", "kube-controller-manager", "kube-schedu
 ETCD_RELEASE = "v3.5.21"
 RUFF_VERSION = "0.16.9"
 HELM_VERSION = "3.15.1"
-PROMETHEUS_VERSION = "2.34.0"
 _ARCH = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 
 
@@ -43,10 +42,17 @@ def helm() -> Path:
 
 
 def promtool() -> Path:
-    release = f"https://github.com/prometheus/prometheus/releases/download/v{PROMETHEUS_VERSION}"
-    name = f"prometheus-{PROMETHEUS_VERSION}.linux-{_ARCH}"
-    urls = f"{release}/{name}.tar.gz", f"{release}/sha256sums.txt"
-    return _one_program("prometheus", PROMETHEUS_VERSION, *urls, f"{name}/promtool")
+    """Debian's is part of the package prometheus, whose installation would start a server."""
+
+    def unpack(prefix: Path) -> None:
+        say(f"Will unpack promtool from Debian's package prometheus, into {prefix}")
+        prefix.mkdir()
+        run(["env", "-C", prefix, "apt-get", "download", "prometheus"])
+        (package,) = prefix.glob("*.deb")
+        run(["dpkg-deb", "--extract", package, prefix])
+        package.unlink()
+
+    return Path(shutil.which("promtool") or cached("promtool", unpack) / "usr/bin/promtool")
 
 
 def _one_program(package: str, version: str, url: str, checksums_url: str, member: str) -> Path:

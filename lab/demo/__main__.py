@@ -23,7 +23,7 @@ def main() -> None:
         gc.plant(plane)
         intruders = cleanup.enter_context(admission.planted(plane, server))
 
-        tell("Nothing in Kubernetes shows a fault. One command finds all four.")
+        tell("One command finds all four.")
         inforce(plane, CHECK, 1)
 
         cure_limits()

@@ -121,7 +121,7 @@ def test_a_manifest_is_unknown_and_says_what_it_lacks(files, tmp_path):
         (["limits", "chek"], 'no command "chek"'),
         (["check", "--nope"], "--nope"),
         (["check", "-n"], "-n needs a value"),
-        (["check", "-o", "xml"], "expected table or json"),
+        (["check", "-o", "xml"], "expected table, json,"),
         (["check", "--fail-on", "all"], "--fail-on"),
         (["check", "--request-timeout", "soon"], "expected a duration"),
         (["check", "-l", "a b"], "selector"),

@@ -31,10 +31,12 @@ class Scene:
             self.plane.grant(f"{user}-marker", ["get"], ["pods"], namespace)
         return user
 
-    def refusals(self, user):
+    def refusals(self, user, is_on_the_node=False):
+        """On a node, the kubelet's settings are asked for, and not needed."""
         entries = map(json.loads, self.log.read_text().splitlines())
         own = [entry for entry in entries if entry["user"]["username"] == user]
         assert own
+        own = [entry for entry in own if not (is_on_the_node and entry["requestURI"].endswith("/configz"))]
         return [
             entry["requestURI"]
             for entry in own
@@ -48,7 +50,7 @@ class Scene:
         outcome = inforce(
             *shlex.split(f"{command} {own}"), "--kubeconfig", self.plane.kubeconfig_for(user), cwd=self.folder
         )
-        assert (outcome.code, self.refusals(user)) == (code, []), outcome
+        assert (outcome.code, self.refusals(user, "--cgroup-root" in command)) == (code, []), outcome
         assert "unknown" not in outcome.stdout
         return outcome
 
@@ -101,7 +103,7 @@ def test_the_agent_is_refused_nothing(scene):
     agent = Daemon(scene.plane, "agent", *flags, kubeconfig=scene.plane.kubeconfig_for(user)).start()
     scene.plane.workspace.wait_for("a repair", lambda: len(node.events("LimitRepaired")) > repairs)
     assert agent.terminate() == 0
-    assert [path for path in scene.refusals(user) if not path.endswith("/configz")] == []
+    assert scene.refusals(user, is_on_the_node=True) == []
 
 
 def test_the_controller_and_the_commands_on_rollouts_are_refused_nothing(scene):

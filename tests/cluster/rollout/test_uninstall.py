@@ -17,7 +17,7 @@ def test_the_deployment_is_left_running_unpaused_and_free(frail, state, image):
         frail.order("abort")
         frail.wait_for_split(v1=8)
     uninstall(frail, "--confirm", "--timeout=1s").assert_error("still runs")
-    uninstall(frail, "-n", "other").assert_error("namespace is default")
+    uninstall(frail, "-n", "other").assert_error('namespace is "default"')
     frail.controller.kill()
     plan = uninstall(frail)
     assert plan.code == 1 and f"hand back deployment {frail.name}/web" in plan.stdout and frail.api.find(WEBHOOK)

@@ -149,7 +149,7 @@ TEST(DBus, SignalsArePassedOverAndAnErrorGivesItsText) {
 
 TEST(PackedPods, KeepEveryField) {
   Pod pod = pod_with(
-      "{nodeName: n, runtimeClassName: kata, os: {name: windows}, overhead: {cpu: 1m}, resources: {limits: {memory: "
+      "{nodeName: n1, runtimeClassName: kata, os: {name: windows}, overhead: {cpu: 1m}, resources: {limits: {memory: "
       "1Ei}}, initContainers: [{name: side, restartPolicy: Always}], containers: [{name: app, resources: {requests: "
       "{cpu: 0}}}]}");
   pod.workload = "Deployment/web";
