@@ -64,7 +64,9 @@ def store_incident(plane: ControlPlane, namespace: str) -> None:
         run = plane.api.create(runs_in(namespace), pipeline_run(f"old-{number}", 23 - number / 3))
         task = {"apiVersion": "tekton.dev/v1", "kind": "TaskRun", "metadata": owned_by(run)}
         task = plane.api.create(f"{TEKTON}/namespaces/{namespace}/taskruns", task)
-        plane.api.create(f"{core}/pods", pods.pod("task", pods.container()) | {"metadata": owned_by(task)})
+        plane.api.create(
+            f"{core}/pods", pods.pod("task", pods.container(), schedulerName="none") | {"metadata": owned_by(task)}
+        )
         plane.api.create(f"{core}/secrets", {"metadata": owned_by(run)})
 
 

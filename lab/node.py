@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import json
 import shutil
+import socket
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -79,6 +80,12 @@ class Node:
         port = self.plane.proxy.routes[service] = free_port()
         tunnel: list[str | Path] = ["ssh", "-F", self.ssh_config, "-N", "-L", f"127.0.0.1:{port}:{pod}", self.name]
         self.plane.workspace.start(f"tunnel-{port}", tunnel)
+
+        def is_open() -> bool:
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", port)) == 0
+
+        self.plane.workspace.wait_for("the tunnel", is_open)
 
     def kubelet_get(self, path: str) -> bytes:
         return self.plane.api.request("GET", f"/api/v1/nodes/{self.name}/proxy/{path}")
