@@ -63,8 +63,9 @@ def sha256_of(file: Path) -> str:
 
 def krew_manifest(tarball: Path, version: str, architecture: str) -> str:
     site = os.environ.get("INFORCE_RELEASE_URL", tarball.parent.as_uri()).rstrip("/")
+    in_go = {"armhf": "arm", "armel": "arm", "i386": "386", "ppc64el": "ppc64le"}
     platform = {
-        "selector": {"matchLabels": {"os": "linux", "arch": architecture}},
+        "selector": {"matchLabels": {"os": "linux", "arch": in_go.get(architecture, architecture)}},
         "uri": f"{site}/{tarball.name}",
         "sha256": sha256_of(tarball),
         "files": [{"from": "bin/inforce", "to": "."}, {"from": "share/doc/inforce/LICENSE", "to": "."}],

@@ -75,19 +75,16 @@ class Needs {
   }
 
   void admission_check() {
-    for (const char* resource : {kMutating, kValidating, kPolicies, kBindings, kSlices, "namespaces", "pods"})
+    for (const char* resource : {kMutating, kValidating, kPolicies, kBindings, "namespaces", "pods"})
       rights.push_back({{"list"}, resource});
-    for (const char* resource : {"services", "endpoints"}) rights.push_back({{"get"}, resource});
     if (!query_.resources.empty()) rights.push_back({{"get"}, kDefinitions});
-    on_each(query_.resources, {"get", "list"}, "");
+    backends_and_parameters();
   }
 
   void admission_audit() {
     if (query_.audited.empty()) outcome = fail("name a resource to audit, such as pods");
-    on_each(query_.audited, {"create", "list", "watch"}, scope_);
-    for (const char* resource : {kMutating, kValidating}) rights.push_back({{"list"}, resource});
-    for (const char* resource : {kPolicies, kBindings, "/metrics"}) rights.push_back({{"get"}, resource});
-    dry_runs_of(query_.audited);
+    one_audit();
+    on_each(query_.audited, {"watch"}, scope_);
   }
 
   void admission_wait() {
@@ -154,7 +151,8 @@ class Needs {
     rights.push_back({{"patch"}, kRolloutStatus});
     rights.push_back({{"get", "patch", "watch"}, kDeployments});
     rights.push_back({{"create", "delete", "list", "patch", "watch"}, kReplicaSets});
-    rights.push_back({{"update"}, "replicasets/scale.apps"});
+    // The first is for blockOwnerDeletion, on clusters that enforce the right to set it.
+    for (const char* resource : {"deployments/finalizers.apps", "replicasets/scale.apps"}) rights.push_back({{"update"}, resource});
     rights.push_back({{"create"}, "events"});
     // RBAC can't hold a creation to one name.
     for (const auto& [resource, home, name] : {std::tuple(kMutating, std::string(), "inforce"),
@@ -180,10 +178,24 @@ class Needs {
     limits_check();
     admission_check();
     rollout_check();
-    if (!query_.audited.empty()) admission_audit();
+    if (!query_.audited.empty()) one_audit();
   }
 
  private:
+  void backends_and_parameters() {
+    rights.push_back({{"list"}, kSlices});
+    for (const char* resource : {"services", "endpoints"}) rights.push_back({{"get"}, resource});
+    on_each(query_.resources, {"get", "list"}, "");
+  }
+
+  void one_audit() {
+    on_each(query_.audited, {"create", "list"}, scope_);
+    for (const char* resource : {kMutating, kValidating}) rights.push_back({{"list"}, resource});
+    for (const char* resource : {kPolicies, kBindings, "/metrics"}) rights.push_back({{"get"}, resource});
+    backends_and_parameters();
+    dry_runs_of(query_.audited);
+  }
+
   void kubelets() {
     if (!query_.is_on_the_node) rights.push_back({{"get"}, "nodes/proxy"});
   }

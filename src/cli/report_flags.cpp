@@ -1,6 +1,7 @@
 #include "cli/report_flags.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <thread>
 
 #include "base/text.h"
@@ -49,10 +50,15 @@ void ReportFlags::declare(Flags& flags) {
   cluster_.declare(flags);
 }
 
-Result<ExitCode> ReportFlags::run(const Fill& fill) {
+Result<ExitCode> ReportFlags::run(const Fill& fill, const std::vector<std::string>& files_it_reads) {
   using Clock = std::chrono::steady_clock;
   if (!is_among(format_, {"table", "json", "junit", "prometheus", "html"}))
     return fail("-o: expected table, json, junit, prometheus or html, found {}", quote(format_));
+  for (const std::string& file : files_it_reads) {
+    std::error_code unread;  // whoever opens it says why
+    if (!wait_.empty() && (file == "-" || std::filesystem::is_other(file, unread)))
+      return fail("--wait reads its files again and again, and {} can be read only once; save it first", quote(file));
+  }
   auto fail_on = TRY(parse_fail_on(fail_on_));
   const auto deadline = Clock::now() + (wait_.empty() ? Duration(0) : TRY(in_context("--wait", parse_duration(wait_))));
   const Surroundings surroundings = TRY(cluster_.surroundings());

@@ -16,7 +16,7 @@ class ReportFlags {
   void declare(Flags& flags);
   using Fill = std::function<Status(const Surroundings&, Report&)>;
   // With --wait, `fill` is called again, each time with an empty report.
-  Result<ExitCode> run(const Fill& fill);
+  Result<ExitCode> run(const Fill& fill, const std::vector<std::string>& files_it_reads = {});
 
  private:
   ClusterFlags cluster_;

@@ -16,15 +16,6 @@ using Json = nlohmann::json;
 // To the built-in controller this means that all are kept, the stable one too when it has no pods.
 constexpr Count kEndlessHistory = std::numeric_limits<std::int32_t>::max();
 
-// A held value that is sent back says nothing. Any other is the user's new wish.
-void take_wishes(UsersValues& saved, const Node& spec) {
-  const UsersValues sent = UsersValues::of(spec);
-  if (!sent.strategy.is_recreate) saved.strategy = sent.strategy;
-  if (!saved.strategy.is_recreate) saved.strategy.take(spec["strategy"]["rollingUpdate"]);
-  if (sent.history_limit != kEndlessHistory) saved.history_limit = sent.history_limit;
-  saved.is_paused = saved.is_paused && sent.is_paused;
-}
-
 bool has_label(const Node& object) { return object["metadata"]["labels"][kManagedLabel].text == "true"; }
 
 // `wanted` is absent to remove it.
@@ -40,6 +31,14 @@ void put_entry(Json& patch, const Node& sent, std::string_view map, std::string_
 }
 
 }  // namespace
+
+void take_wishes(UsersValues& saved, const Node& spec) {
+  const UsersValues sent = UsersValues::of(spec);
+  if (!sent.strategy.is_recreate) saved.strategy = sent.strategy;
+  if (!saved.strategy.is_recreate) saved.strategy.take(spec["strategy"]["rollingUpdate"]);
+  if (sent.history_limit != kEndlessHistory) saved.history_limit = sent.history_limit;
+  saved.is_paused = saved.is_paused && sent.is_paused;
+}
 
 Guarded guard(const Node& stored, const Node& sent, bool is_from_controller) {
   const Node& metadata = stored["metadata"];

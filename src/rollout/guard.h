@@ -20,6 +20,9 @@ struct Guarded {
   std::optional<UsersValues> restored;  // if a hold ends
 };
 
+// A held value that is sent back says nothing. Any other is the user's new wish.
+void take_wishes(UsersValues& saved, const Node& spec);
+
 // `sent` may be our own earlier result, as the server asks again if a later webhook changes it.
 Guarded guard(const Node& stored, const Node& sent, bool is_from_controller);
 

@@ -36,11 +36,16 @@ UsersValues UsersValues::of(const Node& deployment_spec) {
 }
 
 std::optional<Hold> Hold::of(const Node& deployment) {
-  const Node& text = deployment["metadata"]["annotations"][kHoldAnnotation];
-  if (!text.is_set() || deployment["spec"]["strategy"]["type"].text != "Recreate") return std::nullopt;
+  if (deployment["spec"]["strategy"]["type"].text != "Recreate") return std::nullopt;
   // The built-in controller copies annotations to ReplicaSets, and `kubectl rollout undo` copies them back.
   if (deployment["spec"]["paused"].text != "true" && !deployment["metadata"]["labels"][kManagedLabel].is_set())
     return std::nullopt;
+  return noted_on(deployment);
+}
+
+std::optional<Hold> Hold::noted_on(const Node& deployment) {
+  const Node& text = deployment["metadata"]["annotations"][kHoldAnnotation];
+  if (!text.is_set()) return std::nullopt;
   const auto fields = parse_object(text.text);
   if (!fields || !(*fields)["spec"].is_set()) return std::nullopt;
   // A copy of the Deployment counts its generations anew.

@@ -46,6 +46,8 @@ struct Hold {
 
   // None unless the annotation is there and the strategy is still Recreate, on a Deployment that is managed or paused.
   static std::optional<Hold> of(const Node& deployment);
+  // What the annotation says, whatever has become of the spec.
+  static std::optional<Hold> noted_on(const Node& deployment);
   [[nodiscard]] std::string annotation() const;
   bool operator==(const Hold&) const = default;
 };

@@ -18,15 +18,19 @@ using Json = nlohmann::json;
 
 constexpr Duration kPause = std::chrono::seconds(1);
 
+std::string secret_path(const std::string& home) {
+  return fmt::format("/api/v1/namespaces/{}/secrets/{}", url_encode(home), kSecretName);
+}
+
 // Null if there is none.
 ApiResult<Node> find_object(Client& client, const std::string& path) {
   auto found = get_object(client, path);
   return !found && found.error().is_not_found() ? Node{} : found;
 }
 
-ApiResult<Node> stable_template(Client& client, const Deployment& deployment) {
+ApiResult<Node> stable_template(Client& client, const Deployment& deployment, const Hold& hold) {
   const ListQuery query{replica_sets_in(deployment.meta.namespace_name), "",
-                        field_equals("metadata.name", deployment.hold->stable)};
+                        field_equals("metadata.name", hold.stable)};
   const std::vector<Node> sets = TRY(list_objects(client, query));
   if (sets.empty() || ReplicaSet::read(sets[0]).owner_uid != deployment.meta.uid) return Node{};
   Node pod_template = sets[0]["spec"]["template"];
@@ -36,20 +40,23 @@ ApiResult<Node> stable_template(Client& client, const Deployment& deployment) {
 
 ApiResult<Removal> hand_back_unaided(Client& client, const Node& object, const std::vector<Rollout>& rollouts) {
   const Deployment deployment = Deployment::read(object);
-  Json patch = Json::parse(
-      patch_for(object, {.restored = deployment.hold ? std::optional(deployment.hold->saved) : std::nullopt}));
+  // Without the webhook, an apply may have put the strategy back and left the rest of the hold.
+  std::optional<Hold> hold = Hold::noted_on(object);
+  if (hold) take_wishes(hold->saved, object["spec"]);
+  Json patch = Json::parse(patch_for(object, {.restored = hold ? std::optional(hold->saved) : std::nullopt}));
   patch.push_back({{"op", "add"}, {"path", "/metadata/resourceVersion"}, {"value", deployment.meta.version}});
-  std::string effect = deployment.hold ? "; it is in mid-release, and then rolls its template out to every pod" : "";
+  std::string effect = hold ? "; it is in mid-release, and then rolls its template out to every pod" : "";
   const bool is_aborted =
-      deployment.hold && std::ranges::any_of(rollouts, [&](const Rollout& rollout) {
+      hold && std::ranges::any_of(rollouts, [&](const Rollout& rollout) {
         const Position& at = rollout.status.position;
-        return at.is_aborted && at.release == deployment.hold->id && at.revision == deployment.fingerprint;
+        return at.is_aborted && at.release == hold->id && at.revision == deployment.fingerprint;
       });
   // Nothing would keep the template that was turned down from every pod.
-  if (const Node stable = is_aborted ? TRY(stable_template(client, deployment)) : Node{}; stable.is_set()) {
+  if (const Node stable = is_aborted ? TRY(stable_template(client, deployment, *hold)) : Node{}; stable.is_set()) {
     patch.push_back({{"op", "add"}, {"path", "/spec/template"}, {"value", Json::parse(to_json(stable))}});
     effect = " with its stable template, as its release was aborted";
   }
+  if (hold && hold->saved.is_paused) effect += "; but it stays paused, as it was before";
   return Removal{
       fmt::format("hand back deployment {}/{}{}", deployment.meta.namespace_name, deployment.meta.name, effect),
       {.method = "PATCH",
@@ -83,8 +90,7 @@ Result<std::vector<Removal>> plan_uninstall(Client& client, const std::string& h
   }
   if (TRY(find_object(client, lease_path(home))).is_set()) {
     steps.push_back({fmt::format("delete secret {}/{}", home, kSecretName),
-                     {.method = "DELETE",
-                      .target = fmt::format("/api/v1/namespaces/{}/secrets/{}", url_encode(home), kSecretName)}});
+                     {.method = "DELETE", .target = secret_path(home)}});
     steps.push_back(
         {fmt::format("delete lease {}/{}", home, kLeaseName), {.method = "DELETE", .target = lease_path(home)}});
   }
@@ -103,7 +109,10 @@ Status uninstall(Client& client, const std::string& home, Duration timeout,
     for (const auto& [description, request] : steps) {
       const auto reply = in_context(description, client.fetch(request));
       if (reply) tell(description);
-      if (!reply && !reply.error().is_not_found()) outcome = tl::unexpected<Error>(reply.error());
+      if (reply || reply.error().is_not_found()) continue;
+      outcome = tl::unexpected<Error>(reply.error());
+      // The Lease is what tells the next round that the Secret is left.
+      if (request.target == secret_path(home)) break;
     }
     return outcome;
   };

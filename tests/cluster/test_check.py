@@ -143,6 +143,11 @@ def test_the_areas_run_at_once(incident, gateway, name):
     assert inforce("check", "-n", name, "-o", "json", "--kubeconfig", gateway.kubeconfig()).drift() == INCIDENT_DRIFT
 
 
+@pytest.mark.parametrize("flags", ["-f -", "--policy -", "--capture /dev/stdin"])
+def test_it_does_not_wait_on_what_can_be_read_only_once(flags):
+    inforce("check", "--wait=1m", *flags.split(), stdin="{}").assert_error("read only once")
+
+
 def test_it_waits_until_all_is_in_force(incident, plane, name):
     arguments = ["check", "-n", name, *incident.flags, "-o", "json", "--kubeconfig", plane.kubeconfig]
     assert inforce(*arguments, "--wait=1s").drift() == INCIDENT_DRIFT

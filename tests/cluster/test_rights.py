@@ -62,6 +62,7 @@ def scene(tmp_path_factory):
     policy = {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": rules}
     (folder / "audit.json").write_text(json.dumps(policy))
     flags = {"audit-policy-file": folder / "audit.json", "audit-log-path": folder / "audit.log"}
+    flags["enable-admission-plugins"] = "OwnerReferencesPermissionEnforcement"
     with (
         control_plane("1.34.3", canary.CONTROLLERS, flags) as plane,
         canary.ready_pods(plane),

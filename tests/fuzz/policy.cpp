@@ -7,7 +7,7 @@ using namespace inforce::gc;
 void fuzz(const std::string& text) {
   const auto policy = parse_policy("file", text);
   if (!policy) return;
-  const std::string first = pretty(canonical(*policy));
+  const std::string first = inforce::pretty(canonical(*policy));
   const auto again = parse_policy("file", first);
-  require(again && pretty(canonical(*again)) == first);
+  require(again && inforce::pretty(canonical(*again)) == first);
 }

@@ -68,6 +68,8 @@ def test_each_part_has_just_the_rights_that_its_command_needs(everything, tmp_pa
 def test_each_part_is_optional_and_a_misspelt_value_is_refused():
     assert {one["metadata"]["name"] for one in objects_in(render())} == {"inforce-agent"}
     assert objects_in(render("--set", "agent.enabled=false")) == []
+    cleaning = objects_in(render("--set", "agent.enabled=false,controller.cleanUp=true"))
+    assert {one["metadata"]["annotations"]["helm.sh/hook"] for one in cleaning} == {"post-upgrade,post-delete"}
     for values in ("agent.repairs=true", "agent.repair=no", "retention.enabled=true"):
         assert execute([programs.helm(), "template", CHART, "--kube-version", "1.34.3", "--set", values]).code != 0
     assert inforce("--version").stdout.split()[1] == yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"]

@@ -22,6 +22,7 @@ agent:
 # Carries out Rollouts.
 controller:
   enabled: false
+  cleanUp: false # set it when you turn the controller off under Argo CD, which can't see that one ran
   replicas: 2
   nodeSelector: {}
   tolerations: []

@@ -157,15 +157,21 @@ def test_another_replica_takes_over(frail, ending):
     assert (frail.most("v2"), frail.most("v3")) == (1, 1)
 
 
-def test_an_api_server_restart_and_an_expired_watch(workplace, name, tmp_path):
-    with contextlib.ExitStack() as cleanup:
-        link = cleanup.enter_context(contextlib.closing(Relay(workplace.port)))
-        long_lease = running_controller(
-            workplace, "--lease-duration", "60s", kubeconfig=workplace.kubeconfig_through(link.port)
-        )
-        controller = cleanup.enter_context(long_lease).wait_until_it_leads()
-        app = cleanup.enter_context(watched_app(workplace, controller, name, tmp_path))
+@contextlib.contextmanager
+def release_behind_a_relay(plane, name, folder, lease):
+    with (
+        contextlib.closing(Relay(plane.port)) as link,
+        running_controller(
+            plane, "--lease-duration", lease, kubeconfig=plane.kubeconfig_through(link.port)
+        ) as controller,
+        watched_app(plane, controller.wait_until_it_leads(), name, folder) as app,
+    ):
         app.release()
+        yield link, controller, app
+
+
+def test_an_api_server_restart_and_an_expired_watch(workplace, name, tmp_path):
+    with release_behind_a_relay(workplace, name, tmp_path, lease="60s") as (link, controller, app):
         link.ports = []
         link.cut()
         app.scale(28)
@@ -180,14 +186,7 @@ def test_an_api_server_restart_and_an_expired_watch(workplace, name, tmp_path):
 
 
 def test_a_cache_that_lags_causes_no_second_write(workplace, name, tmp_path):
-    with contextlib.ExitStack() as cleanup:
-        link = cleanup.enter_context(contextlib.closing(Relay(workplace.port)))
-        slow = running_controller(
-            workplace, "--lease-duration", "15s", kubeconfig=workplace.kubeconfig_through(link.port)
-        )
-        controller = cleanup.enter_context(slow).wait_until_it_leads()
-        app = cleanup.enter_context(watched_app(workplace, controller, name, tmp_path))
-        app.release()
+    with release_behind_a_relay(workplace, name, tmp_path, lease="15s") as (link, controller, app):
         time.sleep(0.5)
         writes = 'inforce_controller_actions_total{action="move"'
         before = controller.metric(writes)

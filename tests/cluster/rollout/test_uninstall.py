@@ -1,7 +1,10 @@
+import contextlib
+
 import pytest
 from blackbox import inforce
 
 from lab import canary
+from lab.api import ApiError
 
 WEBHOOK = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/inforce"
 
@@ -31,3 +34,19 @@ def test_the_deployment_is_left_running_unpaused_and_free(frail, state, image):
     frail.wait_for_split(v3=8)
     frail.api.delete(frail.rollout)
     assert frail.api.find(frail.rollout) is None
+
+
+def test_a_hold_that_an_unguarded_write_broke_is_undone_too(frail):
+    frail.release()
+    frail.controller.kill()
+    frail.api.delete(WEBHOOK)
+    strategy = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 3, "maxUnavailable": 0}}
+
+    def is_written():  # the server goes on calling a deleted webhook for a moment
+        with contextlib.suppress(ApiError):
+            return frail.api.merge(frail.deployment, {"spec": {"strategy": strategy}})
+
+    frail.wait("the write", is_written)
+    assert uninstall(frail, "--confirm").code == 0
+    frail.wait_for_hand_back(v2=8)
+    assert (frail.spec()["strategy"], frail.spec()["revisionHistoryLimit"]) == (strategy, 10)

@@ -37,6 +37,13 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No replica leads, so releases stand still and don't follow their autoscalers
+      # From kube-state-metrics, as a pod that is not there gives no metrics.
+      - alert: InforceControllerIsGone
+        expr: kube_deployment_status_replicas_available{deployment=~".*inforce.*-controller"} == 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "No replica of {{ $labels.deployment }} runs, so updates of managed Deployments are refused"
       - alert: InforceControllerWritesFail
         expr: sum(rate(inforce_controller_actions_total{result="error"}[5m])) > 0
         for: 15m

@@ -3,6 +3,7 @@ cluster:
   - {apiGroups: [rollouts.kruise.io], resources: [rollouts], verbs: [list, patch, watch]}
   - {apiGroups: [rollouts.kruise.io], resources: [rollouts/status], verbs: [patch]}
   - {apiGroups: [apps], resources: [deployments], verbs: [get, list, patch, watch]}
+  - {apiGroups: [apps], resources: [deployments/finalizers], verbs: [update]}
   - {apiGroups: [apps], resources: [replicasets], verbs: [create, delete, list, patch, watch]}
   - {apiGroups: [apps], resources: [replicasets/scale], verbs: [update]}
   - {apiGroups: [""], resources: [events], verbs: [create]}

@@ -2,13 +2,15 @@
 {{- $hook := "" }}
 {{- if .Values.controller.enabled }}
 {{- $hook = "post-delete" }}
+{{- else if .Values.controller.cleanUp }}
+{{- $hook = "post-upgrade,post-delete" }}
 {{- else if .Release.IsUpgrade }}
 {{- $name := include "inforce.name" (dict "root" . "part" "controller") }}
 {{- $webhook := lookup "admissionregistration.k8s.io/v1" "MutatingWebhookConfiguration" "" "inforce" }}
 {{- range $webhook.webhooks }}
 {{- $service := .clientConfig.service | default dict }}
 {{- if and (eq ($service.name | default "") $name) (eq ($service.namespace | default "") $.Release.Namespace) }}
-{{- $hook = "post-upgrade" }}
+{{- $hook = "post-upgrade,post-delete" }}
 {{- end }}
 {{- end }}
 {{- end }}
