@@ -152,7 +152,8 @@ class Needs {
     rights.push_back({{"get", "patch", "watch"}, kDeployments});
     rights.push_back({{"create", "delete", "list", "patch", "watch"}, kReplicaSets});
     // The first is for blockOwnerDeletion, on clusters that enforce the right to set it.
-    for (const char* resource : {"deployments/finalizers.apps", "replicasets/scale.apps"}) rights.push_back({{"update"}, resource});
+    for (const char* resource : {"deployments/finalizers.apps", "replicasets/scale.apps"})
+      rights.push_back({{"update"}, resource});
     rights.push_back({{"create"}, "events"});
     // RBAC can't hold a creation to one name.
     for (const auto& [resource, home, name] : {std::tuple(kMutating, std::string(), "inforce"),

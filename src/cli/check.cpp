@@ -26,10 +26,11 @@ Result<ExitCode> run_check(CheckFlags& flags) {
   inputs.rollout = {inputs.limits.scope.namespace_name, inputs.limits.all_namespaces, inputs.limits.scope.selector};
   inputs.gc = flags.gc;
   std::vector<std::string> files = inputs.limits.pod_files;
-  files.insert(files.end(), {inputs.limits.kubelet_metrics, inputs.limits.kubelet_config, inputs.limits.capture, inputs.gc.policy});
-  return flags.report.run([&](const Surroundings& surroundings, Report& report) {
-    return run_areas(flags.areas, inputs, surroundings, report);
-  }, files);
+  files.insert(files.end(),
+               {inputs.limits.kubelet_metrics, inputs.limits.kubelet_config, inputs.limits.capture, inputs.gc.policy});
+  return flags.report.run([&](const Surroundings& surroundings,
+                              Report& report) { return run_areas(flags.areas, inputs, surroundings, report); },
+                          files);
 }
 
 }  // namespace

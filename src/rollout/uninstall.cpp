@@ -46,11 +46,10 @@ ApiResult<Removal> hand_back_unaided(Client& client, const Node& object, const s
   Json patch = Json::parse(patch_for(object, {.restored = hold ? std::optional(hold->saved) : std::nullopt}));
   patch.push_back({{"op", "add"}, {"path", "/metadata/resourceVersion"}, {"value", deployment.meta.version}});
   std::string effect = hold ? "; it is in mid-release, and then rolls its template out to every pod" : "";
-  const bool is_aborted =
-      hold && std::ranges::any_of(rollouts, [&](const Rollout& rollout) {
-        const Position& at = rollout.status.position;
-        return at.is_aborted && at.release == hold->id && at.revision == deployment.fingerprint;
-      });
+  const bool is_aborted = hold && std::ranges::any_of(rollouts, [&](const Rollout& rollout) {
+                            const Position& at = rollout.status.position;
+                            return at.is_aborted && at.release == hold->id && at.revision == deployment.fingerprint;
+                          });
   // Nothing would keep the template that was turned down from every pod.
   if (const Node stable = is_aborted ? TRY(stable_template(client, deployment, *hold)) : Node{}; stable.is_set()) {
     patch.push_back({{"op", "add"}, {"path", "/spec/template"}, {"value", Json::parse(to_json(stable))}});
@@ -89,8 +88,8 @@ Result<std::vector<Removal>> plan_uninstall(Client& client, const std::string& h
            set_finalizer(rollout, false)});
   }
   if (TRY(find_object(client, lease_path(home))).is_set()) {
-    steps.push_back({fmt::format("delete secret {}/{}", home, kSecretName),
-                     {.method = "DELETE", .target = secret_path(home)}});
+    steps.push_back(
+        {fmt::format("delete secret {}/{}", home, kSecretName), {.method = "DELETE", .target = secret_path(home)}});
     steps.push_back(
         {fmt::format("delete lease {}/{}", home, kLeaseName), {.method = "DELETE", .target = lease_path(home)}});
   }
