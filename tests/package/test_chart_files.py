@@ -1,5 +1,6 @@
 """The chart as Helm renders it. tests/node/test_chart.py runs it."""
 
+import base64
 import json
 import re
 
@@ -29,6 +30,7 @@ retention:
 def everything(tmp_path):
     (tmp_path / "policy.yaml").write_text(POLICY)
     switches = "controller.enabled=true,retention.enabled=true,agent.repair=true,agent.kubeletConfig=/k"
+    switches += ",image.repository=registry:5000/inforce,agent.grace=1m30s"
     return ["--set", switches, "--set-file", f"retention.policy={tmp_path}/policy.yaml"]
 
 
@@ -65,14 +67,47 @@ def test_each_part_has_just_the_rights_that_its_command_needs(everything, tmp_pa
     assert rights_in(own) == rights_in(needed.report["items"])
 
 
-def test_each_part_is_optional_and_a_misspelt_value_is_refused():
+def test_each_part_is_optional():
     assert {one["metadata"]["name"] for one in objects_in(render())} == {"inforce-agent"}
     assert objects_in(render("--set", "agent.enabled=false")) == []
     cleaning = objects_in(render("--set", "agent.enabled=false,controller.cleanUp=true"))
     assert {one["metadata"]["annotations"]["helm.sh/hook"] for one in cleaning} == {"post-upgrade,post-delete"}
-    for values in ("agent.repairs=true", "agent.repair=no", "retention.enabled=true"):
-        assert execute([programs.helm(), "template", CHART, "--kube-version", "1.34.3", "--set", values]).code != 0
     assert inforce("--version").stdout.split()[1] == yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"]
+
+
+def test_a_policy_saved_as_utf16_reaches_the_cron_job_whole(everything, tmp_path):
+    (tmp_path / "policy.yaml").write_text(POLICY, "utf-16")
+    (held,) = (one["binaryData"] for one in objects_in(render(*everything)) if "binaryData" in one)
+    assert base64.b64decode(held["policy.yaml"]).decode("utf-16") == POLICY
+
+
+def with_rule(fields):
+    return f"retention: {{enabled: true, policy: 'retention: [{{name: a, {fields}}}]'}}"
+
+
+@pytest.mark.parametrize(
+    ("values", "named"),
+    [
+        ("agent: {repairs: true}", "repairs"),
+        ("agent: {repair: 'no'}", "agent.repair"),
+        ("agent: {grace: banana}", "agent.grace"),
+        ("agent: {ignore: [{check: limits/cpu-limit}]}", "reason"),
+        ("image: {tag: 1.10}", "image.tag"),
+        ("image: {repository: 'registry:5000/inforce:1'}", "image.repository"),
+        ("image: {pullSecrets: [registry]}", "image.pullSecrets"),
+        ("retention: {enabled: true}", "needs a policy"),
+        (with_rule("namesapce: ci, resource: jobs"), "exactly one of namespace"),
+        (with_rule("namespaces: [], resource: jobs"), "exactly one of namespace"),
+        (with_rule("namespace: ci, resource: Job"), "plural"),
+        (with_rule("namespace: ci, resource: jobs.v1.batch"), "plural"),
+        (with_rule("namespace: ci"), "plural"),
+    ],
+)
+def test_a_wrong_value_is_refused_by_name(tmp_path, values, named):
+    (tmp_path / "values.yaml").write_text(values)
+    result = execute([programs.helm(), "template", CHART, "--kube-version", "1.34.3", "-f", tmp_path / "values.yaml"])
+    assert result.code != 0
+    assert named in result.stderr
 
 
 @pytest.mark.parametrize("version", ["1.22.4", "1.34.3"])

@@ -1,8 +1,8 @@
 image:
   repository: inforce # build it from the Dockerfile, and push it to your registry
-  tag: "" # the chart's appVersion
+  tag: "" # the chart's appVersion; quote one that looks like a number
   pullPolicy: IfNotPresent
-  pullSecrets: []
+  pullSecrets: [] # such as [{name: registry}]
 
 # Checks each node's limits against its kernel.
 agent:

@@ -68,7 +68,7 @@ enableServiceLinks: false
 containers:
   - name: {{ .part }}
     {{- with .root.Values.image }}
-    image: {{ printf "%s:%v" .repository (.tag | default $.root.Chart.AppVersion) | quote }}
+    image: {{ printf "%s:%s" .repository (.tag | default $.root.Chart.AppVersion) | quote }}
     imagePullPolicy: {{ .pullPolicy | quote }}
     {{- end }}
     resources: {{ toJson .values.resources }}

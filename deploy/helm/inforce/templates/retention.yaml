@@ -6,7 +6,13 @@
 {{- $known := .Files.Get "files/retention-kinds.yaml" | fromYaml }}
 {{- $rules := dict "*" (list (dict "apiGroups" (list "") "resources" (list "namespaces") "resourceNames" (list "kube-system") "verbs" (list "get"))) }}
 {{- range $rule := $policy.retention }}
-  {{- $resource := lower $rule.resource }}
+  {{- if ne 1 (list $rule.namespace $rule.namespaces $rule.namespaceSelector | compact | len) }}
+    {{- fail (printf "retention.policy: rule %v needs exactly one of namespace, namespaces and namespaceSelector" $rule.name) }}
+  {{- end }}
+  {{- $resource := $rule.resource | default "" | toString | lower }}
+  {{- if or (not (regexMatch `^[a-z0-9-]+(s|\..+)$` $resource)) (regexMatch `^[^.]+\.v[0-9]+((alpha|beta)[0-9]+)?(\.|$)` $resource) }}
+    {{- fail (printf "retention.policy: rule %v needs its resource as a plural with no version, such as jobs.batch" $rule.name) }}
+  {{- end }}
   {{- range $name, $_ := $known }}{{ if hasPrefix (print $resource ".") $name }}{{ $resource = $name }}{{ end }}{{ end }}
   {{- $verbs := dict $resource (list "delete" "list") }}
   {{- range get $known $resource | default list }}{{ $_ := set $verbs . (list "list") }}{{ end }}
@@ -27,8 +33,13 @@
 apiVersion: v1
 kind: ConfigMap
 {{ include "inforce.metadata" $part }}
+{{- if contains "\x00" $text }}{{/* UTF-16 */}}
+binaryData:
+  policy.yaml: {{ b64enc $text | quote }}
+{{- else }}
 data:
   policy.yaml: {{ toJson $text }}
+{{- end }}
 ---
 apiVersion: batch/v1
 kind: CronJob

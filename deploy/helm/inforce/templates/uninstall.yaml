@@ -24,6 +24,7 @@ kind: Job
 {{ include "inforce.metadata" (merge (dict "annotations" $annotations) $part) }}
 spec:
   backoffLimit: 3
+  activeDeadlineSeconds: 900
   template:
     spec:
       restartPolicy: Never
