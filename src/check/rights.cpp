@@ -27,7 +27,7 @@ constexpr const char* kReplicaSets = "replicasets.apps";
 
 // With no cluster to ask, a name must be the plural, and have its group unless that is plain.
 Result<std::string> full_name(const std::string& given) {
-  const std::string name = lowercase(given);
+  std::string name = lowercase(given);
   const bool is_plain =
       !name.empty() && std::ranges::all_of(name, [](char c) { return is_alphanumeric(c) || c == '.' || c == '-'; });
   if (is_plain &&

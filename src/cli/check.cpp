@@ -25,6 +25,7 @@ Result<ExitCode> run_check(CheckFlags& flags) {
   inputs.admission.audit.selector = inputs.limits.scope.selector;
   inputs.rollout = {inputs.limits.scope.namespace_name, inputs.limits.all_namespaces, inputs.limits.scope.selector};
   inputs.gc = flags.gc;
+  inputs.limits.awaits_pods = flags.report.waits();
   std::vector<std::string> files = inputs.limits.pod_files;
   files.insert(files.end(),
                {inputs.limits.kubelet_metrics, inputs.limits.kubelet_config, inputs.limits.capture, inputs.gc.policy});

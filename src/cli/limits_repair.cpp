@@ -49,11 +49,12 @@ std::vector<Finding> left_alone(const Repairs& repairs) {
 std::string as_json(const Repairs& repairs, bool is_confirmed) {
   std::vector<std::string> writes;
   for (const PodRepair& one : repairs.pods) {
-    for (const auto& [write, state, error] : one.repair.attempts) {
+    for (const auto& [write, state, error, is_in_a_copy] : one.repair.attempts) {
       Finding finding = write.finding;
       finding.details = {{"old", limits::spell(write.old_value())},
                          {"new", limits::spell(write.value)},
                          {"state", std::string(limits::kAttemptStates.at(static_cast<std::size_t>(state)))}};
+      if (is_in_a_copy) finding.details.emplace_back("note", "in a copy of the tree, which changes no kernel");
       if (!error.empty()) finding.details.emplace_back("error", error);
       writes.push_back("\n    " + to_json_text(finding));
     }
@@ -78,7 +79,7 @@ std::string plan_as_text(const Repairs& repairs, bool is_on_the_node) {
                           : unit_of(write.cgroup).empty() ? ""
                                                           : ", in the file alone, until systemd reloads");
     }
-    if (number > 0 && !is_on_the_node) text += wrap_command("  run: ", printable(limits::Fixes::repair(one.pod)));
+    if (number > 0 && !is_on_the_node) text += wrap_command("  run: ", printable(one.command));
   }
   return text;
 }
@@ -88,8 +89,10 @@ std::string left_as_text(const Repairs& repairs) {
   std::set<std::string> said;
   for (const Finding& finding : left_alone(repairs)) {
     if (!said.insert(describe(finding.object) + finding.object.container + finding.reason).second) continue;
-    text += wrap("Not repaired: ", fmt::format("{}, {}: {}: {}", describe(finding.object), part_of(finding),
-                                               name_of(finding.verdict), printable(finding.reason)));
+    const std::string part = part_of(finding);
+    text +=
+        wrap("Not repaired: ", fmt::format("{}{}: {}: {}", describe(finding.object), part.empty() ? "" : ", " + part,
+                                           name_of(finding.verdict), printable(finding.reason)));
     if (!finding.fix.empty() && said.insert(finding.fix).second)
       text += wrap_command("  next: ", printable(finding.fix));
   }
@@ -109,8 +112,12 @@ std::string summary_of(const Repairs& repairs, bool is_confirmed, bool is_on_the
   const auto [done, failed, gone] =
       std::tuple(count(repairs, State::kDone), count(repairs, State::kFailed), count(repairs, State::kGone));
   if (done + failed + gone == 0)
-    return fmt::format("Nothing was written, among {}.{}\n", count_of(repairs.judged, "running pod"), ignored);
-  return fmt::format("{} made and read back{}{}.{}\n", count_of(done, "write"),
+    return fmt::format("Checked {}, and wrote nothing.{}\n", count_of(repairs.judged, "running pod"), ignored);
+  const bool is_in_a_copy = std::ranges::any_of(repairs.pods, [](const PodRepair& one) {
+    return std::ranges::any_of(one.repair.attempts, &Attempt::is_in_a_copy);
+  });
+  return fmt::format("{} made and read back{}{}{}.{}\n", count_of(done, "write"),
+                     is_in_a_copy ? " in a copy, so no kernel changed" : "",
                      failed == 0 ? "" : fmt::format(", {} failed", failed),
                      gone == 0 ? "" : fmt::format(", {} not needed, as the container has ended", gone), ignored);
 }
@@ -129,7 +136,7 @@ tl::unexpected<Error> away_from_the_node(const Repairs& repairs) {
       std::ranges::find_if(repairs.pods, [](const PodRepair& one) { return !one.repair.attempts.empty(); });
   const std::string command =
       first != repairs.pods.end()
-          ? limits::Fixes::repair(first->pod)
+          ? first->command
           : "on the node: inforce limits repair --node NODE --cgroup-root /sys/fs/cgroup --confirm";
   return fail("--confirm writes to a node's kernel, so it needs the cluster, --node and --cgroup-root. As root {}; {}",
               command, kAgentHint);

@@ -26,8 +26,9 @@ struct RbacFlags {
   bool all_namespaces = false;
   std::string policy;
   std::string cgroup_root;
-  std::string user;
-  std::string service_account;
+  std::vector<std::string> users;
+  std::vector<std::string> service_accounts;
+  bool repairs = false;
   std::string name;
   std::string format = "yaml";
   ClusterFlags cluster;
@@ -53,12 +54,16 @@ Json rule_for(const std::string& resource, const std::string& name, const std::s
 
 Result<Json> subjects_of(const RbacFlags& flags) {
   Json subjects = Json::array();
-  if (!flags.user.empty()) subjects.push_back({{"apiGroup", kGroup}, {"kind", "User"}, {"name", flags.user}});
-  if (flags.service_account.empty()) return subjects;
-  const auto parts = split(flags.service_account, ':');
-  if (parts.size() != 2 || parts[0].empty() || parts[1].empty())
-    return fail("--service-account: expected NAMESPACE:NAME, found {}", quote(flags.service_account));
-  subjects.push_back({{"kind", "ServiceAccount"}, {"namespace", parts[0]}, {"name", parts[1]}});
+  for (const std::string& user : flags.users) {
+    if (user.empty()) return fail("--user: the name is empty");
+    subjects.push_back({{"apiGroup", kGroup}, {"kind", "User"}, {"name", user}});
+  }
+  for (const std::string& account : flags.service_accounts) {
+    const auto parts = split(account, ':');
+    if (parts.size() != 2 || parts[0].empty() || parts[1].empty())
+      return fail("--service-account: expected NAMESPACE:NAME, found {}", quote(account));
+    subjects.push_back({{"kind", "ServiceAccount"}, {"namespace", parts[0]}, {"name", parts[1]}});
+  }
   return subjects;
 }
 
@@ -80,6 +85,19 @@ Json objects_for(const std::vector<Right>& rights, const std::string& name, cons
                     {"roleRef", {{"apiGroup", kGroup}, {"kind", kind}, {"name", name}}},
                     {"subjects", subjects}});
     if (!subjects.empty()) objects.push_back(std::move(binding));
+  }
+  return objects;
+}
+
+// Each subject and scope has a role of its own, so that applying one takes nothing from another.
+Json objects_by_subject(const std::vector<Right>& rights, const std::string& name, const Json& subjects) {
+  Json objects = Json::array();
+  for (const Json& subject : subjects) {
+    const std::string home = subject.value("namespace", "");
+    std::string own = fmt::format("{}:{}{}", name, home.empty() ? "" : home + ":", subject.value("name", ""));
+    // A role's name can't hold these, and a user's from OIDC does.
+    std::ranges::replace_if(own, [](char c) { return c == '/' || c == '%'; }, '_');
+    std::ranges::copy(objects_for(rights, own, Json::array({subject})), std::back_inserter(objects));
   }
   return objects;
 }
@@ -112,14 +130,20 @@ Result<ExitCode> run_rbac(RbacFlags& flags) {
     query.audited.insert(query.audited.end(), words.begin() + 2, words.end());
     words.resize(2);
   }
+  if (words.size() == 2 && words[0] == "check" && is_among(words[1], {"limits", "admission", "rollout"}) &&
+      query.audited.empty())
+    std::swap(words[0], words[1]);
   query.audited = split_lists(query.audited);
   query.resources = split_lists(query.resources);
   query.is_on_the_node = !flags.cgroup_root.empty();
   if (flags.all_namespaces) query.namespace_name.clear();
   if (!flags.policy.empty()) query.policy = TRY(gc::read_policy(flags.policy));
   const auto rights = TRY(rights_for(fmt::format("{}", fmt::join(words, " ")), query));
-  const std::string name = flags.name.empty() ? fmt::format("inforce-{}", fmt::join(words, "-")) : flags.name;
-  const Json objects = objects_for(rights, name, TRY(subjects_of(flags)));
+  const std::string scope = query.namespace_name.empty() ? "" : "." + query.namespace_name;
+  const std::string name = flags.name.empty() ? fmt::format("inforce-{}{}", fmt::join(words, "-"), scope) : flags.name;
+  const Json subjects = TRY(subjects_of(flags));
+  const Json objects =
+      (flags.name.empty() && !subjects.empty() ? objects_by_subject : objects_for)(rights, name, subjects);
   const Json list{{"apiVersion", "v1"}, {"kind", "List"}, {"items", objects}};
   TRY(print(flags.format == "json" ? pretty(list) : as_yaml(objects)));
   return ExitCode::kInForce;
@@ -132,9 +156,9 @@ Command rbac_command() {
           [](Flags& flags) -> Action {
             const auto own = std::make_shared<RbacFlags>();
             flags.texts("COMMAND", "", own->words, "Such as `check`, `limits repair` or `admission audit pods`");
-            flags.text("--user", "NAME", own->user, "Bind it to this user too");
-            flags.text("--service-account", "NS:NAME", own->service_account, "Bind it to this service account too");
-            flags.text("--name", "NAME", own->name, "Of the role (inforce-COMMAND)");
+            flags.texts("--user", "NAME", own->users, "Bind it to this user too");
+            flags.texts("--service-account", "NS:NAME", own->service_accounts, "Bind it to this service account too");
+            flags.text("--name", "NAME", own->name, "Of the role (inforce-COMMAND.NAMESPACE:SUBJECT)");
             flags.text("-o,--output", "FORMAT", own->format, "yaml or json");
             flags.heading("How the command is run");
             flags.text("-n,--namespace", "NAME", own->query.namespace_name, "In this namespace; otherwise in any");
@@ -146,6 +170,7 @@ Command rbac_command() {
                         "Of the witness; for a check, of policies' parameters");
             flags.toggle("--before-1.32", own->query.resizes_by_patch,
                          "On a cluster where a resize patches the pod itself");
+            flags.toggle("--repair", own->repairs, "As the agent takes it; it needs no further right");
             own->cluster.declare(flags);  // unused here, but an alias may put them before any command
             return [own] { return run_rbac(*own); };
           },

@@ -18,6 +18,8 @@ class ReportFlags {
   // With --wait, `fill` is called again, each time with an empty report.
   Result<ExitCode> run(const Fill& fill, const std::vector<std::string>& files_it_reads = {});
 
+  [[nodiscard]] bool waits() const { return !wait_.empty(); }
+
  private:
   ClusterFlags cluster_;
   std::string format_ = "table";

@@ -33,7 +33,7 @@ Result<ExitCode> run_uninstall(UninstallFlags& flags) {
   } else {
     for (const rollout::Removal& step : TRY(rollout::plan_uninstall(client, home))) left.push_back(step.description);
   }
-  std::string text = left.empty() ? "Nothing of the controller's is left but the CRD and the Rollouts.\n"
+  std::string text = left.empty() ? "Nothing of the controller's is left, except any Rollouts and their CRD.\n"
                                   : "Once the controller has stopped, --confirm will:\n";
   for (const std::string& step : left) text += wrap("  - ", printable(step));
   const Json json{{"schema", "inforce.uninstall/v1"}, {"done", left.empty()}, {"steps", left}};

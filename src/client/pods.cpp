@@ -21,7 +21,7 @@ ApiResult<PodsByNode> list_pods(Client& client, const PodScope& scope, const Pod
   PodsByNode pods;
   const auto add = [&](JsonView json) -> Status {
     Pod pod = TRY(parse_pod(json, {.keep_labels = listing.keep_labels}));
-    if (listing.keep(pod) && !pod.node.empty()) pods[pod.node].add(pod);
+    if (listing.keep(pod)) pods[pod.node].add(pod);
     return {};
   };
   if (scope.name.empty()) {
@@ -50,7 +50,7 @@ void SharedPodList::add(JsonView item) {
   if (has_ended_ || !pods_) return;
   if (const auto pod = parse_pod(item, {.keep_labels = keep_labels_}); !pod) {
     end(false);
-  } else if (!pod->node.empty()) {
+  } else {
     (*pods_)[pod->node].add(*pod);
   }
 }

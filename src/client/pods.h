@@ -21,7 +21,7 @@ struct PodListing {
   std::function<bool(const Pod&)> keep;  // sees every pod, so it can also show progress
 };
 
-// Pods that have no node yet are left out. A pod that the scope names and that doesn't exist is a 404.
+// Pods that have no node yet are under "". A pod that the scope names and that doesn't exist is a 404.
 ApiResult<PodsByNode> list_pods(Client& client, const PodScope& scope, const PodListing& listing);
 
 // Of the scope's pods, or of the one that it names.

@@ -85,6 +85,8 @@ class Agent {
     const auto tally = patrol_.pass(pods_.all());
     if (tally) publish(*tally);
     if (!tally) log("warning", tally.error().message);
+    if (tally && !std::exchange(has_unknowns_, !tally->first_unknown.empty()) && has_unknowns_)
+      log("warning", "some limits can't be told, such as of " + tally->first_unknown);
     if (tally && !is_synced_)
       log(tally->pods == 0 ? "warning" : "info", fmt::format("checked {}", count_of(tally->pods, "running pod")));
     set_synced(tally && pods_.is_current());
@@ -119,6 +121,7 @@ class Agent {
   Alarm next_pass_;
   bool is_due_ = false;
   bool is_synced_ = false;
+  bool has_unknowns_ = false;
   limits::NodePods pods_;
   std::optional<HttpServer> server_;  // last, so that its thread ends first
 };

@@ -50,7 +50,7 @@ class Writer {
   }
   void header_field(HeaderField field, std::string_view type, std::string_view value) {
     align(8);
-    bytes += field;
+    bytes += static_cast<char>(field);
     signature(type);
     type == "g" ? signature(value) : text(value);
   }
@@ -94,6 +94,7 @@ Result<Descriptor> connect_to(const std::string& path) {
   if (path.size() >= sizeof address.sun_path) return fail("the path is too long");
   path.copy(static_cast<char*>(address.sun_path), path.size());
   Descriptor link(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (!link) return fail("{}", last_system_error());
   const timeval patience{.tv_sec = kPatience.count()};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
     setsockopt(link.get(), SOL_SOCKET, option, &patience, sizeof patience);

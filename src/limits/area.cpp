@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "limits/capture.h"
+#include "limits/checks.h"
 #include "limits/judge.h"
+#include "limits/judge_pod.h"
 
 namespace inforce::limits {
 namespace {
@@ -27,6 +29,17 @@ struct Coverage {
   }
 };
 
+// A repair takes the whole pod, so it must be told what is ignored there.
+void spare_the_ignored(std::vector<Finding>& findings, const IgnoreList& ignores) {
+  std::set<std::string> commands;
+  for (const Finding& finding : findings) {
+    if (finding.fix.ends_with("--confirm") && ignores.covers(finding)) commands.insert(finding.fix);
+  }
+  for (Finding& finding : findings) {
+    if (commands.contains(finding.fix)) finding.fix += ignores.as_flag();
+  }
+}
+
 }  // namespace
 
 Status check(const Sources& sources, const Surroundings& surroundings, Report& report) {
@@ -37,12 +50,28 @@ Status check(const Sources& sources, const Surroundings& surroundings, Report& r
   const auto add_to_report = [&](Observation&& observation) {
     coverage.add(observation);
     Judgement judgement = judge(observation, options);
+    spare_the_ignored(judgement.findings, report.ignores());
     for (Finding& finding : judgement.findings) report.add(std::move(finding));
     report.count_in_force(judgement.unlisted_in_force);
     if (judgement.cpu_limits_are_off) nodes_without_cpu_limits.insert(observation.node);
   };
-  const std::string scope =
-      TRY(observe(sources, surroundings, report.ignores(), report.ignores().needs_labels(), add_to_report));
+  bool has_starting_pods = false;
+  std::function<void(const Pod&)> on_starting;
+  if (sources.awaits_pods) {
+    on_starting = [&](const Pod& pod) {
+      has_starting_pods = true;
+      report.add(
+          finding_on(pod, nullptr, kEvidence, Verdict::kPending, "it has yet to start", options.fixes.describe(pod)));
+    };
+  }
+  const std::string scope = TRY(
+      observe(sources, surroundings, report.ignores(), report.ignores().needs_labels(), add_to_report, on_starting));
+  // The pods may not have been made yet, or the selector is mistyped.
+  if (sources.awaits_pods && coverage.is_empty && !has_starting_pods && !sources.scope.selector.is_empty())
+    report.add({.check = kEvidence,
+                .verdict = Verdict::kPending,
+                .object = {.kind = "Cluster"},
+                .reason = "it has " + coverage.describe(scope)});
   for (const std::string& node : nodes_without_cpu_limits) report.add(cpu_limits_off_finding(node));
   report.add_area({"limits", !coverage.is_empty, coverage.describe(scope)});
   return {};

@@ -42,7 +42,8 @@ std::span<const CheckDescription> checks() {
        "name."},
       {kEvidence, "There is evidence to judge the pod by.",
        "Unknown: a kubelet can't be reached, a right is missing, or the pod has no cgroups to read, as on Windows. It "
-       "stands for all the other checks on that pod, and the reason names what is missing.\n"
+       "stands for all the other checks on that pod, and the reason names what is missing. Pending, only "
+       "with --wait: the pod has yet to start, or -l selects no running pod.\n"
        "Reading the kubelets' metrics takes `list pods` and `get nodes/proxy`. The second is a broad right: it also "
        "lets its holder run commands in any container on those nodes. With --cgroup-root, on the node, `list pods` is "
        "enough."},

@@ -101,6 +101,8 @@ class Patrol::Pass {
     }
     const Episodes::Episode* episode = ripe_episode(finding, key);
     const bool stands = episode != nullptr && (finding.verdict != Verdict::kDrift || episode->is_announced);
+    if (stands && finding.verdict == Verdict::kUnknown && tally_.first_unknown.empty())
+      tally_.first_unknown = fmt::format("{}: {}", describe(finding.object), finding.reason);
     ++tally_.findings[{finding.check, stands ? finding.verdict : Verdict::kPending}];
   }
 

@@ -25,6 +25,7 @@ struct Tally {
   std::size_t pods = 0;
   std::size_t ignored = 0;
   std::size_t contested = 0;
+  std::string first_unknown;  // of those that have outlasted the grace period, in words
   std::vector<Attempt::State> attempts;
   std::optional<Duration> again;  // when time alone changes something
 };

@@ -9,6 +9,7 @@ namespace inforce::limits {
 struct PodRepair {
   Pod pod;
   std::optional<KubeletConfig> kubelet;
+  std::string command;  // that makes these writes on the node
   Repair repair;
 };
 

@@ -80,7 +80,7 @@ Attempt Repairer::carry_out(const Pod& pod, const NodeCgroups& kernel, Write wri
   const Status written = writer.write(write.knob, write.value, write.tells_systemd);
   if (written) {
     record(pod, "LimitRepaired", change, false);
-    return {std::move(write), State::kDone};
+    return {std::move(write), State::kDone, "", writer.is_a_copy()};
   }
   if (writer.is_gone()) return {std::move(write), State::kGone};
   announce(pod, "RepairFailed", fmt::format("{}: {}", write.summary(), written.error().message), true);

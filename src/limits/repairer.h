@@ -15,6 +15,7 @@ struct Attempt {
   Write write;
   State state = State::kPlanned;
   std::string error;
+  bool is_in_a_copy = false;
 };
 inline constexpr std::array<std::string_view, 4> kAttemptStates{"planned", "done", "failed", "gone"};
 

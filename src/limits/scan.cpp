@@ -94,6 +94,8 @@ class Scan {
       if (!pods && pods.error().is_forbidden()) return {};
     }
     if (!pods) return tl::unexpected(pods.error());
+    if (options_.on_starting) tell_of_starting(*pods);
+    pods->erase("");
     if (pods->empty()) TRY(check_namespace());
     if (!scope_.node.empty() && !pods->contains(scope_.node)) {
       if (!pods->empty()) return fail("pod {} runs on {}, not on {}", scope_.name, pods->begin()->first, scope_.node);
@@ -105,6 +107,14 @@ class Scan {
           {{.node = node, .kubelet = options_.kubelet}, {ignores_, scope_.takes_whole_nodes()}, std::move(its_pods)});
     }
     return {};
+  }
+
+  void tell_of_starting(const PodsByNode& pods) const {
+    for (const auto& [node, its_pods] : pods) {
+      for (const Pod& pod : its_pods.unpack()) {
+        if (pod.phase == Pod::Phase::kPending && !pod.is_terminating) options_.on_starting(pod);
+      }
+    }
   }
 
   // A mistyped namespace has no pods, and must not pass for one with nothing wrong in it.

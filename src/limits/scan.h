@@ -20,6 +20,7 @@ struct ScanOptions {
   std::optional<Duration> settle;  // none: as long as pods and kubelets usually need
   bool keep_labels = false;
   SharedPodList* shared_pods = nullptr;
+  std::function<void(const Pod&)> on_starting;  // if set, is told of each pod that has yet to start
 };
 
 // Each pod reaches the sink once. A node may come several times, each time with other pods.

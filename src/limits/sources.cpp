@@ -136,10 +136,12 @@ Result<std::string> observe_capture(const std::string& path, const ScanOptions& 
 }  // namespace
 
 Result<std::string> observe(const Sources& sources, const Surroundings& surroundings, const IgnoreList& ignores,
-                            bool keep_labels, const ObservationSink& sink) {
+                            bool keep_labels, const ObservationSink& sink,
+                            const std::function<void(const Pod&)>& on_starting) {
   TRY(check_combination(sources));
   ScanOptions options{sources.scope,  sources.cgroup_root, TRY(load_kubelet_config(sources.kubelet_config)),
-                      sources.settle, keep_labels,         sources.shared_pods};
+                      sources.settle, keep_labels,         sources.shared_pods,
+                      on_starting};
   PodScope& scope = options.scope;
   if (sources.all_namespaces) scope.namespace_name.clear();
   if (!sources.capture.empty()) return observe_capture(sources.capture, options, sink);

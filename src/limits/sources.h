@@ -24,12 +24,14 @@ struct Sources {
   std::string capture;
   std::optional<Duration> settle;
   SharedPodList* shared_pods = nullptr;  // if another area lists the same pods
+  bool awaits_pods = false;              // whether those that have yet to start are pending
 
   [[nodiscard]] bool is_offline() const { return !pod_files.empty() || !capture.empty(); }
 };
 
 // Returns the scope in words, such as "in namespace shop".
 Result<std::string> observe(const Sources& sources, const Surroundings& surroundings, const IgnoreList& ignores,
-                            bool keep_labels, const ObservationSink& sink);
+                            bool keep_labels, const ObservationSink& sink,
+                            const std::function<void(const Pod&)>& on_starting = {});
 
 }  // namespace inforce::limits

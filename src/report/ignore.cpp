@@ -55,6 +55,7 @@ Result<std::optional<Time>> read_expiry(const Field& field) {
 
 Result<IgnoreList> IgnoreList::read(TextReader& input, std::span<const CheckDescription> checks, Time now) {
   IgnoreList list;
+  list.file_ = input.name();
   const auto add = [&](Node&& document) -> Status {
     const Field root(input.name(), document);
     TRY(root.allow_only({"version", "ignore"}));
@@ -82,6 +83,8 @@ bool IgnoreList::covers(const Finding& finding) const {
            (entry.label.is_empty() || (object.labels && entry.label.matches(*object.labels)));
   });
 }
+
+std::string IgnoreList::as_flag() const { return " --ignore " + shell_word(file_); }
 
 bool IgnoreList::needs_labels() const {
   return std::ranges::any_of(entries_, [](const Entry& entry) { return !entry.label.is_empty(); });

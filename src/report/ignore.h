@@ -18,6 +18,8 @@ class IgnoreList {
 
   [[nodiscard]] bool covers(const Finding& finding) const;
   [[nodiscard]] bool needs_labels() const;
+  // To give the same file to another command, after a space.
+  [[nodiscard]] std::string as_flag() const;
   // One line for each entry that has expired, and so covers nothing.
   [[nodiscard]] const std::vector<std::string>& expired() const { return expired_; }
 
@@ -30,6 +32,7 @@ class IgnoreList {
   };
 
  private:
+  std::string file_;
   std::vector<Entry> entries_;
   std::vector<std::string> expired_;
 };

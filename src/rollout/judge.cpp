@@ -70,7 +70,8 @@ class Judge {
     if (!scene_.webhook) {
       const bool is_gone = scene_.webhook.error().is_not_found();
       add(kProtection, is_gone ? Verdict::kDrift : Verdict::kUnknown,
-          is_gone ? "mutatingwebhookconfiguration/inforce is gone, so a new template would go to every pod"
+          is_gone ? "mutatingwebhookconfiguration/inforce is gone, so a new template would go to every pod; start the "
+                    "controller, or delete the Rollout"
                   : scene_.webhook.error().message);
     } else if (rollout.status.phase == Phase::kInitial || rollout.status.phase == Phase::kDisabled) {
       add(kProtection, Verdict::kDrift, "it is not in force: " + rollout.status.message);

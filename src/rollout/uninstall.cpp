@@ -76,7 +76,8 @@ Result<std::vector<Removal>> plan_uninstall(Client& client, const std::string& h
   auto listed = list_as<Rollout>(client, {rollouts_in("")}, &Rollout::read);
   const auto rollouts = !listed && listed.error().is_not_found() ? std::vector<Rollout>() : TRY(std::move(listed));
   const auto only_if_ours = [](Node object) {
-    return object["metadata"]["labels"][kManagedLabel].is_set() || Hold::of(object) ? object : Node{};
+    const bool is_ours = object["metadata"]["labels"][kManagedLabel].is_set() || Hold::of(object);
+    return is_ours ? std::move(object) : Node{};
   };
   for (const Node& object : TRY(list_as<Node>(client, {deployments_in("")}, only_if_ours))) {
     if (object.is_set()) steps.push_back(TRY(hand_back_unaided(client, object, rollouts)));

@@ -55,6 +55,15 @@ def test_drift_that_passes_within_the_grace_period_is_never_reported(kubelets, n
         assert node.events("LimitsDrift") + node.events("LimitsInForce") == []
 
 
+def test_it_says_once_that_something_cannot_be_told(kubelets, name, tmp_path):
+    node = CopiedNode(kubelets, name, tmp_path, "v2")
+    node.files["nginx", "memory-limit"].write_text("garbage\n")
+    with agent_on(node) as agent:
+        agent.wait("the warning", lambda: f"can't be told, such as of Pod {name}/web" in agent.log())
+        wait_for_passes(agent, 2)
+        assert agent.log().count("some limits can't be told") == 1
+
+
 def test_a_change_of_a_pod_starts_a_check(kubelets, name, tmp_path):
     node = CopiedNode(kubelets, name, tmp_path, "v2")
     with agent_on(node, "--interval=1h") as agent:

@@ -157,3 +157,15 @@ def test_it_waits_until_all_is_in_force(incident, plane, name):
         gate.finish().assert_in_force()
     incident.set_status(conditions=[{"type": "PodResizePending", "status": "True", "reason": "Deferred"}])
     assert (inforce(*arguments).code, inforce(*arguments, "--wait=1s").code) == (0, 1)
+
+
+@pytest.mark.parametrize("placement", [{}, {"nodeName": "somewhere"}])
+def test_it_waits_for_pods_that_have_yet_to_start(plane, name, placement):
+    plane.kubectl("create", "namespace", name)
+    arguments = ["check", "limits", "-n", name, "-o", "json", "--kubeconfig", plane.kubeconfig]
+    assert [inforce(*arguments, "--wait=1s", *more).code for more in ([], ["-l", "app=web"])] == [0, 1]
+    spec = {"containers": [{"name": "web", "image": "web"}]} | placement
+    plane.api.create(f"/api/v1/namespaces/{name}/pods", {"metadata": {"name": "web"}, "spec": spec})
+    waited = inforce(*arguments, "--wait=1s")
+    assert (inforce(*arguments).code, waited.code) == (0, 1)
+    assert [(one["object"]["name"], one["verdict"]) for one in waited.findings()] == [("web", "pending")]

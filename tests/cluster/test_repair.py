@@ -37,6 +37,7 @@ def test_it_shows_its_plan_and_writes_only_when_confirmed(each_version, name, tm
     assert len({path for path, text in node.contents().items() if before[path] != text}) == 5
     node.check().assert_in_force()
     assert done.stderr.count("134217728 -> max") == 3 and "in a copy of the tree" in done.stderr
+    assert all("in a copy" in write["note"] for write in done.report["writes"])
     assert len(node.events("LimitRepaired")) == 5
     assert (node.repair("--confirm").code, len(node.events("LimitRepaired"))) == (0, 5)
 
@@ -77,6 +78,16 @@ def test_what_is_ignored_or_unknown_is_left_alone(incident):
     incident.files[None, "memory-limit"].write_text("garbage\n")
     outcome = incident.repair("--confirm", "--settle=0", "--ignore", incident.ignore_file(check="limits/cpu-*"))
     assert (outcome.code, writes(outcome)) == (3, INCIDENT_WRITES[2:4])
+
+
+def test_a_printed_command_spares_what_is_ignored(incident):
+    file = incident.ignore_file(check="limits/cpu-*")
+    incident.run("repair", "--confirm", "--ignore", file).assert_error(f"--confirm --ignore {file}")
+    assert {one["fix"].partition("--confirm")[2] for one in incident.check("--ignore", file).findings("drift")} == {
+        f" --ignore {file}"
+    }
+    file = incident.ignore_file(check="limits/cpu-*", namespace="another")
+    assert all(one["fix"].endswith("--confirm") for one in incident.check("--ignore", file).findings("drift"))
 
 
 def test_a_status_that_names_another_pods_container_gets_no_write(incident):

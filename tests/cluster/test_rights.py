@@ -129,3 +129,21 @@ def test_a_role_for_reading_holds_no_write_and_one_for_a_namespace_stays_in_it()
     assert ([rule["resources"] for rule in cluster["rules"]], own["metadata"]["namespace"]) == ([["nodes"]], "a")
     inforce("rbac", "gc", "run").assert_error("--policy")
     inforce("rbac", "check", "--audit", "deploy").assert_error("deployments.apps")
+
+
+def test_one_grant_takes_nothing_from_another(scene):
+    grants = {"-n shop --audit pods": ["ann", "https://id.example/#bob"], "-n default": ["ann"], "-n shop": ["eve"]}
+    for flags, users in grants.items():
+        role = inforce("rbac", "check", *flags.split(), *(f"--user={user}" for user in users))
+        scene.plane.kubectl("apply", "-f", "-", stdin=role.stdout.encode())
+    scene.plane.grant("last-marker", ["get"], ["pods"], "shop")
+
+    def may_create_pods(user):
+        spec = {"user": user, "resourceAttributes": {"namespace": "shop", "verb": "create", "resource": "pods"}}
+        return scene.plane.api.create("/apis/authorization.k8s.io/v1/subjectaccessreviews", {"spec": spec})["status"]
+
+    assert [may_create_pods(user)["allowed"] for user in ("ann", "https://id.example/#bob", "eve")] == [
+        True,
+        True,
+        False,
+    ]
