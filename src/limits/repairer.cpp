@@ -72,15 +72,16 @@ Repair Repairer::repair(const Pod& pod, const std::optional<KubeletConfig>& kube
 
 Attempt Repairer::carry_out(const Pod& pod, const NodeCgroups& kernel, Write write) {
   const CgroupWriter writer(paths_, kernel, write.cgroup);
+  const bool is_in_a_copy = writer.is_a_copy();
   const std::string change =
       fmt::format("{} ({}: {} -> {}){}", write.summary(), write.finding.evidence, spell(write.old_value()),
-                  spell(write.value), writer.is_a_copy() ? ", in a copy of the tree, which changes no kernel" : "");
+                  spell(write.value), is_in_a_copy ? ", in a copy of the tree, which changes no kernel" : "");
   // First, so that the old value is on record whatever happens next.
   log_("write", fmt::format("pod {}/{}: {}", pod.namespace_name, pod.name, change));
   const Status written = writer.write(write.knob, write.value, write.tells_systemd);
   if (written) {
     record(pod, "LimitRepaired", change, false);
-    return {std::move(write), State::kDone, "", writer.is_a_copy()};
+    return {std::move(write), State::kDone, "", is_in_a_copy};
   }
   if (writer.is_gone()) return {std::move(write), State::kGone};
   announce(pod, "RepairFailed", fmt::format("{}: {}", write.summary(), written.error().message), true);
