@@ -101,7 +101,8 @@ def largest_cluster() -> list[bool]:
     snapshot = cached(f"bench-largest-{recipe}", make_snapshot)
 
     def kubelet(request: Handler) -> None:
-        serve((snapshot / f"{request.headers['Host'].partition(':')[0]}.gz").read_bytes(), request)
+        node = int(request.headers["X-Forwarded-Uri"].split("/")[4].removeprefix("node-"))
+        serve((snapshot / f"{FIRST_ADDRESS + node}.gz").read_bytes(), request)
         request.close_connection = True  # or the lab would keep three threads for each node
 
     with (
