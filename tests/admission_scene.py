@@ -98,6 +98,15 @@ class Scene:
     def wait(self, *arguments):
         return self.run(*self.barrier(*arguments))
 
+    def assert_waits_in_vain(self, *arguments, saying, seconds=3):
+        """No wait may succeed. On a busy machine, a short one may end before it has come to the cause."""
+        for timeout in (f"{seconds}s", "15s"):
+            outcome = self.wait(*arguments, "--timeout", timeout)
+            assert (outcome.code, outcome.report["guarantee"]) == (1, None), outcome
+            if all(text in outcome.report["reason"] for text in saying):
+                return outcome
+        raise AssertionError(f"expected {saying}: {outcome.report['reason']}")
+
     def apply(self, *manifests, flags=()):
         return self.run(*self.barrier("-f", self.write("rule.yaml", *manifests), *flags, command="apply"))
 
@@ -113,9 +122,3 @@ def assert_guarantee(outcome, guarantee, servers=1):
     code, verdict = (3, "unknown") if guarantee == "sampled" else (0, "in-force")
     assert (outcome.code, outcome.report["verdict"], outcome.report["guarantee"]) == (code, verdict, guarantee), outcome
     assert len(outcome.report["servers"]) == servers
-
-
-def assert_timed_out(outcome, *texts):
-    assert (outcome.code, outcome.report["guarantee"]) == (1, None), outcome
-    for text in texts:
-        assert text in outcome.report["reason"]

@@ -81,12 +81,13 @@ class Gateway:
         self._decide = decide
 
     def forward(self, request):
+        """Returns the server's body, status and content type, as `reply` takes them."""
         tls = ssl.create_default_context(cafile=self.plane.authority.certificate)
         with contextlib.closing(http.client.HTTPSConnection("127.0.0.1", self.plane.port, context=tls)) as connection:
             headers = {name: request.headers.get(name, "") for name in ("Authorization", "Content-Type", "Accept")}
             connection.request(request.command, request.path.removeprefix(self.prefix), request.body or None, headers)
             reply = connection.getresponse()
-            return reply.read(), reply.status
+            return reply.read(), reply.status, {"Content-Type": reply.getheader("Content-Type", "")}
 
     def respond(self, request):
         self.requests.append((request.path, request.headers))
@@ -95,7 +96,7 @@ class Gateway:
         if self.faults and (fault := self.faults.pop(0)):
             fault(request)
         elif request.path.startswith(f"{self.prefix}/"):
-            request.reply(*self.forward(request), {"Content-Type": "application/json"})
+            request.reply(*self.forward(request))
         else:
             request.reply(b"", 404)
 

@@ -100,7 +100,7 @@ def test_retry_after_is_honoured(gateway):
 
 def test_a_broken_connection_is_tried_again_from_the_start(crowd, gateway):
     def break_off(request):
-        body, _ = gateway.forward(request)
+        body = gateway.forward(request)[0]
         request.reply(body[:5000], headers={"Content-Length": str(len(body))})
         request.close_connection = True
 

@@ -49,7 +49,7 @@ def stall(request, _):
 
 def cut_off(is_told):
     def cut(request, gateway):
-        body, code = gateway.forward(request)
+        body, code, _ = gateway.forward(request)
         request.reply(body[: len(body) // 2], code, {"Content-Length": str(len(body))} if is_told else {})
         request.close_connection = True
 

@@ -15,7 +15,7 @@ from blackbox import check, execute
 from lab.control_plane import kubeconfig
 from lab.pki import Authority
 from lab.proxy import ConnectProxy
-from lab.support import PROJECT, inforce_binary
+from lab.support import inforce_binary
 
 REFUSAL = re.compile(r'User \\?"([^"\\]+)\\?" cannot list resource .*?in the namespace \\?"([^"\\]+)')
 
@@ -69,7 +69,7 @@ print(json.dumps({{"apiVersion": version, "kind": "ExecCredential", "status": st
         env = {"KUBECONFIG": self.folder / "config"} | env
         kubectl = [self.plane.programs / "kubectl", f"--cache-dir={self.plane.workspace.path}/kubectl"]
         theirs = execute([*wrapper, *kubectl, "get", "pods", *flags], env=env, cwd="/")
-        ours = execute([*wrapper, PROJECT / "build/inforce", "limits", "check", "-ojson", *flags], env=env, cwd="/")
+        ours = execute([*wrapper, inforce_binary(), "limits", "check", "-ojson", *flags], env=env, cwd="/")
         their_user, our_user = REFUSAL.search(theirs.stderr), REFUSAL.search(ours.stdout)
         assert (their_user and their_user.groups()) == (our_user and our_user.groups()), (theirs, ours)
         if our_user:

@@ -1,11 +1,10 @@
 """admission apply, wait -f, and policies."""
 
 import pytest
-from admission_scene import assert_guarantee, assert_timed_out, pod
+from admission_scene import assert_guarantee, pod
 
 from lab import webhooks
 
-SOON = ("--timeout", "4s")
 CONFIG_MAP = {"apiVersion": "v1", "kind": "ConfigMap"}
 
 
@@ -22,7 +21,8 @@ def test_apply_drops_what_the_file_lacks_but_keeps_an_injected_authority(scene):
     scene.store(scene.configuration(objectSelector={"matchLabels": {"a": "b"}}))
     rule = scene.configuration(timeoutSeconds="5")
     del rule["webhooks"][0]["clientConfig"]["caBundle"]
-    assert "waiting for earlier writes to end" in scene.apply(rule, flags=SOON).stderr
+    with scene.start(*scene.barrier("-f", scene.write("rule.yaml", rule), command="apply")) as barrier:
+        barrier.wait_until_it_says("waiting for earlier writes to end")
     (stored,) = scene.api.get(webhooks.path_of(rule))["webhooks"]
     assert (stored["objectSelector"], stored["timeoutSeconds"]) == ({}, 5)
     assert stored["clientConfig"]["caBundle"] == scene.server.ca_bundle
@@ -85,7 +85,7 @@ def test_a_policy_that_does_not_deny_never_counts(modern, case, message):
             modern.binding(paramRef={"name": "absent", "parameterNotFoundAction": "Deny"}),
         ],
     }
-    assert_timed_out(modern.wait(modern.store(*rules[case]), "--timeout", "6s"), message)
+    modern.assert_waits_in_vain(modern.store(*rules[case]), saying=[message], seconds=6)
     assert modern.sentinels() == []
 
 

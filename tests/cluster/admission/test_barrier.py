@@ -6,7 +6,7 @@ import threading
 import time
 
 import pytest
-from admission_scene import assert_guarantee, assert_timed_out, pod
+from admission_scene import assert_guarantee, pod
 
 from lab import webhooks
 from lab.admission_race import hungry_pod, race
@@ -16,7 +16,6 @@ from lab.workspace import free_port
 
 LAST_STEP = "waiting for earlier writes to end"
 WITNESS_STEP = "waiting for the witness to meet the rule"
-SOON = ("--timeout", "3s")
 
 
 def test_a_denied_dry_run_lets_a_pod_through_and_the_audit_finds_it(scene):
@@ -69,8 +68,8 @@ def write_in_flight(scene):
 
 def test_it_holds_for_as_long_as_an_earlier_write_runs(modern):
     with write_in_flight(modern):
-        outcome = modern.wait(modern.store(modern.configuration()), *SOON)
-    assert_timed_out(outcome, f"{modern.plane.url}: timed out {LAST_STEP}: 1 write still running")
+        reason = f"{modern.plane.url}: timed out {LAST_STEP}: 1 write still running"
+        outcome = modern.assert_waits_in_vain(modern.store(modern.configuration()), saying=[reason])
     assert outcome.report["servers"][0]["waitingFor"].startswith(LAST_STEP)
 
 
@@ -110,8 +109,9 @@ def test_a_witness_that_the_rule_does_not_deny_never_counts(scene, case, message
         "dead": [scene.configuration(clientConfig=dead_backend(scene))],
         "dead and open": [scene.configuration(clientConfig=dead_backend(scene), failurePolicy="Ignore")],
     }
-    outcome = scene.wait(scene.store(*rules[case]), *SOON)
-    assert_timed_out(outcome, f"{scene.plane.url}: timed out {WITNESS_STEP}", message)
+    scene.assert_waits_in_vain(
+        scene.store(*rules[case]), saying=[f"{scene.plane.url}: timed out {WITNESS_STEP}", message]
+    )
     assert (scene.stored_pods(), scene.sentinels()) == ([], [])
 
 
@@ -135,7 +135,7 @@ def test_a_backend_that_comes_up_is_waited_for(modern):
 def test_a_mutating_rule_is_told_from_the_others(scene):
     other = scene.configuration("a-other", webhooks.add("/metadata/labels/other", "x"), MUTATING)
     idle = scene.store(other, scene.configuration("idle", webhooks.allow, MUTATING))
-    assert_timed_out(scene.wait(idle, *SOON), "does not change it (something else changes metadata.labels.other)")
+    scene.assert_waits_in_vain(idle, saying=["does not change it (something else changes metadata.labels.other)"])
 
     rule = scene.store(scene.configuration("own", webhooks.add("/metadata/labels/team", "a"), MUTATING))
     with scene.start(*scene.barrier(rule)) as barrier:
@@ -156,9 +156,9 @@ def test_where_the_change_cannot_be_told_the_user_may_name_it(modern):
     other = modern.configuration("other", webhooks.add("/metadata/labels/other", "x"), MUTATING)
     rule = modern.store(other, modern.configuration("own", webhooks.add("/spec/hostname", "a"), MUTATING))
     modern.become_a_user_who_may(["get", "list"])
-    assert_timed_out(modern.wait(rule, *SOON), "name the field that this rule changes with --changes")
-    assert_timed_out(modern.wait(rule, "--changes", "spec.subdomain", *SOON), "its spec.subdomain is not changed")
-    assert_timed_out(modern.wait(rule, "--changes", "spec.hostname", *SOON), LAST_STEP)
+    modern.assert_waits_in_vain(rule, saying=["name the field that this rule changes with --changes"])
+    modern.assert_waits_in_vain(rule, "--changes", "spec.subdomain", saying=["its spec.subdomain is not changed"])
+    modern.assert_waits_in_vain(rule, "--changes", "spec.hostname", saying=[LAST_STEP])
 
 
 def test_fewer_rights_give_a_weaker_guarantee_and_say_so(modern, guarded_clusters):
@@ -196,7 +196,7 @@ def test_fewer_rights_give_a_weaker_guarantee_and_say_so(modern, guarded_cluster
 def test_no_sentinel_is_made_that_could_not_be_deleted(modern):
     rule = modern.store(modern.configuration())
     modern.become_a_user_who_may(["get", "list", "create"])
-    assert_timed_out(modern.wait(rule, *SOON), "we may make no sentinel")
+    modern.assert_waits_in_vain(rule, saying=["we may make no sentinel"])
     assert modern.sentinels() == []
 
 

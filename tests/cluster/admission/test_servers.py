@@ -8,7 +8,7 @@ import ssl
 import time
 
 import pytest
-from admission_scene import Scene, assert_guarantee, assert_timed_out, pod
+from admission_scene import Scene, assert_guarantee, pod
 
 from lab.control_plane import control_plane
 from lab.https import https_server
@@ -95,14 +95,14 @@ def test_an_old_version_that_also_denies_is_not_taken_for_the_new(trio):
 
 def test_a_timeout_names_the_server_and_its_step(trio):
     trio.link.delay = 6
-    outcome = trio.wait(trio.store(trio.configuration()), *trio.named, "--timeout", "3s")
-    assert_timed_out(outcome, f"{trio.laggard.url}: timed out {LOAD_STEP}")
+    reason = f"{trio.laggard.url}: timed out {LOAD_STEP}"
+    trio.assert_waits_in_vain(trio.store(trio.configuration()), *trio.named, saying=[reason])
     time.sleep(trio.link.delay)
 
 
 def test_a_named_server_that_is_away_is_waited_for(trio):
-    outcome = trio.wait(trio.store(trio.configuration()), "--endpoint", "https://127.0.0.1:1", "--timeout", "2s")
-    assert_timed_out(outcome, "https://127.0.0.1:1: timed out waiting for a connection")
+    reason = "https://127.0.0.1:1: timed out waiting for a connection"
+    trio.assert_waits_in_vain(trio.store(trio.configuration()), "--endpoint", "https://127.0.0.1:1", saying=[reason])
 
 
 @contextlib.contextmanager

@@ -246,8 +246,10 @@ def test_runs_never_overlap_and_a_killed_one_says_interrupted(store):
     for number, ending in enumerate([signal.SIGKILL] * 4 + [signal.SIGTERM]):
         with store.start("run", "--confirm", "--job-id", f"job-{number}") as run:
             run.wait_until_it_says("cluster:")
+            run.process.send_signal(signal.SIGSTOP)  # so that it does not finish, however long these take
             store.run().assert_error("another run is under way")
             assert store.gc("status").report["status"] == "running"
+            run.process.send_signal(signal.SIGCONT)
             time.sleep(chance.uniform(0, 0.5))
             run.process.send_signal(ending)
             run.finish()
