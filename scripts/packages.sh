@@ -9,7 +9,8 @@
   LAB_PACKAGES=(python3 openssl util-linux)
   TEST_PACKAGES=(python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml python3-selenium chromium
     chromium-driver systemd git groff-base zsh fish)
-  SANITIZER_PACKAGES=(clang-19 libclang-rt-19-dev libfmt-dev libcurl4-openssl-dev libsimdjson-dev prometheus-cpp-dev)
+  SANITIZER_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19 libfmt-dev libcurl4-openssl-dev libsimdjson-dev
+    prometheus-cpp-dev)
   NODE_PACKAGES=(qemu-system-x86 mmdebstrap debian-archive-keyring fakeroot e2fsprogs socat openssh-client buildah)
   LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck mypy)
   BENCH_PACKAGES=(curl time nghttp2-client)
