@@ -5,7 +5,7 @@
 namespace inforce {
 
 Result<ListPage> parse_list_page(JsonView text) {
-  static json::Parser parser;  // keeps its buffers from page to page
+  json::Parser parser;  // not kept: its index is as large as the page, and a daemon lists rarely
   ListPage page;
   bool has_items = false;
   try {
