@@ -107,8 +107,11 @@ class Scene:
                 return outcome
         raise AssertionError(f"expected {saying}: {outcome.report['reason']}")
 
-    def apply(self, *manifests, flags=()):
-        return self.run(*self.barrier("-f", self.write("rule.yaml", *manifests), *flags, command="apply"))
+    def apply_command(self, *manifests):
+        return self.barrier("-f", self.write("rule.yaml", *manifests), command="apply")
+
+    def apply(self, *manifests):
+        return self.run(*self.apply_command(*manifests))
 
     def audit(self, *arguments, resource="pods"):
         return self.run("admission", "audit", resource, "-n", self.name, "-o", "json", *arguments)

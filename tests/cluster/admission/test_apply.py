@@ -21,7 +21,7 @@ def test_apply_drops_what_the_file_lacks_but_keeps_an_injected_authority(scene):
     scene.store(scene.configuration(objectSelector={"matchLabels": {"a": "b"}}))
     rule = scene.configuration(timeoutSeconds="5")
     del rule["webhooks"][0]["clientConfig"]["caBundle"]
-    with scene.start(*scene.barrier("-f", scene.write("rule.yaml", rule), command="apply")) as barrier:
+    with scene.start(*scene.apply_command(rule)) as barrier:
         barrier.wait_until_it_says("waiting for earlier writes to end")
     (stored,) = scene.api.get(webhooks.path_of(rule))["webhooks"]
     assert (stored["objectSelector"], stored["timeoutSeconds"]) == ({}, 5)
