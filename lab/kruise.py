@@ -1,12 +1,13 @@
 """What Kruise Rollout's chart leaves in a cluster, and a release as Kruise would hold it. Kruise itself doesn't run."""
 
-from lab import canary
+from lab import canary, webhooks
 from lab.control_plane import ControlPlane
 from lab.support import Json
 
 DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 CRD = f"{DEFINITIONS}/rollouts.rollouts.kruise.io"
 HOME = "kruise-rollout"
+WORKLOAD_LABEL = "rollouts.kruise.io/workload-type"
 
 
 def version(name: str, is_stored: bool = True) -> Json:
@@ -41,6 +42,19 @@ def conversion(client: Json) -> Json:
 def install_crd(plane: ControlPlane) -> None:
     versions = [version("v1alpha1", is_stored=False), version("v1beta1")]
     define_rollouts(plane, "rollouts.kruise.io", versions, conversion=conversion(dead_service("/convert")))
+
+
+def webhook_configuration() -> Json:
+    """With the one webhook that Deployments come to."""
+    hook = {
+        "name": "mdeployment.kb.io",
+        "clientConfig": dead_service("/mutate-apps-v1-deployment"),
+        "rules": [webhooks.resource_rule("deployments", group="apps", operations=("UPDATE",))],
+        "objectSelector": {"matchExpressions": [{"key": WORKLOAD_LABEL, "operator": "Exists"}]},
+        "sideEffects": "None",
+        "admissionReviewVersions": ["v1"],
+    }
+    return webhooks.rule(webhooks.MUTATING, "kruise-rollout-mutating-webhook-configuration", webhooks=[hook])
 
 
 def store_sets(plane: ControlPlane, owner: Json, counts: dict[str, int], hash_label: str = "pod-template-hash") -> None:

@@ -1,5 +1,6 @@
 """One test's own namespace, rules and files on a real control plane."""
 
+import base64
 import json
 
 from blackbox import Background, inforce
@@ -119,6 +120,23 @@ class Scene:
     def close(self):
         for kind in self.kinds():
             self.api.delete(webhooks.collection_of(kind))
+
+
+def add_service(plane, namespace, name, ready=True, port=443, port_name="https", **spec):
+    ports = [{"name": port_name, "port": port}]
+    plane.api.create(
+        f"/api/v1/namespaces/{namespace}/services", {"metadata": {"name": name}, "spec": {"ports": ports} | spec}
+    )
+    endpoints = [{"addresses": ["192.0.2.9"], "conditions": {"ready": ready}}]
+    metadata = {"name": name, "labels": {"kubernetes.io/service-name": name}}
+    body = {"metadata": metadata, "addressType": "IPv4", "endpoints": endpoints, "ports": ports}
+    plane.api.create(f"/apis/discovery.k8s.io/v1/namespaces/{namespace}/endpointslices", body)
+
+
+def behind(scene, service, name=None, bundle=None, port=443, namespace=None, **more):
+    client = {"service": {"namespace": namespace or scene.name, "name": service, "port": port}}
+    client["caBundle"] = scene.server.ca_bundle if bundle is None else base64.b64encode(bundle).decode()
+    return scene.configuration(name or service, clientConfig=client, **more)
 
 
 def assert_guarantee(outcome, guarantee, servers=1):

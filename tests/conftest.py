@@ -4,7 +4,7 @@ import pytest
 
 from lab.workspace import exit_on_signals
 
-pytest.register_assert_rewrite("blackbox")
+pytest.register_assert_rewrite("blackbox", "sabotage")
 exit_on_signals()
 
 

@@ -45,13 +45,23 @@ class Audit {
     Deniers deniers(client_, api_, resource);
     const FailOpenGuard guard(client_, api_);
     std::size_t count = 0;
+    Report passed = report_.empty_part();
     const auto replayed = replay(client_, options, [&](Replayed result) {
       surroundings_.progress.show(fmt::format("audited {} {}", ++count, resource.name));
       const bool is_new = result.is_new;
+      const bool is_whole = !result.has_ephemeral_containers;
       const Denier denier = result.refusal && is_denial(*result.refusal) ? deniers.behind(result) : Denier{};
       Finding finding = judge_replayed(std::move(result), denier, user_);
-      if (is_new && finding.verdict != Verdict::kInForce && !report_.ignores().covers(finding)) announce(finding);
-      report_.add(std::move(finding));
+      if (is_new && finding.verdict() != Verdict::kInForce && !report_.ignores().covers(finding)) announce(finding);
+      if (finding.verdict() != Verdict::kInForce) {
+        report_.add(std::move(finding));
+      } else if (is_whole) {
+        passed.add(std::move(finding));
+      } else {
+        report_.skip({kBypassed,
+                      "it has ephemeral containers, which a dry-run create can't carry; no rule denies the rest of it",
+                      "", std::move(finding.object)});
+      }
     });
     if (!replayed) {
       const std::string& home = options.namespace_name;
@@ -60,7 +70,8 @@ class Audit {
                    .reason = fmt::format("not all {} were audited: {}", resource.name, replayed.error().message)});
     }
     client_.loop().set_interrupted(false);
-    if (count > 0) guard.close(resource, options.namespace_name, report_);
+    // Having passed proves nothing if a rule may not have been heard.
+    if (count > 0 && guard.close(resource, options.namespace_name, report_)) report_.absorb(std::move(passed));
     has_any_ = has_any_ || count > 0 || !replayed;
     return fmt::format("{} {}", count, count == 1 ? lowercase(resource.kind) : resource.name);
   }
@@ -71,7 +82,7 @@ class Audit {
  private:
   void announce(const Finding& finding) const {
     const ObjectRef& object = finding.object;
-    surroundings_.notify(name_of(finding.verdict),
+    surroundings_.notify(name_of(finding.verdict()),
                          fmt::format("{} {}{}{}: {}", object.kind, object.namespace_name,
                                      object.namespace_name.empty() ? "" : "/", object.name, finding.reason));
   }
@@ -101,6 +112,7 @@ Result<AreaOutcome> audit(const AuditOptions& options, const Surroundings& surro
   const bool has_namespaces = std::ranges::any_of(resources, &ApiResource::is_namespaced);
   const std::string home = client.namespace_for(options.namespace_name, options.all_namespaces || !has_namespaces);
   if (!home.empty()) TRY(check_namespace_exists(client, home));
+  report.set_namespace(home);
 
   Audit audit(client, TRY(RuleApi::discover(client)), surroundings, report);
   std::vector<std::string> notes;

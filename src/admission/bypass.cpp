@@ -30,26 +30,26 @@ std::string compare_ages(const std::optional<Time>& created, const std::optional
 }  // namespace
 
 Finding judge_replayed(Replayed replayed, const Denier& denier, const std::string& user) {
+  const Evidence evidence{Basis::kMeasured, "a dry-run create as " + user};
   Finding finding{.check = kBypassed,
-                  .verdict = Verdict::kInForce,
+                  .conclusion = Conclusion::in_force(evidence),
                   .object = std::move(replayed.object),
                   .reason = "no rule denies it"};
   if (!replayed.refusal || replayed.refusal->passed_the_rules()) return finding;
   const Refusal& refusal = *replayed.refusal;
   if (!is_denial(refusal)) {
-    finding.verdict = Verdict::kUnknown;
+    finding.conclusion = Conclusion::unknown(evidence);
     finding.reason = why_untold(refusal);
     return finding;
   }
 
   const bool is_older = replayed.created && denier.changed && *replayed.created < *denier.changed - kGrace;
-  finding.verdict = is_older ? Verdict::kWarning : Verdict::kDrift;
+  finding.conclusion = is_older ? Conclusion::warning(evidence) : Conclusion::drift(evidence);
   const bool by_webhook = refusal.cause == Cause::kWebhookDenied;
   finding.reason = fmt::format("{}{} would deny it today; {}", refusal.describe_rule(),
                                by_webhook && denier.rule ? " of " + denier.rule->text() : "",
                                compare_ages(replayed.created, denier.changed));
   if (!refusal.message.empty()) finding.reason += "; the rule says: " + refusal.message;
-  finding.evidence = "a dry-run create as " + user;
   auto& details = finding.details;
   if (denier.rule) details.emplace_back("rule", denier.rule->text());
   details.emplace_back(by_webhook ? "webhook" : "policy", refusal.rule);

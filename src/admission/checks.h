@@ -10,6 +10,7 @@ namespace inforce::admission {
 
 inline constexpr std::string_view kBypassed = "admission/bypassed";
 inline constexpr std::string_view kBackend = "admission/backend";
+inline constexpr std::string_view kCalls = "admission/calls";
 inline constexpr std::string_view kCaBundle = "admission/ca-bundle";
 inline constexpr std::string_view kSubresources = "admission/subresources";
 inline constexpr std::string_view kResources = "admission/resources";

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "admission/matching.h"
 #include "base/text.h"
+#include "client/matching.h"
 #include "client/objects.h"
 
 namespace inforce::admission {

@@ -3,57 +3,143 @@
 #include "admission/backend.h"
 #include "admission/checks.h"
 #include "admission/lint.h"
-#include "admission/matching.h"
-#include "admission/server_metrics.h"
 #include "base/text.h"
 #include "client/objects.h"
 
 namespace inforce::admission {
 namespace {
 
-// With no count of failures to go by, a ready backend is the next best evidence.
-std::string doubt_about_backend(Client& client, const Webhook& webhook, const std::string& why_no_counts) {
-  const auto backend = webhook.service ? read_backend(client, *webhook.service) : Backend{.is_external = true};
-  if (backend && !backend->is_external) return why_it_is_down(*backend, webhook);
-  return "whether its calls failed can't be told: " + why_no_counts;
-}
+class Signs {
+ public:
+  Signs(Client& client, const ApiResult<Counters>& before, Attributes create, Report& report)
+      : client_(client), before_(before), create_(std::move(create)), report_(report) {}
+
+  [[nodiscard]] bool has_any() const { return has_any_; }
+
+  void look_at(const Rule& rule, const Webhook& webhook) {
+    const ObjectRef object = ref_to(rule, webhook.name);
+    if (rule.id.kind == RuleKind::kValidating && is_only_on_updates(webhook.match)) skip_updates(object);
+    if (!webhook.fails_open || !may_match(webhook.match, create_)) return;
+    const auto failures = failures_of(rule.id.kind, webhook.name);
+    if (failures) {
+      if (*failures > 0)
+        doubt(object,
+              fmt::format("the API server's calls of it failed {} during the audit", count_of(*failures, "time")));
+      return;
+    }
+    const std::string untold = "whether its calls failed can't be told: " + failures.error().message;
+    const auto backend = webhook.service ? read_backend(client_, *webhook.service) : Backend{.is_external = true};
+    const std::string sign = backend && !backend->is_external ? why_it_is_down(*backend, webhook) : untold;
+    sign.empty() ? skip(object, untold, failures.error()) : doubt(object, sign);
+  }
+
+  void look_at(const Rule& policy, const Rule& binding, const std::string& namespace_name) {
+    const ObjectRef object = ref_to(policy);
+    Match narrowed = binding.match;
+    if (narrowed.rules.empty()) narrowed.rules = policy.match.rules;
+    if (is_only_on_updates(policy.match) || is_only_on_updates(narrowed)) skip_updates(object);
+    if (!fails_open(policy) || !may_match(policy.match, create_) || !may_match(narrowed, create_) ||
+        !doubted_policies_.insert(policy.id.name).second)
+      return;
+    const auto failures = failures_of(RuleKind::kPolicy, policy.id.name);
+    if (failures && *failures > 0) {
+      doubt(object, fmt::format("its expressions failed {} during the audit", count_of(*failures, "time")));
+    } else if (lacks_parameters(policy, binding, namespace_name)) {
+      doubt(object, fmt::format("its binding {} finds no parameters", binding.id.name));
+    } else {
+      doubted_policies_.erase(policy.id.name);
+      if (!failures)
+        skip(object, "whether its expressions failed can't be told: " + failures.error().message, failures.error());
+    }
+  }
+
+ private:
+  // The server counts no failure for this.
+  bool lacks_parameters(const Rule& policy, const Rule& binding, const std::string& namespace_name) {
+    if (!takes_parameters(policy, binding)) return false;
+    const auto found = read_parameters(client_, policy, binding, namespace_name);
+    return found ? found->empty() && binding.spec()["paramRef"]["parameterNotFoundAction"].text == "Deny"
+                 : found.error().is_not_found();
+  }
+
+  [[nodiscard]] bool is_only_on_updates(const Match& match) const {
+    Attributes update = create_;
+    update.operation = "UPDATE";
+    return may_match(match, update) && !may_match(match, create_);
+  }
+
+  ApiResult<std::size_t> failures_of(RuleKind kind, const std::string& name) {
+    if (!after_) after_ = before_ ? read_counters_again(client_, *before_) : before_;
+    if (!*after_) return tl::unexpected(after_->error());
+    if (!before_->counts_fail_opens && !(*after_)->counts_fail_opens)
+      return tl::unexpected(ApiError{{"API servers count such failures only from 1.24"}});
+    const Calls rise = (*after_)->of(kind, name) - before_->of(kind, name);
+    return static_cast<std::size_t>(std::max(rise.failed_open + rise.failed_conditions, 0.0));
+  }
+
+  void doubt(const ObjectRef& object, const std::string& sign) {
+    has_any_ = true;
+    report_.add(
+        {.check = kBypassed,
+         .object = object,
+         .reason = fmt::format("{}; under failurePolicy: Ignore, objects then pass without being judged by it, so "
+                               "no {} count as in force",
+                               sign, create_.resource.name)});
+  }
+
+  void skip(const ObjectRef& object, std::string reason, const ApiError& error) {
+    report_.skip({kBypassed, std::move(reason), error.is_forbidden() ? "get /metrics" : "", object});
+  }
+
+  void skip_updates(const ObjectRef& object) {
+    report_.skip({kBypassed,
+                  fmt::format("it is asked about updates of {} but not about creates, which are what the audit sends",
+                              create_.resource.name),
+                  "", object});
+  }
+
+  Client& client_;
+  const ApiResult<Counters>& before_;
+  std::optional<ApiResult<Counters>> after_;
+  Attributes create_;
+  Report& report_;
+  std::set<std::string> doubted_policies_;
+  bool has_any_ = false;
+};
 
 }  // namespace
 
-FailOpenGuard::FailOpenGuard(Client& client, const RuleApi& api)
-    : client_(client), api_(api), counts_before_(read_fail_open_counts(client)) {}
-
-void FailOpenGuard::close(const ApiResource& resource, const std::string& namespace_name, Report& report) const {
+bool FailOpenGuard::close(const ApiResource& resource, const std::string& namespace_name, Report& report) const {
   const auto configurations = api_.list_webhook_configurations(client_);
   if (!configurations) {
     report.add({.check = kAccess,
                 .object = {.kind = "Cluster"},
                 .reason = "a webhook may have failed open unseen: " + configurations.error().message});
-    return;
+    return false;
   }
-  Write write{resource};
+  Attributes create{resource};
   if (!namespace_name.empty()) {
-    if (const auto labels = labels_of_namespace(client_, namespace_name)) write.namespace_labels = *labels;
+    if (const auto labels = labels_of_namespace(client_, namespace_name)) create.namespace_labels = *labels;
   }
-  auto before = counts_before_;
-  std::optional<decltype(before)> after;
+  Signs signs(client_, before_, std::move(create), report);
   for (const Rule& rule : *configurations) {
-    for (const Webhook& webhook : rule.webhooks) {
-      if (!webhook.fails_open || !may_match(webhook.match, write)) continue;
-      if (!after) after = before ? read_fail_open_counts(client_) : before;
-      std::string sign;
-      if (!*after) {
-        sign = doubt_about_backend(client_, webhook, after->error().message);
-      } else if (const double failures = (**after)[webhook.name] - (*before)[webhook.name]; failures > 0) {
-        sign = fmt::format("the API server's calls of it failed {} during the audit",
-                           count_of(static_cast<std::size_t>(failures), "time"));
-      }
-      if (!sign.empty())
-        report.add({.check = kBypassed,
-                    .object = ref_to(rule, webhook.name),
-                    .reason = sign + "; under failurePolicy: Ignore, objects then pass without being judged by it"});
+    for (const Webhook& webhook : rule.webhooks) signs.look_at(rule, webhook);
+  }
+
+  const auto policies = api_.list(client_, RuleKind::kPolicy);
+  const auto bindings = policies ? api_.list(client_, RuleKind::kBinding) : policies;
+  if (!bindings) {
+    report.skip(
+        {kBypassed, "a policy may have failed open unseen, as the policies or their bindings can't be listed",
+         bindings.error().is_forbidden() ? "list validatingadmissionpolicies,validatingadmissionpolicybindings" : ""});
+    return !signs.has_any();
+  }
+  for (const Rule& binding : *bindings) {
+    for (const Rule& policy : *policies) {
+      if (binds(binding, policy)) signs.look_at(policy, binding, namespace_name);
     }
   }
+  return !signs.has_any();
 }
 
 }  // namespace inforce::admission

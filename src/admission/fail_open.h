@@ -1,12 +1,9 @@
-// A webhook that fails open lets a dry run pass without judging it, and the reply doesn't say so. This looks for the
-// signs of that around an audit.
+// A rule that fails open lets a dry run pass without judging it, and the reply doesn't say so. This looks for the signs
+// of that around an audit.
 #pragma once
 
-#include <map>
-#include <string>
-
+#include "admission/counters.h"
 #include "admission/rule_api.h"
-#include "client/discovery.h"
 #include "report/report.h"
 
 namespace inforce::admission {
@@ -14,15 +11,16 @@ namespace inforce::admission {
 class FailOpenGuard {
  public:
   // Make it before the first dry run.
-  FailOpenGuard(Client& client, const RuleApi& api);
+  FailOpenGuard(Client& client, const RuleApi& api) : client_(client), api_(api), before_(read_counters(client)) {}
 
-  // Reports each webhook on that resource that has failed open since, or may have. `namespace_name` is empty for all.
-  void close(const ApiResource& resource, const std::string& namespace_name, Report& report) const;
+  // Reports each rule on that resource that has failed open since, or may have, and returns whether there is none.
+  // `namespace_name` is empty for all.
+  [[nodiscard]] bool close(const ApiResource& resource, const std::string& namespace_name, Report& report) const;
 
  private:
   Client& client_;
   const RuleApi& api_;
-  ApiResult<std::map<std::string, double>> counts_before_;
+  ApiResult<Counters> before_;
 };
 
 }  // namespace inforce::admission

@@ -34,7 +34,7 @@ class Link {
   void ask_who_at(bool is_small_page);
   void finish(ApiResult<std::string> body, std::optional<ServerProcess> process = {});
 
-  MetricFilter start_time_{kStartTimeMetric};
+  MetricFilter start_time_{{kStartTimeMetric}};
   Client client_;
   bool is_busy_ = false;
   bool has_small_page_ = true;

@@ -12,29 +12,29 @@ ObjectRef ref_to(const Rule& rule, const std::string& webhook) {
           .labels = std::make_shared<Labels>(to_labels(rule.object["metadata"]["labels"]))};
 }
 
-void Remarks::add_with_edit(std::string_view check, Verdict verdict, std::string reason) const {
-  add(check, verdict, std::move(reason), fmt::format("{} edit {}", kubectl, shell_word(rule.id.text())));
+void Remarks::add_with_edit(std::string_view check, Conclusion conclusion, std::string reason) const {
+  add(check, std::move(conclusion), std::move(reason), fmt::format("{} edit {}", kubectl, shell_word(rule.id.text())));
 }
 
-std::vector<Finding> lint(const Scene& scene, const std::string& kubectl) {
-  std::vector<Finding> findings;
+void lint(const Scene& scene, const std::string& kubectl, Report& report) {
   for (const auto& [kind, rules] : scene.rules) {
-    if (!rules) findings.push_back({.check = kAccess, .object = {.kind = "Cluster"}, .reason = rules.error().message});
+    if (!rules) report.add({.check = kAccess, .object = {.kind = "Cluster"}, .reason = rules.error().message});
     for (const Rule& rule : scene.all(kind)) {
-      for (const Webhook& webhook : rule.webhooks)
-        lint_webhook({scene, rule, webhook.name, kubectl, findings}, webhook);
-      if (kind == RuleKind::kPolicy) lint_policy({scene, rule, "", kubectl, findings});
-      if (kind == RuleKind::kBinding) lint_binding({scene, rule, "", kubectl, findings});
+      for (const Webhook& webhook : rule.webhooks) lint_webhook({scene, rule, webhook.name, kubectl, report}, webhook);
+      if (has_webhooks(kind) && rule.webhooks.empty())
+        Remarks(scene, rule, "", kubectl, report)
+            .add_with_edit(kResources, Conclusion::warning(), "it holds no webhook, so it does nothing");
+      if (kind == RuleKind::kPolicy) lint_policy({scene, rule, "", kubectl, report});
+      if (kind == RuleKind::kBinding) lint_binding({scene, rule, "", kubectl, report});
     }
   }
   for (const LeftOver& sentinel : scene.left_over) {
-    findings.push_back({.check = kSentinel,
-                        .verdict = Verdict::kWarning,
-                        .object = {.kind = std::string(kind_name(sentinel.rule.kind)), .name = sentinel.rule.name},
-                        .reason = "a run of `inforce admission wait` left this behind; it matches no real request",
-                        .fix = fmt::format("{} delete {}", kubectl, shell_word(sentinel.rule.text()))});
+    report.add({.check = kSentinel,
+                .conclusion = Conclusion::warning(),
+                .object = {.kind = std::string(kind_name(sentinel.rule.kind)), .name = sentinel.rule.name},
+                .reason = "a run of `inforce admission wait` left this behind; it matches no real request",
+                .fix = fmt::format("{} delete {}", kubectl, shell_word(sentinel.rule.text()))});
   }
-  return findings;
 }
 
 }  // namespace inforce::admission

@@ -5,28 +5,37 @@
 #include <vector>
 
 #include "admission/scene.h"
-#include "report/finding.h"
+#include "report/report.h"
 
 namespace inforce::admission {
 
 // `kubectl` is the command that leads to this cluster, for the fixes.
-std::vector<Finding> lint(const Scene& scene, const std::string& kubectl);
+void lint(const Scene& scene, const std::string& kubectl, Report& report);
 
 ObjectRef ref_to(const Rule& rule, const std::string& webhook = "");
 
 // The findings on one rule, or on one of its webhooks.
 class Remarks {
  public:
-  Remarks(const Scene& scene, const Rule& rule, const std::string& webhook, const std::string& kubectl,
-          std::vector<Finding>& out)
+  Remarks(const Scene& scene, const Rule& rule, const std::string& webhook, const std::string& kubectl, Report& out)
       : scene(scene), rule(rule), kubectl(kubectl), object_(ref_to(rule, webhook)), out_(out) {}
 
-  void add(std::string_view check, Verdict verdict, std::string reason, std::string fix = "") const {
-    out_.push_back(
-        {.check = check, .verdict = verdict, .object = object_, .reason = std::move(reason), .fix = std::move(fix)});
+  void add(std::string_view check, Conclusion conclusion, std::string reason, std::string fix = "") const {
+    out_.add({.check = check,
+              .conclusion = std::move(conclusion),
+              .object = object_,
+              .reason = std::move(reason),
+              .fix = std::move(fix)});
   }
   // A finding whose cure is an edit of the rule.
-  void add_with_edit(std::string_view check, Verdict verdict, std::string reason) const;
+  void add_with_edit(std::string_view check, Conclusion conclusion, std::string reason) const;
+  // In force, by what the objects in `source` say.
+  void confirm(std::string_view check, std::string source, std::string reason) const {
+    add(check, Conclusion::in_force(Basis::kConfigured, std::move(source)), std::move(reason));
+  }
+  void skip(std::string_view check, std::string reason, std::string right = "") const {
+    out_.skip({check, std::move(reason), std::move(right), object_});
+  }
 
   const Scene& scene;
   const Rule& rule;
@@ -34,16 +43,25 @@ class Remarks {
 
  private:
   ObjectRef object_;
-  std::vector<Finding>& out_;
+  Report& out_;
 };
 
 void lint_webhook(const Remarks& remarks, const Webhook& webhook);
+void lint_calls(const Remarks& remarks, const Webhook& webhook);
+void lint_policy_errors(const Remarks& remarks);
 void lint_policy(const Remarks& remarks);
 void lint_binding(const Remarks& remarks);
+
+// Whether it is stored only to be switched on later.
+bool is_deactivated(const Webhook& webhook);
+// What comes of a call that fails.
+std::string_view consequence(const Webhook& webhook);
 
 // What webhooks, policies and bindings share.
 void lint_resources(const Remarks& remarks, const Match& match);
 void lint_subresources(const Remarks& remarks, const std::vector<const Match*>& matches);
+// Whether a request can match both.
+bool overlap(const Discovery& discovery, const Match& one, const Match& other);
 // Why the selectors can match nothing, "" if they can, or an error if that can't be told.
 Result<std::string> why_selectors_match_nothing(const Scene& scene, const Match& match);
 void report_selectors(const Remarks& remarks, const Result<std::string>& why_nothing);

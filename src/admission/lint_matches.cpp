@@ -5,8 +5,8 @@
 
 #include "admission/checks.h"
 #include "admission/lint.h"
-#include "admission/matching.h"
 #include "base/text.h"
+#include "client/matching.h"
 
 namespace inforce::admission {
 namespace {
@@ -47,10 +47,18 @@ bool depends_on_namespaces(const Scene& scene, const Match& match) {
 
 }  // namespace
 
+bool overlap(const Discovery& discovery, const Match& one, const Match& other) {
+  return std::ranges::any_of(discovery.resources, [&](const ApiResource& resource) {
+    return std::ranges::any_of(std::array{"CREATE", "UPDATE", "DELETE", "CONNECT"}, [&](const char* operation) {
+      return rules_cover(one, resource, operation) && rules_cover(other, resource, operation);
+    });
+  });
+}
+
 void lint_resources(const Remarks& remarks, const Match& match) {
   const auto& discovery = remarks.scene.discovery;
   if (!discovery) {
-    remarks.add(kResources, Verdict::kUnknown,
+    remarks.add(kResources, Conclusion::unknown(),
                 "the cluster's resources can't be discovered: " + discovery.error().message);
     return;
   }
@@ -69,13 +77,16 @@ void lint_resources(const Remarks& remarks, const Match& match) {
     if (!failed.empty()) untold = failed;
   }
   if (match.rules.empty()) {
-    remarks.add_with_edit(kResources, Verdict::kWarning, "it has no rules, so it matches nothing");
+    remarks.add_with_edit(kResources, Conclusion::warning(), "it has no rules, so it matches nothing");
   } else if (!absent.empty()) {
-    remarks.add_with_edit(kResources, Verdict::kWarning,
+    remarks.add_with_edit(kResources, Conclusion::warning(),
                           fmt::format("no request can match {}", fmt::join(absent, "; nor ")));
+  } else if (!untold.empty()) {
+    remarks.add(kResources, Conclusion::unknown(), untold);
+  } else if (!match.excluded.empty() && !overlap(*discovery, match, match)) {
+    remarks.add_with_edit(kResources, Conclusion::warning(), "its excludeResourceRules leave nothing of its rules");
   } else {
-    remarks.add(kResources, untold.empty() ? Verdict::kInForce : Verdict::kUnknown,
-                untold.empty() ? "the resources that it names exist" : untold);
+    remarks.confirm(kResources, "the API server's discovery", "the resources that it names exist");
   }
 }
 
@@ -95,15 +106,16 @@ void lint_subresources(const Remarks& remarks, const std::vector<const Match*>& 
       missed.emplace_back(name);
   }
   if (missed.empty()) {
-    remarks.add(kSubresources, Verdict::kInForce, "it covers the subresources that change a pod's containers");
+    remarks.confirm(kSubresources, "its rules", "it covers the subresources that change a pod's containers");
   } else {
-    remarks.add_with_edit(kSubresources, Verdict::kWarning,
+    remarks.add_with_edit(kSubresources, Conclusion::warning(),
                           fmt::format("it covers pods but not UPDATE of {}, so a pod can be changed behind its back",
                                       fmt::join(missed, " or ")));
   }
 }
 
 Result<std::string> why_selectors_match_nothing(const Scene& scene, const Match& match) {
+  if (match.is_switched_off) return std::string("one of its matchConditions is `false`, so it matches nothing");
   if (match.objects.contradicts_itself())
     return fmt::format("its objectSelector {} contradicts itself", match.objects.text());
   if (match.namespaces.is_empty() || !depends_on_namespaces(scene, match)) return std::string();
@@ -117,11 +129,11 @@ Result<std::string> why_selectors_match_nothing(const Scene& scene, const Match&
 
 void report_selectors(const Remarks& remarks, const Result<std::string>& why_nothing) {
   if (!why_nothing) {
-    remarks.add(kSelector, Verdict::kUnknown, why_nothing.error().message);
+    remarks.add(kSelector, Conclusion::unknown(), why_nothing.error().message);
   } else if (why_nothing->empty()) {
-    remarks.add(kSelector, Verdict::kInForce, "its selectors can match");
+    remarks.confirm(kSelector, "its selectors, and the namespaces' labels", "its selectors can match");
   } else {
-    remarks.add_with_edit(kSelector, Verdict::kWarning, *why_nothing);
+    remarks.add_with_edit(kSelector, Conclusion::warning(), *why_nothing);
   }
 }
 

@@ -10,31 +10,92 @@
 namespace inforce::admission {
 namespace {
 
+std::vector<std::string> namespaces_without(const Remarks& remarks, const Rule& policy,
+                                            const std::set<std::string>& homes) {
+  std::vector<std::string> lacking;
+  if (!remarks.scene.namespaces) return lacking;
+  const Selector selector = policy.match.namespaces & remarks.rule.match.namespaces;
+  for (const auto& [name, labels] : *remarks.scene.namespaces) {
+    if (selector.matches(labels) && !homes.contains(name)) lacking.push_back(name);
+  }
+  return lacking;
+}
+
+void lint_action(const Remarks& remarks, const Rule* policy) {
+  const auto actions = remarks.rule.spec()["validationActions"].texts();
+  if (!is_among("Deny", actions)) {
+    remarks.add_with_edit(
+        kAction, Conclusion::warning(),
+        fmt::format("its validationActions are only {}, so what breaks the policy is stored all the same",
+                    fmt::join(actions, " and ")));
+  } else if (policy != nullptr && policy->spec()["validations"].children.empty()) {
+    remarks.add(kAction, Conclusion::warning(), "its policy has no validations, so there is nothing to deny");
+  } else {
+    remarks.confirm(kAction, "spec.validationActions", "it denies");
+  }
+}
+
+// A request must match both the binding and its policy. What is wrong with the policy alone is said of the policy.
+void lint_binding_match(const Remarks& remarks, const Rule* policy) {
+  const Scene& scene = remarks.scene;
+  Match match = remarks.rule.match;
+  const bool has_rules = !match.rules.empty();
+  const bool policy_matches =
+      policy != nullptr && scene.discovery && overlap(*scene.discovery, policy->match, policy->match);
+  // With no rules of its own, a binding takes all that its policy matches.
+  if (!has_rules && policy != nullptr) match.rules = policy->match.rules;
+  if (policy_matches && !overlap(*scene.discovery, match, policy->match)) {
+    remarks.add_with_edit(kResources, Conclusion::warning(), "no request can match both its rules and its policy's");
+  } else if (has_rules) {
+    lint_resources(remarks, match);
+    if (policy_matches &&
+        rules_cover(policy->match, {.version = "v1", .name = "pods/ephemeralcontainers", .is_namespaced = true},
+                    "UPDATE"))
+      lint_subresources(remarks, {&match});
+  }
+  if (policy != nullptr && why_selectors_match_nothing(scene, policy->match) == std::string()) {
+    match.namespaces = match.namespaces & policy->match.namespaces;
+    match.objects = match.objects & policy->match.objects;
+  }
+  report_selectors(remarks, why_selectors_match_nothing(scene, match));
+}
+
 void lint_parameters(const Remarks& remarks, const Rule& policy) {
   const std::string& kind = policy.spec()["paramKind"]["kind"].text;
   const Node& reference = remarks.rule.spec()["paramRef"];
   if (kind.empty()) return;
   if (!reference.is_set()) {
-    remarks.add_with_edit(kParameters, Verdict::kWarning,
+    remarks.add_with_edit(kParameters, Conclusion::warning(),
                           fmt::format("its policy takes a {}, but it has no paramRef", kind));
     return;
   }
   const auto& found = remarks.scene.parameters.at(remarks.rule.id.name);
-  if (found && *found > 0) {
-    remarks.add(kParameters, Verdict::kInForce, "its parameters exist");
+  if (found && !found->empty()) {
+    const bool are_per_namespace = reference["namespace"].text.empty() && !found->contains("");
+    const auto lacking = are_per_namespace ? namespaces_without(remarks, policy, *found) : std::vector<std::string>();
+    if (are_per_namespace && !remarks.scene.namespaces) {
+      remarks.skip(kParameters, "whether each namespace has its parameters can't be told", "list namespaces");
+    } else if (lacking.empty()) {
+      remarks.confirm(kParameters, "the objects that its paramRef finds", "its parameters exist");
+    } else {
+      remarks.add_with_edit(
+          kParameters, Conclusion::warning(),
+          fmt::format(
+              "it takes its parameters from each request's namespace, and has none in {} that it matches, such as {}",
+              count_of(lacking.size(), "namespace"), lacking[0]));
+    }
     return;
   }
   if (!found && !found.error().is_not_found()) {
-    remarks.add(kParameters, Verdict::kUnknown, found.error().message);
+    remarks.add(kParameters, Conclusion::unknown(), found.error().message);
     return;
   }
   const std::string which = reference["name"].is_set() ? "named " + reference["name"].text
                                                        : "with labels " + Selector::of(reference["selector"]).text();
   const std::string where = reference["namespace"].is_set() ? " in namespace " + reference["namespace"].text : "";
-  const bool refuses = policy.spec()["failurePolicy"].text != "Ignore" &&
-                       (!found || reference["parameterNotFoundAction"].text == "Deny");
+  const bool refuses = !fails_open(policy) && (!found || reference["parameterNotFoundAction"].text == "Deny");
   remarks.add_with_edit(
-      kParameters, Verdict::kDrift,
+      kParameters, Conclusion::drift(),
       fmt::format("{}, so every request that it matches {}",
                   found ? fmt::format("there is no {} {}{}", kind, which, where) : found.error().message,
                   refuses ? "is refused" : "passes unchecked"));
@@ -46,43 +107,31 @@ void lint_policy(const Remarks& remarks) {
   const Scene& scene = remarks.scene;
   const Rule& policy = remarks.rule;
   lint_resources(remarks, policy.match);
-  lint_subresources(remarks, {&policy.match});
   report_selectors(remarks, why_selectors_match_nothing(scene, policy.match));
-  if (!scene.rules.at(RuleKind::kBinding)) return;
-  const bool is_bound = std::ranges::any_of(scene.all(RuleKind::kBinding), [&](const Rule& binding) {
-    return binding.spec()["policyName"].text == policy.id.name;
-  });
-  remarks.add(kBinding, is_bound ? Verdict::kInForce : Verdict::kWarning,
-              is_bound ? "it has a binding" : "it has no binding, so it does nothing");
+  const bool knows_bindings = scene.rules.at(RuleKind::kBinding).has_value();
+  if (knows_bindings && !scene.is_bound(policy)) {
+    remarks.add(kBinding, Conclusion::warning(), "it has no binding, so it does nothing");
+    return;
+  }
+  if (knows_bindings) remarks.confirm(kBinding, "the list of bindings", "it has a binding");
+  lint_subresources(remarks, {&policy.match});
+  lint_policy_errors(remarks);
 }
 
 void lint_binding(const Remarks& remarks) {
   const Rule& binding = remarks.rule;
   const Rule* policy = remarks.scene.policy_of(binding);
   if (policy != nullptr) {
-    remarks.add(kBinding, Verdict::kInForce, "its policy exists");
+    remarks.confirm(kBinding, "the list of policies", "its policy exists");
     lint_parameters(remarks, *policy);
   } else if (remarks.scene.rules.at(RuleKind::kPolicy)) {
     remarks.add_with_edit(
-        kBinding, Verdict::kDrift,
+        kBinding, Conclusion::drift(),
         fmt::format("its policy {} does not exist, so it does nothing", binding.spec()["policyName"].text));
   }
 
-  const auto actions = binding.spec()["validationActions"].texts();
-  if (is_among("Deny", actions)) {
-    remarks.add(kAction, Verdict::kInForce, "it denies");
-  } else {
-    remarks.add_with_edit(
-        kAction, Verdict::kWarning,
-        fmt::format("its validationActions are only {}, so what breaks the policy is stored all the same",
-                    fmt::join(actions, " and ")));
-  }
-
-  // With no rules of its own, a binding takes all that its policy matches.
-  Match match = binding.match;
-  if (!match.rules.empty()) lint_resources(remarks, match);
-  if (match.rules.empty() && policy != nullptr) match.rules = policy->match.rules;
-  report_selectors(remarks, why_selectors_match_nothing(remarks.scene, match));
+  lint_action(remarks, policy);
+  lint_binding_match(remarks, policy);
 }
 
 }  // namespace inforce::admission

@@ -6,8 +6,8 @@
 #include "admission/ca_bundle.h"
 #include "admission/checks.h"
 #include "admission/lint.h"
-#include "admission/matching.h"
 #include "base/text.h"
+#include "client/matching.h"
 
 namespace inforce::admission {
 namespace {
@@ -16,33 +16,24 @@ namespace {
 constexpr std::chrono::days kExpiryWarning{14};
 constexpr std::chrono::minutes kInjectionTime{5};
 
-std::string_view consequence(const Webhook& webhook) {
-  return webhook.fails_open ? "under failurePolicy: Ignore, every request passes unchecked"
-                            : "under failurePolicy: Fail, every request that it matches is refused";
-}
-
-bool is_deactivated(const Webhook& webhook) {
-  return webhook.match.objects.text() == "istio.io/deactivated=never-match";
-}
-
 void lint_backend(const Remarks& remarks, const Webhook& webhook) {
   if (!webhook.service) return;
   const auto& backend = remarks.scene.backends.at(*webhook.service);
   if (!backend) {
-    remarks.add(kBackend, Verdict::kUnknown, backend.error().message);
+    remarks.add(kBackend, Conclusion::unknown(), backend.error().message);
   } else if (const std::string fault = why_it_is_down(*backend, webhook); !fault.empty()) {
     const std::string look = fmt::format("{} -n {} describe service {}", remarks.kubectl,
                                          name_word(webhook.service->namespace_name), name_word(webhook.service->name));
     const std::string reason = fmt::format("{}; {}", fault, consequence(webhook));
-    backend->exists ? remarks.add(kBackend, Verdict::kDrift, reason, look)
-                    : remarks.add_with_edit(kBackend, Verdict::kDrift, reason);
+    backend->exists ? remarks.add(kBackend, Conclusion::drift(), reason, look)
+                    : remarks.add_with_edit(kBackend, Conclusion::drift(), reason);
   } else if (backend->is_headless) {
     remarks.add_with_edit(
-        kBackend, Verdict::kWarning,
+        kBackend, Conclusion::warning(),
         fmt::format("its Service {} is headless, which only an API server with --enable-aggregator-routing can call",
                     webhook.service->text()));
   } else if (!backend->is_external) {
-    remarks.add(kBackend, Verdict::kInForce,
+    remarks.add(kBackend, Conclusion::in_force(Basis::kReported, "the Service's endpoints"),
                 fmt::format("its Service {} has a ready endpoint", webhook.service->text()));
   }
 }
@@ -64,14 +55,15 @@ bool awaits_injection(const Remarks& remarks) {
 
 void lint_missing_ca_bundle(const Remarks& remarks, const Webhook& webhook) {
   if (awaits_injection(remarks)) {
-    remarks.add(kCaBundle, Verdict::kPending, "it has no caBundle yet; an annotation asks an injector for one");
+    remarks.add(kCaBundle, Conclusion::pending({creation_of(remarks.rule.object), kInjectionTime, remarks.scene.time}),
+                "it has no caBundle yet; an annotation asks an injector for one");
   } else if (webhook.service) {
     remarks.add_with_edit(
-        kCaBundle, Verdict::kDrift,
+        kCaBundle, Conclusion::drift(),
         fmt::format("it has no caBundle, and no public authority vouches for a Service; {}", consequence(webhook)));
   } else if (!has_public_name(webhook.address)) {
     remarks.add_with_edit(
-        kCaBundle, Verdict::kWarning,
+        kCaBundle, Conclusion::warning(),
         "it has no caBundle and no public name, so it works only if the API server's own roots vouch for it");
   }
 }
@@ -93,7 +85,7 @@ void lint_ca_bundle(const Remarks& remarks, const Webhook& webhook) {
   if (covered_until >= now) {
     const bool is_soon = covered_until < now + kExpiryWarning;
     remarks.add(
-        kCaBundle, is_soon ? Verdict::kWarning : Verdict::kInForce,
+        kCaBundle, is_soon ? Conclusion::warning() : Conclusion::in_force(Basis::kConfigured, "clientConfig.caBundle"),
         fmt::format("its caBundle expires in {}, at {}", format_age(covered_until - now), format_time(covered_until)));
     return;
   }
@@ -103,15 +95,16 @@ void lint_ca_bundle(const Remarks& remarks, const Webhook& webhook) {
     fault =
         last.until < now ? "expired at " + format_time(last.until) : "is not valid before " + format_time(last.from);
   }
-  remarks.add_with_edit(kCaBundle, Verdict::kDrift, fmt::format("its caBundle {}; {}", fault, consequence(webhook)));
+  remarks.add_with_edit(kCaBundle, Conclusion::drift(),
+                        fmt::format("its caBundle {}; {}", fault, consequence(webhook)));
 }
 
 void lint_lockout(const Remarks& remarks, const Webhook& webhook) {
   const Scene& scene = remarks.scene;
   const ApiResource pods{.version = "v1", .name = "pods", .is_namespaced = true};
-  if (webhook.fails_open || webhook.match.has_conditions || !rules_cover(webhook.match, pods, "CREATE")) return;
+  if (webhook.fails_open || !rules_cover(webhook.match, pods, "CREATE")) return;
   if (!scene.namespaces && !webhook.match.namespaces.is_empty()) {
-    remarks.add(kLockout, Verdict::kUnknown, scene.namespaces.error().message);
+    remarks.add(kLockout, Conclusion::unknown(), scene.namespaces.error().message);
     return;
   }
   const auto guards = [&](const std::string& name, const Labels& labels) {
@@ -121,20 +114,37 @@ void lint_lockout(const Remarks& remarks, const Webhook& webhook) {
   std::vector<std::string> blocked;
   if (webhook.service) {
     const auto& backend = scene.backends.at(*webhook.service);
-    if (backend && backend->pod_labels && guards(webhook.service->namespace_name, *backend->pod_labels))
+    if (!backend) {
+      remarks.skip(kLockout, "its backend's pods can't be told, as its Service can't be read");
+      return;
+    }
+    if (backend->pod_labels && guards(webhook.service->namespace_name, *backend->pod_labels))
       blocked.push_back("its own backend in " + webhook.service->namespace_name);
   }
   if (guards("kube-system", {})) blocked.emplace_back("kube-system");
   if (blocked.empty()) {
-    remarks.add(kLockout, Verdict::kInForce, "it leaves out its own pods and those of kube-system");
+    remarks.confirm(kLockout, "its selectors, and the labels of those namespaces",
+                    "it leaves out its own pods and those of kube-system");
+  } else if (webhook.match.has_conditions) {
+    remarks.skip(kLockout,
+                 "only the API server can tell whether its matchConditions leave out its own pods and kube-system's");
   } else {
     remarks.add_with_edit(
-        kLockout, Verdict::kWarning,
+        kLockout, Conclusion::warning(),
         fmt::format("while its backend is down, no pod can be created for {}", fmt::join(blocked, ", nor for ")));
   }
 }
 
 }  // namespace
+
+std::string_view consequence(const Webhook& webhook) {
+  return webhook.fails_open ? "under failurePolicy: Ignore, every request passes unchecked"
+                            : "under failurePolicy: Fail, every request that it matches is refused";
+}
+
+bool is_deactivated(const Webhook& webhook) {
+  return webhook.match.objects.text() == "istio.io/deactivated=never-match";
+}
 
 void lint_webhook(const Remarks& remarks, const Webhook& webhook) {
   if (is_deactivated(webhook)) return;
@@ -145,6 +155,7 @@ void lint_webhook(const Remarks& remarks, const Webhook& webhook) {
     lint_backend(remarks, webhook);
     lint_ca_bundle(remarks, webhook);
   }
+  lint_calls(remarks, webhook);
   lint_lockout(remarks, webhook);
 
   // Selectors can't say "or", so one rule is often written as several webhooks with one backend.
@@ -153,8 +164,8 @@ void lint_webhook(const Remarks& remarks, const Webhook& webhook) {
   for (const Webhook& other : remarks.rule.webhooks) {
     if (&other == &webhook || other.address != webhook.address) continue;
     alternatives.push_back(&other.match);
-    const bool may_be_an_alternative =
-        !webhook.match.objects.contradicts_itself() && !webhook.match.namespaces.contradicts_itself();
+    const bool may_be_an_alternative = !webhook.match.is_switched_off && !webhook.match.objects.contradicts_itself() &&
+                                       !webhook.match.namespaces.contradicts_itself();
     if (may_be_an_alternative && why_selectors_match_nothing(remarks.scene, other.match) == std::string())
       why_nothing = std::string();
   }

@@ -41,7 +41,7 @@ std::vector<std::string> not_covered(const Subject& subject, const Census& censu
       gaps.push_back(fmt::format(
           "webhook \"{}\" has failurePolicy: Ignore, and lets writes by while its backend is down", webhook.name));
   }
-  if (subject.policy && subject.policy->spec()["failurePolicy"].text == "Ignore")
+  if (subject.policy && fails_open(*subject.policy))
     gaps.emplace_back("the policy has failurePolicy: Ignore, and lets by a write that it fails on");
   if (census.stale_leases > 0)
     gaps.push_back(

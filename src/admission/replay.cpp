@@ -151,6 +151,8 @@ class Replay {
     }
     if ((*object)["metadata"]["deletionTimestamp"].is_set()) return false;
     result.created = creation_of(*object);
+    result.has_ephemeral_containers =
+        resource.kind == "Pod" && !(*object)["spec"]["ephemeralContainers"].children.empty();
     result.object.workload = workload_of(*object);
     result.object.labels = std::make_shared<Labels>(to_labels((*object)["metadata"]["labels"]));
     if (const auto refused = closed_namespaces_.find(home); refused != closed_namespaces_.end()) {

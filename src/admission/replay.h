@@ -26,8 +26,9 @@ struct ReplayOptions {
 struct Replayed {
   ObjectRef object;
   std::optional<Time> created;
-  std::optional<Refusal> refusal;  // none: it would be stored
-  bool is_new = false;             // it came after the first list
+  std::optional<Refusal> refusal;         // none: it would be stored
+  bool has_ephemeral_containers = false;  // which no create may have, so they were left out
+  bool is_new = false;                    // it came after the first list
 };
 
 // `on_result` is not called from the loop, so it may wait. An error means that some objects were not seen. Objects

@@ -7,37 +7,6 @@
 namespace inforce::admission {
 namespace {
 
-std::vector<ResourceRule> read_resource_rules(const Node& list) {
-  std::vector<ResourceRule> rules;
-  rules.reserve(list.children.size());
-  for (const Node& rule : list.children) {
-    rules.push_back({rule["apiGroups"].texts(), rule["apiVersions"].texts(), rule["resources"].texts(),
-                     rule["operations"].texts(), rule["scope"].text, !is_blank(rule["resourceNames"])});
-  }
-  return rules;
-}
-
-Match read_match(const Node& holder, std::string_view rules_field, const Node& conditions) {
-  return {read_resource_rules(holder[rules_field]),  read_resource_rules(holder["excludeResourceRules"]),
-          Selector::of(holder["namespaceSelector"]), Selector::of(holder["objectSelector"]),
-          holder["matchPolicy"].text == "Exact",     !is_blank(conditions)};
-}
-
-Webhook read_webhook(const Node& entry) {
-  const Node& config = entry["clientConfig"];
-  Webhook webhook{.name = entry["name"].text,
-                  .match = read_match(entry, "rules", entry["matchConditions"]),
-                  .address = config["url"].text,
-                  .ca_bundle = config["caBundle"].text,
-                  .fails_open = entry["failurePolicy"].text == "Ignore"};
-  if (const Node& service = config["service"]; service.is_set()) {
-    webhook.service = {service["namespace"].text, service["name"].text};
-    webhook.port = service["port"].is_set() ? service["port"].text : "443";
-    webhook.address = fmt::format("{}:{}{}", webhook.service->text(), webhook.port, service["path"].text);
-  }
-  return webhook;
-}
-
 bool owns_part_of_the_rule(const Node& fields) {
   return std::ranges::any_of(fields.children, [](const Node& field) {
     if (is_among(field.key, {".", "f:metadata", "f:status", "f:name", "f:caBundle"})) return false;
@@ -81,6 +50,12 @@ Rule Rule::read(RuleKind kind, Node object) {
 const Webhook* Rule::webhook(std::string_view name) const {
   const auto found = std::ranges::find(webhooks, name, &Webhook::name);
   return found == webhooks.end() ? nullptr : &*found;
+}
+
+bool is_exempt(const ApiResource& resource, RuleKind kind) {
+  if (has_webhooks(kind)) return resource.group == kGroup;
+  return (resource.group == kGroup && contains(resource.name, "admissionpolic")) ||
+         is_among(resource.group, {"authentication.k8s.io", "authorization.k8s.io"});
 }
 
 std::string version_of(const Node& object) {

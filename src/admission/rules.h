@@ -8,6 +8,7 @@
 
 #include "api/object.h"
 #include "api/selector.h"
+#include "client/matching.h"
 
 namespace inforce::admission {
 
@@ -35,42 +36,6 @@ struct RuleName {
   bool operator==(const RuleName&) const = default;
 };
 
-struct ResourceRule {
-  std::vector<std::string> groups;
-  std::vector<std::string> versions;
-  std::vector<std::string> resources;
-  std::vector<std::string> operations;
-  std::string scope;
-  bool names_objects = false;
-};
-
-struct Match {
-  std::vector<ResourceRule> rules;
-  std::vector<ResourceRule> excluded;
-  Selector namespaces;
-  Selector objects;
-  bool is_exact = false;        // else a rule on one version of a resource covers the others
-  bool has_conditions = false;  // in CEL, which only the server can evaluate
-};
-
-struct ServiceName {
-  std::string namespace_name;
-  std::string name;
-
-  [[nodiscard]] std::string text() const { return namespace_name + "/" + name; }
-  auto operator<=>(const ServiceName&) const = default;
-};
-
-struct Webhook {
-  std::string name;
-  Match match;
-  std::optional<ServiceName> service;
-  std::string port;       // of the Service
-  std::string address;    // its URL, or its Service, port and path
-  std::string ca_bundle;  // in base64
-  bool fails_open = false;
-};
-
 struct Rule {
   RuleName id;
   Node object;
@@ -82,6 +47,14 @@ struct Rule {
   [[nodiscard]] const Webhook* webhook(std::string_view name) const;
   [[nodiscard]] const Node& spec() const { return object["spec"]; }
 };
+
+inline bool binds(const Rule& binding, const Rule& policy) {
+  return binding.spec()["policyName"].text == policy.id.name;
+}
+inline bool fails_open(const Rule& policy) { return policy.spec()["failurePolicy"].text == "Ignore"; }
+
+// Whether the server never asks a rule of this kind about that resource.
+bool is_exempt(const ApiResource& resource, RuleKind kind);
 
 // Names one version of a rule or of its parameters. A change of labels alone makes no new one where there is a
 // generation to go by.

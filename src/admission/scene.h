@@ -2,10 +2,12 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "admission/backend.h"
+#include "admission/counters.h"
 #include "admission/sentinels.h"
 #include "client/discovery.h"
 
@@ -19,11 +21,15 @@ struct Scene {
   ApiResult<Discovery> discovery;
   ApiResult<std::map<std::string, Labels>> namespaces;
   std::map<ServiceName, ApiResult<Backend>> backends;
-  std::map<std::string, ApiResult<std::size_t>> parameters;  // how many each binding finds
+  // For each binding, the namespaces of those that it finds.
+  std::map<std::string, ApiResult<std::set<std::string>>> parameters;
+  ApiResult<Counters> counters;
+  std::optional<Counters> earlier_counters;  // of the same server, if these showed a failure
 
   // Empty if they can't be listed.
   [[nodiscard]] const std::vector<Rule>& all(RuleKind kind) const;
   [[nodiscard]] const Rule* policy_of(const Rule& binding) const;
+  [[nodiscard]] bool is_bound(const Rule& policy) const;
 };
 
 // Fails only if the cluster can't be reached, or doesn't know us.

@@ -1,24 +1,24 @@
 #include "admission/server_metrics.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include "base/text.h"
-#include "client/objects.h"
 
 namespace inforce::admission {
 namespace {
 
 constexpr std::size_t kLongestLineKept = 4096;
 constexpr std::size_t kMostMebibytes = 256;
-constexpr std::size_t kMostSamples = 10'000;
+constexpr std::size_t kMostSamples = 100'000;
 
 }  // namespace
 
 Request MetricFilter::request(std::string path) {
   return {.target = std::move(path),
           .accept = "text/plain",
-          .on_try = [this] { *this = MetricFilter(name_); },
+          .on_try = [this] { *this = MetricFilter(names_); },
           .on_body = [this](std::string_view bytes) { return feed(bytes); }};
 }
 
@@ -31,15 +31,22 @@ Status MetricFilter::feed(std::string_view bytes) {
     if (end == std::string_view::npos) break;
     bytes.remove_prefix(end + 1);
     const auto last_space = line_.rfind(' ');
-    if (line_.starts_with(name_) && line_.find_first_of(" {") == name_.size() && last_space != std::string::npos &&
-        samples_.size() < kMostSamples) {
-      double value = 0;
-      if (std::from_chars(line_.data() + last_space + 1, line_.data() + line_.size(), value).ec == std::errc{})
-        samples_.push_back({line_.substr(name_.size(), last_space - name_.size()), value});
+    const auto name = std::ranges::find(names_, std::string_view(line_).substr(0, line_.find_first_of(" {")));
+    double value = 0;
+    if (name != names_.end() && last_space != std::string::npos &&
+        std::from_chars(line_.data() + last_space + 1, line_.data() + line_.size(), value).ec == std::errc{}) {
+      if (samples_.size() == kMostSamples)
+        return fail("the metrics hold more than {} samples of what is read", kMostSamples);
+      samples_.push_back({*name, line_.substr(name->size(), last_space - name->size()), value});
     }
     line_.clear();
   }
   return {};
+}
+
+std::string_view MetricFilter::Sample::label(std::string_view key) const {
+  const std::string_view first = between(labels, fmt::format("{{{}=\"", key), "\"");
+  return first.empty() ? between(labels, fmt::format(",{}=\"", key), "\"") : first;
 }
 
 bool ServerProcess::is(ServerProcess other) const {
@@ -53,23 +60,12 @@ std::string ServerProcess::text() const {
 }
 
 std::optional<ServerProcess> process_in(const MetricFilter& start_time) {
-  const auto& samples = start_time.samples();
+  std::vector<MetricFilter::Sample> samples;
+  std::ranges::copy_if(start_time.samples(), std::back_inserter(samples),
+                       [](const MetricFilter::Sample& sample) { return sample.name == kStartTimeMetric; });
   const bool is_a_time = samples.size() == 1 && samples[0].value > 0 && samples[0].value < 1e10;
   if (!is_a_time) return std::nullopt;
   return ServerProcess{std::llround(samples[0].value * 100)};
-}
-
-ApiResult<std::map<std::string, double>> read_fail_open_counts(Client& client) {
-  // The metric is absent until the first failure, so only the version tells whether it is kept.
-  const Node version = TRY(get_object(client, "/version"));
-  if (parse_integer(version["minor"].text.substr(0, 2)).value_or(0) < 24)
-    return tl::unexpected(ApiError{{"API servers count such failures only from 1.24"}});
-  MetricFilter filter("apiserver_admission_webhook_fail_open_count");
-  TRY(client.stream(filter.request("/metrics")));
-  std::map<std::string, double> counts;
-  for (const auto& sample : filter.samples())
-    counts[std::string(between(sample.labels, "name=\"", "\""))] += sample.value;
-  return counts;
 }
 
 }  // namespace inforce::admission

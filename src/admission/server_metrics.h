@@ -1,7 +1,6 @@
 // The few things that we read from an API server's metrics.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,23 +10,26 @@
 
 namespace inforce::admission {
 
-// Keeps the samples of one metric out of a page of several megabytes.
+// Keeps the samples of some metrics out of a page of several megabytes.
 class MetricFilter {
  public:
-  explicit MetricFilter(std::string name) : name_(std::move(name)) {}
+  explicit MetricFilter(std::vector<std::string_view> names) : names_(std::move(names)) {}
 
   // This must outlive the request.
   Request request(std::string path);
   Status feed(std::string_view bytes);
 
   struct Sample {
+    std::string_view name;
     std::string labels;
     double value;
+
+    [[nodiscard]] std::string_view label(std::string_view key) const;
   };
   [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
 
  private:
-  std::string name_;
+  std::vector<std::string_view> names_;  // literals
   std::string line_;
   std::size_t bytes_read_ = 0;
   std::vector<Sample> samples_;
@@ -43,10 +45,7 @@ struct ServerProcess {
   [[nodiscard]] std::string text() const;
 };
 
-inline constexpr const char* kStartTimeMetric = "process_start_time_seconds";
+inline constexpr std::string_view kStartTimeMetric = "process_start_time_seconds";
 std::optional<ServerProcess> process_in(const MetricFilter& start_time);
-
-// For each webhook by name, how often the server has let a request by because the call failed.
-ApiResult<std::map<std::string, double>> read_fail_open_counts(Client& client);
 
 }  // namespace inforce::admission

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "admission/matching.h"
 #include "api/manifests.h"
+#include "client/matching.h"
 
 namespace inforce::admission {
 
@@ -13,7 +13,7 @@ struct Witness {
   Node object;
   std::string namespace_name;  // empty if its kind has none
   std::string collection;      // the path to create it under
-  Write write;
+  Attributes write;
 };
 
 // The file must hold exactly one object.

@@ -15,8 +15,9 @@ void transfer(Archive& archive, T& value) {
   const auto each = [&](auto&... fields) { (transfer(archive, fields), ...); };
   if constexpr (std::is_same_v<Plain, Pod>) {
     each(value.namespace_name, value.name, value.uid, value.node, value.workload, value.containers, value.labels,
-         value.pod_level, value.overhead, value.resize, value.static_hash, value.runtime_class, value.last_spec_write,
-         value.phase, value.is_terminating, value.is_windows, value.has_devices, value.has_partitioned_cpu);
+         value.pod_level, value.reported_pod_level, value.qos_class, value.overhead, value.resize, value.static_hash,
+         value.runtime_class, value.last_spec_write, value.phase, value.is_terminating, value.is_windows,
+         value.has_devices, value.has_partitioned_cpu);
   } else if constexpr (std::is_same_v<Plain, Container>) {
     each(value.name, value.id, value.resources, value.reported, value.started, value.role, value.state);
   } else if constexpr (std::is_same_v<Plain, Resources>) {

@@ -1,9 +1,11 @@
 // The part of a Pod that inforce reads. It has no place for commands, environment or annotations.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "api/selector.h"
@@ -48,6 +50,9 @@ struct Resize {
   std::string message;
 };
 
+enum class QosClass { kBestEffort, kBurstable, kGuaranteed };
+inline constexpr std::array<std::string_view, 3> kQosClassNames{"BestEffort", "Burstable", "Guaranteed"};
+
 // packed_pods.cpp lists the fields of these three.
 struct Pod {
   enum class Phase { kPending, kRunning, kEnded, kNoStatus };
@@ -56,15 +61,17 @@ struct Pod {
   std::string name;
   std::string uid;
   std::string node;
-  std::string workload;               // see workload_of
-  std::vector<Container> containers;  // init containers and sidecars first, in their order
-  Rare<Labels> labels;                // only where the reader was asked for them
-  Rare<Resources> pod_level;          // spec.resources
-  Rare<Resources> overhead;           // in the requests
-  Rare<Resize> resize;                // one that waits, before one in progress
-  Rare<std::string> static_hash;      // a static pod's cgroup carries this in place of the UID
+  std::string workload;                // see workload_of
+  std::vector<Container> containers;   // init containers and sidecars first, in their order
+  Rare<Labels> labels;                 // only where the reader was asked for them
+  Rare<Resources> pod_level;           // spec.resources
+  Rare<Resources> reported_pod_level;  // status.resources, if it differs from that
+  Rare<Resources> overhead;            // in the requests
+  Rare<Resize> resize;                 // one that waits, before one in progress
+  Rare<std::string> static_hash;       // a static pod's cgroup carries this in place of the UID
   Rare<std::string> runtime_class;
   std::optional<Time> last_spec_write;  // from managedFields; by anyone who owns a part of the spec
+  std::optional<QosClass> qos_class;    // as it was stored
   Phase phase = Phase::kNoStatus;
   bool is_terminating = false;
 

@@ -194,6 +194,8 @@ class PodReader {
   void status(Value& object) {
     fields(object, [&](std::string_view key, Value& value) {
       if (key == "phase") phase(text(value));
+      if (key == "qosClass") qos_class(text(value));
+      if (key == "resources") reported_pod_level_ = resources(value);
       if (key == "resize") old_style_resize(text(value));
       if (key == "conditions") json::for_each_element(value, [&](Value& entry) { condition(entry); });
       if (key == "containerStatuses" || key == "initContainerStatuses") {
@@ -205,6 +207,11 @@ class PodReader {
   void phase(std::string_view name) {
     const bool has_ended = name == "Succeeded" || name == "Failed";
     pod_.phase = has_ended ? Pod::Phase::kEnded : name == "Pending" ? Pod::Phase::kPending : Pod::Phase::kRunning;
+  }
+
+  void qos_class(std::string_view name) {
+    const auto* found = std::ranges::find(kQosClassNames, name);
+    if (found != kQosClassNames.end()) pod_.qos_class = static_cast<QosClass>(found - kQosClassNames.begin());
   }
 
   // Up to 1.32.
@@ -258,6 +265,9 @@ class PodReader {
   }
 
   void apply_statuses() {
+    if (pod_.pod_level && *pod_.pod_level != Resources() && reported_pod_level_ != Resources() &&
+        reported_pod_level_ != *pod_.pod_level)
+      pod_.reported_pod_level = std::make_shared<Resources>(reported_pod_level_);
     std::ranges::sort(statuses_, {}, &ContainerStatus::name);
     for (Container& container : pod_.containers) {
       const auto status =
@@ -279,6 +289,7 @@ class PodReader {
   Owner controller_;
   std::string_view template_hash_;
   std::vector<ContainerStatus> statuses_;
+  Resources reported_pod_level_;
   std::optional<Resize> old_style_resize_;
   std::optional<Resize> waiting_resize_;
   std::optional<Resize> running_resize_;

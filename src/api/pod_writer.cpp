@@ -66,6 +66,8 @@ Json status(const Pod& pod) {
   if (pod.phase == Pod::Phase::kPending) out["phase"] = "Pending";
   if (pod.phase == Pod::Phase::kRunning) out["phase"] = "Running";
   if (pod.phase == Pod::Phase::kEnded) out["phase"] = "Succeeded";
+  if (pod.qos_class) out["qosClass"] = kQosClassNames.at(static_cast<std::size_t>(*pod.qos_class));
+  if (pod.reported_pod_level) out["resources"] = to_json(*pod.reported_pod_level);
   if (pod.resize && pod.resize->stage == Resize::Stage::kProposed) {
     out["resize"] = "Proposed";
   } else if (pod.resize) {

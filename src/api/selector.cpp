@@ -117,6 +117,13 @@ Labels to_labels(const Node& map) {
   return labels;
 }
 
+Selector Selector::operator&(const Selector& other) const {
+  Selector both = *this;
+  both.requirements_.insert(both.requirements_.end(), other.requirements_.begin(), other.requirements_.end());
+  both.text_ += (is_empty() || other.is_empty() ? "" : ",") + other.text_;
+  return both;
+}
+
 Selector Selector::of(const Node& label_selector) {
   Selector selector;
   for (const Node& label : label_selector["matchLabels"].children)

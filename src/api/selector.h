@@ -24,6 +24,8 @@ class Selector {
   [[nodiscard]] bool matches(const Labels& labels) const;
   // Whether its requirements rule each other out, so that no labels can meet them.
   [[nodiscard]] bool contradicts_itself() const;
+  // Matches what both match.
+  [[nodiscard]] Selector operator&(const Selector& other) const;
   [[nodiscard]] bool is_empty() const { return requirements_.empty(); }
   [[nodiscard]] const std::string& text() const { return text_; }
 

@@ -7,6 +7,7 @@
 
 #include "admission/checks.h"
 #include "base/text.h"
+#include "client/objects.h"
 #include "limits/area.h"
 #include "limits/checks.h"
 #include "rollout/checks.h"
@@ -15,7 +16,7 @@ namespace inforce {
 namespace {
 
 constexpr CheckDescription kAreaRan{
-    "check/area", "Each area could be checked.",
+    "check/area", Basis::kMeasured, "Each area could be checked.", "Anything about an area that was not asked for.",
     "Unknown: a server refused, failed or could not be reached, so this area says nothing, or not all. The other areas "
     "went on. If none could, that is an error, and there is no report."};
 
@@ -63,14 +64,18 @@ struct Part {
   Status outcome;
 };
 
-Result<std::vector<Part>> choose(const std::vector<std::string>& names, const CheckInputs& inputs,
-                                 const Report& report) {
+Status check_names(const std::vector<std::string>& names) {
   std::vector<std::string_view> known;
   std::ranges::transform(kAreas, std::back_inserter(known), &Area::name);
   for (const std::string& name : names) {
     if (std::ranges::find(known, name) == known.end())
       return fail("no area is named {}; the areas are: {}", quote(name), fmt::join(known, ", "));
   }
+  return {};
+}
+
+Result<std::vector<Part>> choose(const std::vector<std::string>& names, const CheckInputs& inputs,
+                                 const Report& report) {
   std::vector<Part> parts;
   for (const Area& area : kAreas) {
     const bool is_named = is_among(area.name, names) || area.is_asked_for(inputs);
@@ -113,6 +118,35 @@ Status run_at_once(std::vector<Part>& parts, CheckInputs inputs, const Surroundi
   return {};
 }
 
+// The one namespace that the areas are to look into, or "".
+Result<std::string> namespace_of(const std::vector<std::string>& names, const CheckInputs& inputs,
+                                 const Surroundings& surroundings) {
+  const limits::Sources& sources = inputs.limits;
+  const bool reads_hosts_alone = !names.empty() && std::ranges::all_of(names, [](const std::string& name) {
+    return std::ranges::find(kAreas, name, &Area::name)->reads == Area::Reads::kHosts;
+  });
+  if (sources.all_namespaces || reads_hosts_alone) return std::string();
+  if (!sources.scope.namespace_name.empty() || sources.is_offline()) return sources.scope.namespace_name;
+  const bool has_no_default = !sources.scope.node.empty() || names == std::vector<std::string>{"admission"};
+  // If there is no cluster, the areas say so, after any fault in their own flags.
+  const auto client = has_no_default ? tl::unexpected(Error{}) : surroundings.connect();
+  return client ? (*client)->default_namespace() : "";
+}
+
+// A mistyped namespace has nothing in it, and must not pass for one with nothing wrong in it.
+Status confirm_namespace(const Surroundings& surroundings, Report& report) {
+  const std::string& name = report.namespace_name();
+  if (name.empty() || !report.namespaced().is_empty()) return {};
+  const auto found = labels_of_namespace(*TRY(surroundings.connect()), name);
+  if (!found && !found.error().is_from_server) return tl::unexpected<Error>(found.error());
+  if (!found)
+    report.skip({kAreaRan.id,
+                 "nothing was found in it, and whether it exists can't be told",
+                 found.error().is_forbidden() ? "get namespaces" : "",
+                 {.kind = "Namespace", .name = name}});
+  return {};
+}
+
 }  // namespace
 
 std::vector<CheckDescription> all_checks() {
@@ -134,6 +168,8 @@ std::vector<CheckDescription> checks_by_urgency() {
 
 Status run_areas(const std::vector<std::string>& names, const CheckInputs& inputs, const Surroundings& surroundings,
                  Report& report) {
+  TRY(check_names(names));
+  report.set_namespace(TRY(namespace_of(names, inputs, surroundings)));
   std::vector<Part> parts = TRY(choose(names, inputs, report));
   TRY(run_at_once(parts, inputs, surroundings));
   for (const Part& part : parts) {
@@ -148,7 +184,7 @@ Status run_areas(const std::vector<std::string>& names, const CheckInputs& input
         {.check = kAreaRan.id, .object = {.kind = "Area", .name = std::string(part.area->name)}, .reason = cause});
     report.add_area({part.area->name, true, cause, true});
   }
-  return {};
+  return inputs.limits.is_offline() ? Status{} : confirm_namespace(surroundings, report);
 }
 
 }  // namespace inforce

@@ -6,7 +6,9 @@
 #include "base/text.h"
 #include "gc/distribution.h"
 #include "gc/kinds.h"
+#include "rollout/guards.h"
 #include "rollout/install.h"
+#include "rollout/kruise.h"
 
 namespace inforce {
 namespace {
@@ -78,6 +80,8 @@ class Needs {
     for (const char* resource : {kMutating, kValidating, kPolicies, kBindings, "namespaces", "pods"})
       rights.push_back({{"list"}, resource});
     if (!query_.resources.empty()) rights.push_back({{"get"}, kDefinitions});
+    rights.push_back({{"get"}, "namespaces", scope_});
+    rights.push_back({{"get"}, "/metrics"});
     backends_and_parameters();
   }
 
@@ -108,22 +112,28 @@ class Needs {
   void rollout_check() {
     for (const char* resource : {kRollouts, "rollouts.argoproj.io", kDeployments, kReplicaSets})
       rights.push_back({{"list"}, resource, scope_});
-    our_webhook({"get"});
+    rollout_guards();
+    rights.push_back({{"list"}, kLeases, "", rollout::kArgoLeaseName});
   }
 
   void rollout_status() {
+    one_rollout();
+    rollout_guards();
+  }
+
+  void one_rollout() {
     for (const char* resource : {kRollouts, kDeployments}) rights.push_back({{"get"}, resource, scope_});
     rights.push_back({{"list"}, kReplicaSets, scope_});
     our_webhook({"get"});
   }
 
   void rollout_decide() {
-    rollout_status();
+    one_rollout();
     rights.push_back({{"patch"}, kRolloutStatus, scope_});
   }
 
   void rollout_pause() {
-    rollout_status();
+    one_rollout();
     rights.push_back({{"patch"}, kRollouts, scope_});
   }
 
@@ -164,6 +174,8 @@ class Needs {
       rights.push_back({{"get", "update"}, resource, home, name});
     }
     rights.push_back({{"patch"}, kLeases, scope_, rollout::kLeaseName});
+    our_webhook({"list", "watch"});
+    rights.push_back({{"list", "watch"}, "namespaces"});
   }
 
   void gc_plan() { retention({"list"}); }
@@ -191,7 +203,7 @@ class Needs {
 
   void one_audit() {
     on_each(query_.audited, {"create", "list"}, scope_);
-    for (const char* resource : {kMutating, kValidating}) rights.push_back({{"list"}, resource});
+    for (const char* resource : {kMutating, kValidating, kPolicies, kBindings}) rights.push_back({{"list"}, resource});
     for (const char* resource : {kPolicies, kBindings, "/metrics"}) rights.push_back({{"get"}, resource});
     backends_and_parameters();
     dry_runs_of(query_.audited);
@@ -202,6 +214,14 @@ class Needs {
   }
 
   void our_webhook(const Verbs& verbs) { rights.push_back({verbs, kMutating, "", "inforce"}); }
+
+  void rollout_guards() {
+    our_webhook({"get"});
+    rights.push_back({{"list"}, kMutating});
+    rights.push_back({{"get"}, "namespaces", scope_});
+    for (const char* name : {rollout::kLeaseName, rollout::kKruiseLeaseName})
+      rights.push_back({{"list"}, kLeases, "", name});
+  }
 
   void looking_for_kruise(const Verbs& verbs) {
     for (const char* resource : {kDeployments, kLeases}) rights.push_back({{"list"}, resource});

@@ -25,10 +25,10 @@ Result<ExitCode> run_check(CheckFlags& flags) {
   inputs.admission.audit.selector = inputs.limits.scope.selector;
   inputs.rollout = {inputs.limits.scope.namespace_name, inputs.limits.all_namespaces, inputs.limits.scope.selector};
   inputs.gc = flags.gc;
-  inputs.limits.awaits_pods = flags.report.waits();
+  if (flags.report.waits()) inputs.limits.waiting_since = wall_clock();
   std::vector<std::string> files = inputs.limits.pod_files;
-  files.insert(files.end(),
-               {inputs.limits.kubelet_metrics, inputs.limits.kubelet_config, inputs.limits.capture, inputs.gc.policy});
+  files.insert(files.end(), {inputs.limits.kubelet_metrics, inputs.limits.kubelet_files.config, inputs.limits.capture,
+                             inputs.gc.policy});
   return flags.report.run([&](const Surroundings& surroundings,
                               Report& report) { return run_areas(flags.areas, inputs, surroundings, report); },
                           files);

@@ -27,7 +27,11 @@ bool goes_by(const CheckDescription& check, std::string_view name) {
 std::string as_json(const std::vector<CheckDescription>& checks) {
   auto list = nlohmann::ordered_json::array();
   for (const CheckDescription& check : checks)
-    list.push_back({{"check", check.id}, {"summary", check.summary}, {"details", check.details}});
+    list.push_back({{"check", check.id},
+                    {"summary", check.summary},
+                    {"basis", name_of(check.basis)},
+                    {"blindSpot", check.blind_spot},
+                    {"details", check.details}});
   return nlohmann::ordered_json{{"checks", list}}.dump(2) + "\n";
 }
 
@@ -35,6 +39,8 @@ std::string as_text(const std::vector<CheckDescription>& checks) {
   std::string text;
   for (const CheckDescription& check : checks) text += wrap(fmt::format("{:24}", check.id), check.summary);
   if (checks.size() > 1) return text;
+  text += wrap(fmt::format("{:24}", "basis"), name_of(checks[0].basis));
+  text += wrap(fmt::format("{:24}", "doesn't prove"), checks[0].blind_spot);
   for (const std::string_view paragraph : split(checks[0].details, '\n')) text += "\n" + wrap("", paragraph);
   return text;
 }

@@ -51,9 +51,9 @@ std::string as_json(const Repairs& repairs, bool is_confirmed) {
   for (const PodRepair& one : repairs.pods) {
     for (const auto& [write, state, error, is_in_a_copy] : one.repair.attempts) {
       Finding finding = write.finding;
-      finding.details = {{"old", limits::spell(write.old_value())},
-                         {"new", limits::spell(write.value)},
-                         {"state", std::string(limits::kAttemptStates.at(static_cast<std::size_t>(state)))}};
+      finding.details.emplace_back("old", limits::spell(write.old_value()));
+      finding.details.emplace_back("new", limits::spell(write.value));
+      finding.details.emplace_back("state", limits::kAttemptStates.at(static_cast<std::size_t>(state)));
       if (is_in_a_copy) finding.details.emplace_back("note", "in a copy of the tree, which changes no kernel");
       if (!error.empty()) finding.details.emplace_back("error", error);
       writes.push_back("\n    " + to_json_text(finding));
@@ -92,7 +92,7 @@ std::string left_as_text(const Repairs& repairs) {
     const std::string part = part_of(finding);
     text +=
         wrap("Not repaired: ", fmt::format("{}{}: {}: {}", describe(finding.object), part.empty() ? "" : ", " + part,
-                                           name_of(finding.verdict), printable(finding.reason)));
+                                           name_of(finding.verdict()), printable(finding.reason)));
     if (!finding.fix.empty() && said.insert(finding.fix).second)
       text += wrap_command("  next: ", printable(finding.fix));
   }
@@ -123,7 +123,7 @@ std::string summary_of(const Repairs& repairs, bool is_confirmed, bool is_on_the
 }
 
 ExitCode exit_code_of(const Repairs& repairs) {
-  Report report({}, false);
+  Report report;
   for (Finding& finding : left_alone(repairs)) {
     // A resize that is stuck is the kubelet's to end.
     if (finding.check != limits::kResize) report.add(std::move(finding));

@@ -43,7 +43,8 @@ Status print_report(const Report& report, const std::string& format, const std::
 void ReportFlags::declare(Flags& flags) {
   flags.heading("Report");
   flags.text("-o,--output", "FORMAT", format_, "table, json, junit, prometheus or html");
-  flags.toggle("--all", lists_in_force_, "List the findings that are in force too");
+  flags.toggle("--all", options_.lists_in_force, "List the findings that are in force too");
+  flags.toggle("--strict", options_.is_strict, "Count what could not be checked as unknown");
   flags.texts("--fail-on", "VERDICTS", fail_on_, "Exit 1 on these too: pending, warning or unknown, with commas");
   flags.text("--ignore", "FILE", ignore_file_, "Leave out the findings that this file lists");
   flags.text("--wait", "TIME", wait_, "Repeat until nothing is drift, unknown or pending, for this long");
@@ -67,7 +68,7 @@ Result<ExitCode> ReportFlags::run(const Fill& fill, const std::vector<std::strin
   if (!wait_.empty()) fail_on.insert(Verdict::kPending);
   std::string last_said;
   for (Duration pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
-    Report report(ignores, lists_in_force_, checks_by_urgency());
+    Report report(ignores, options_, checks_by_urgency());
     const Status filled = fill(surroundings, report);
     surroundings.progress.clear();
     const bool is_final = filled ? report.exit_code(fail_on) == ExitCode::kInForce : !filled.error().is_from_server;

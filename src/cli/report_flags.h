@@ -23,7 +23,7 @@ class ReportFlags {
  private:
   ClusterFlags cluster_;
   std::string format_ = "table";
-  bool lists_in_force_ = false;
+  ReportOptions options_;
   std::vector<std::string> fail_on_;
   std::string ignore_file_;
   std::string wait_;

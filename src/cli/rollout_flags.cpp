@@ -18,12 +18,13 @@ Result<NamedRollout> RolloutFlags::resolve() {
   const auto parts = split(name_, '/');
   const std::string name(parts.size() == 2 && lowercase(parts[0]).starts_with("rollout") ? parts[1] : name_);
   TRY(path_segment(name));
-  Client* client = TRY(TRY(cluster_.surroundings()).connect());
+  const Surroundings surroundings = TRY(cluster_.surroundings());
+  Client* client = TRY(surroundings.connect());
   const auto served = discover_kind(*client, rollout::kApiVersion, "Rollout");
   if (!served)
     return fail("{}{}", served.error().message,
                 served.error().is_not_found() ? "; `inforce controller --install-crds` adds it" : "");
-  return NamedRollout{client, client->namespace_for(namespace_name_), name, format};
+  return NamedRollout{client, client->namespace_for(namespace_name_), name, format, surroundings.kubectl_flags};
 }
 
 }  // namespace inforce::cli

@@ -13,6 +13,7 @@ struct NamedRollout {
   std::string namespace_name;
   std::string name;
   Format format;
+  std::string kubectl_flags;
 };
 
 class RolloutFlags {

@@ -13,7 +13,8 @@ void SourceFlags::declare_one_pod(Flags& flags) {
 }
 
 void SourceFlags::declare_idle_namespace(Flags& flags) {
-  flags.text("-n,--namespace", "NAME", sources_.scope.namespace_name, "No effect: these objects have no namespace");
+  flags.text("-n,--namespace", "NAME", sources_.scope.namespace_name,
+             "It must exist, but narrows nothing: rules have no namespace");
   flags.toggle("-A,--all-namespaces", sources_.all_namespaces, "No effect");
 }
 
@@ -33,8 +34,9 @@ void SourceFlags::declare(Flags& flags) {
   flags.heading("Evidence (by default, the kubelets' metrics, through the API server)");
   flags.text("--cgroup-root", "DIR", sources_.cgroup_root, "/sys/fs/cgroup, or a copy of it; with --node or -f");
   flags.text("--kubelet-metrics", "FILE", sources_.kubelet_metrics, "A kubelet's saved /metrics/cadvisor; with -f");
-  flags.text("--kubelet-config", "FILE", sources_.kubelet_config,
+  flags.text("--kubelet-config", "FILE", sources_.kubelet_files.config,
              "A kubelet's saved /configz, or its configuration file");
+  flags.text("--kubelet-config-dir", "DIR", sources_.kubelet_files.drop_ins, "The folder of that file's drop-ins");
   flags.text("--capture", "FILE", sources_.capture, "Pods and evidence from `inforce limits capture`");
   flags.text("--settle", "TIME", settle_, "Longest wait for a missing or ownerless cgroup to settle");
 }

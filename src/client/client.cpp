@@ -11,6 +11,8 @@ namespace {
 
 constexpr int kMostTriesWhenAsked = 11;  // as in client-go
 constexpr int kMostTriesUnasked = 4;
+constexpr int kMostTriesAfterHiccups = 3;
+constexpr std::chrono::seconds kLongestHiccup{5};
 constexpr std::chrono::seconds kLongestRetryAfter{60};
 constexpr std::size_t kMostSmallReplyMebibytes = 16;
 constexpr std::size_t kMostWarnings = 100;
@@ -161,6 +163,7 @@ void Client::send(Id id, const Result<Credentials::Shared>& credential) {
   }
   Call& call = found->second;
   ++call.tries;
+  call.sent_at = EventLoop::Clock::now();
   call.request.on_try();
   const Request& asked = call.request;
   const Duration timeout =
@@ -221,7 +224,12 @@ std::optional<Duration> Client::retry_delay(const Call& call, const Result<HttpR
     if (call.tries >= kMostTriesWhenAsked || *reply->retry_after > kLongestRetryAfter) return std::nullopt;
     return *reply->retry_after;
   }
-  const bool may_pass = reply ? never_ran : reply.error().connection_broke;
+  // A failure that was slow in coming is a time-out, and would only be waited for again.
+  const bool is_a_hiccup =
+      reply && request.method == "GET" && call.tries < kMostTriesAfterHiccups &&
+      (reply->status == 502 || reply->status == 503 || (request.is_proxied && reply->status == 500)) &&
+      EventLoop::Clock::now() - call.sent_at < kLongestHiccup;
+  const bool may_pass = reply ? never_ran || is_a_hiccup : reply.error().connection_broke;
   if (!may_pass || call.tries >= kMostTriesUnasked) return std::nullopt;
   const int milliseconds = 50 << call.tries;
   return Duration(std::uniform_int_distribution(milliseconds, 2 * milliseconds)(jitter_));

@@ -59,8 +59,9 @@ struct Request {
   bool is_repeatable = false;
   // The user's timeout doesn't cut a watch short. Nor is it repeated, which would hand over its events twice.
   bool is_watch = false;
-  bool is_shared = false;  // see Client::share_replies
-                           // A retry sends the reply's body again from its start, so on_try comes before each.
+  bool is_proxied = false;  // to a kubelet; older servers answer 500 when that tunnel fails
+  bool is_shared = false;   // see Client::share_replies
+                            // A retry sends the reply's body again from its start, so on_try comes before each.
   std::function<void()> on_try;
   std::function<Status(std::string_view)> on_body;
   std::function<void(const std::string&)> on_warning;  // if set, it gets them in place of the user
@@ -117,6 +118,7 @@ class Client {
     Request request;
     Done<void> done;
     int tries = 0;
+    EventLoop::Clock::time_point sent_at;
     bool was_unauthorized = false;
     Http::Id transfer = 0;
     EventLoop::Timer timer;

@@ -130,7 +130,7 @@ class Agent {
 
 Status run_agent(Client& client, const AgentOptions& options) {
   TRY(read_cgroup_tree(options.patrol.paths.cgroup_root));
-  TRY(limits::load_kubelet_config(options.patrol.kubelet_config));
+  TRY(limits::load_kubelet_config(options.patrol.kubelet_files));
   // A mistyped node has no pods, and would look healthy.
   const auto node = client.fetch({.target = "/api/v1/nodes/" + TRY(path_segment(options.patrol.node))});
   if (!node && node.error().is_not_found()) return tl::unexpected<Error>(node.error());

@@ -1,5 +1,7 @@
 #include "gc/deletion.h"
 
+#include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -37,6 +39,7 @@ class RuleRun {
   RuleRun(Client& client, const Scan& scan, std::size_t index, Json& report)
       : client_(client), scan_(scan), plan_(scan.plans[index]), resource_(scan.resources[index]), report_(report) {
     for (const Item& item : plan_.items) {
+      if (item.fate == Fate::kTerminating) lingering_.emplace(item.uid, &item);
       if (item.fate != Fate::kSelected) continue;
       selected_.push_back(&item);
       namespaces_.insert(item.namespace_name);
@@ -86,10 +89,51 @@ class RuleRun {
       report_["failures"].push_back("what went could not be confirmed: " + listed.error().message);
       return false;
     }
-    for (const Item* item : accepted_) add(report_[present.contains(item->uid) ? "stuck" : "deleted"]);
+    for (const Item* item : accepted_) {
+      add(report_[present.contains(item->uid) ? "stuck" : "deleted"]);
+      if (present.contains(item->uid)) lingering_.emplace(item->uid, item);
+    }
     for (const Item& item : plan_.items)
       add(report_["objectDiff"], namespaces_.contains(item.namespace_name) && !present.contains(item.uid) ? 1 : 0);
     return true;
+  }
+
+  // Of what this run or an earlier one has deleted. A finalizer takes its time. Returns how many are left.
+  std::size_t count_lingering() {
+    std::set<std::string> places;
+    for (const auto& [uid, item] : lingering_) places.insert(item->namespace_name);
+    std::map<std::string, const Item*> left;
+    std::set<std::string> finalizers;
+    std::optional<Time> since;
+    const auto note = [&](const Node& metadata) {
+      const auto found = lingering_.find(metadata["uid"].text);
+      if (found == lingering_.end() || metadata["finalizers"].children.empty()) return;
+      left.insert(*found);
+      for (const Node& name : metadata["finalizers"].children) {
+        if (finalizers.size() < kMostFailuresShown) finalizers.insert(name.text);
+      }
+      if (const auto deleted = parse_time(metadata["deletionTimestamp"].text))
+        since = std::min(since.value_or(*deleted), *deleted);
+    };
+    for (const std::string& place : places) {
+      if (const auto listed = for_each_metadata(client_, resource_, place, note); !listed) {
+        if (!report_.contains("lingering"))
+          report_["lingering"] = {{"count", lingering_.size()}, {"finalizers", Json::array()}};
+        return 0;
+      }
+    }
+    lingering_ = std::move(left);
+    report_.erase("lingering");
+    if (lingering_.empty()) return 0;
+    const Item& example = *lingering_.begin()->second;
+    report_["lingering"] = {
+        {"count", lingering_.size()},
+        {"fromEarlier",
+         std::ranges::count_if(lingering_, [](const auto& entry) { return entry.second->is_terminating; })},
+        {"finalizers", finalizers},
+        {"since", format_time(since.value_or(scan_.time))},
+        {"example", example.namespace_name + "/" + example.name}};
+    return lingering_.size();
   }
 
   // The garbage collector takes its time. Returns how many are left.
@@ -143,6 +187,7 @@ class RuleRun {
   Json& report_;
   std::vector<const Item*> selected_;
   std::vector<const Item*> accepted_;
+  std::map<std::string, const Item*> lingering_;  // by UID
   std::set<std::string> namespaces_;
   std::vector<std::pair<const ApiResource*, Uids>> dependants_;
   std::size_t running_ = 0;
@@ -176,7 +221,7 @@ bool delete_selected(Client& client, const Scan& scan, std::size_t per_second, J
   std::size_t before = SIZE_MAX;
   for (int idle = 0; idle < 3 && Clock::now() < deadline;) {
     std::size_t left = 0;
-    for (RuleRun& run : runs) left += run.count_dependants();
+    for (RuleRun& run : runs) left += run.count_dependants() + run.count_lingering();
     idle = std::exchange(before, left) == left ? idle + 1 : 0;
     if (left == 0 || !client.loop().run_for(kProgressPeriod)) break;
   }

@@ -91,7 +91,7 @@ Status check_schedule(const Policy& policy, const Places& places) {
 // A drop-in is someone's own file, and only a run cures what is wrong with a run.
 bool is_cured_by_install(const Json& drift) {
   const std::string type = text_of(at(drift, "type"));
-  return type != "drop-in" && !type.starts_with("last-run-");
+  return !is_among(type, {"drop-in", "stuck-on-finalizer", "timer-expired"}) && !type.starts_with("last-run-");
 }
 
 Result<Json> policy_status(const Policy& policy, const Places& places, const std::string& runner) {

@@ -51,8 +51,10 @@ Status read_runs(const Places& places, Installed& installed) {
         is_timers || (!places.root.empty() && at(record, "config") == at(installed.fingerprints, kConfigFile));
     if (!installed.is_running && is_of_this_policy && at(record, "retention") == true) installed.last_run = record;
   }
-  if (places.root.empty() && installed.config.is_object())
-    installed.next_due = next_elapse(text_of(installed.config["schedule"]), last_start).value_or(std::nullopt);
+  if (!places.root.empty() || !installed.config.is_object()) return {};
+  const auto next = next_elapse(text_of(installed.config["schedule"]), last_start);
+  installed.next_due = next.value_or(std::nullopt);
+  installed.is_never_due = next && !*next;
   return {};
 }
 

@@ -38,6 +38,7 @@ struct Installed {
   Json last_run;  // that had retention in it, and has ended
   bool is_running = false;
   std::optional<Time> next_due;  // after the install or the timer's last run
+  bool is_never_due = false;
 };
 
 Result<Installed> read_installed(const Places& places);

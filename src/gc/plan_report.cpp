@@ -1,4 +1,5 @@
 #include "gc/plan_report.h"
+#include <algorithm>
 
 namespace inforce::gc {
 namespace {
@@ -45,6 +46,9 @@ Json report_rules(const Scan& scan, std::size_t preview_limit, const PlanView& v
                                          {"protected", count_protected(plan)},
                                          {"preview", std::move(preview)},
                                          {"warnings", scan.warnings[index]}});
+    // The other eligible ones are another rule's to delete.
+    const auto waits = [](const Item& item) { return item.fate == Fate::kEligible && item.other_rule == nullptr; };
+    if (const auto waiting = std::ranges::count_if(plan.items, waits); waiting > 0) rule["waiting"] = waiting;
     if (!explained.empty()) rule["explained"] = std::move(explained);
   }
   return rules;

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "gc/canonical.h"
+#include "gc/installed.h"
 
 namespace inforce::gc {
 namespace {
@@ -41,27 +42,55 @@ Result<Exited> over_ssh(const Remote& remote, const std::string& script, std::st
   return finished;
 }
 
-// Returns its path there, for a shell.
-Result<std::string> place_runner(const Remote& remote) {
+struct Runner {
+  std::string path;  // there, for a shell; empty if ours can't run there
+  std::string why_not;
+  bool has_an_installed_one = false;
+};
+
+std::string installed_runner() { return shell_word((Places().current() / kRunnerFile).string()); }
+
+Result<Runner> place_runner(const Remote& remote) {
+  const NodeAccess& node = remote.node;
+  if (node.ssh.empty() || node.ssh.starts_with('-') || printable(node.ssh) != node.ssh ||
+      node.ssh.find_first_of(" `$;&|<>(){}'\"\\") != std::string::npos)
+    return fail("{} is no ssh host", quote(node.ssh));
   const std::string program = TRY(read_runner(remote.runner));
   const std::string own = TRY(architecture_of(program));
   const std::string digest = text_of(fingerprint_of(program)["sha256"]);
-  std::string path = fmt::format("{}/runner-{}", kFolder, digest.substr(0, 16));
-  const Exited look = TRY(
-      over_ssh(remote, fmt::format(R"sh(echo "<$(uname -s) $(uname -m)>"; sha256sum {} 2>/dev/null || true)sh", path)));
+  const std::string path = fmt::format("{}/runner-{}", kFolder, digest.substr(0, 16));
+  const Exited look = TRY(over_ssh(
+      remote,
+      fmt::format(
+          R"sh(echo "<$(uname -s) $(uname -m)>"; sha256sum {} 2>/dev/null; test -x {} && echo "<installed>" || true)sh",
+          path, installed_runner())));
   const std::string_view system = between(look.output, "<Linux ", ">");
   if (look.code != 0 || system.empty()) return fail("{} is no Linux host, or runs no command for us", remote.node.ssh);
   if (system != own)
-    return fail("{} is {}, and this runner is for {}; give a build for it with --runner", remote.node.ssh,
-                quote(system), own);
-  if (contains(look.output, digest)) return path;
+    return Runner{"", fmt::format("{} is {}, and this runner is for {}", remote.node.ssh, quote(system), own),
+                  contains(look.output, "<installed>")};
+  if (contains(look.output, digest)) return Runner{path};
   const std::string script = fmt::format(
       R"(set -e; umask 077; mkdir -p {0}; find {0} -name "runner-*" -mtime +1 -exec rm -f {{}} +; cat >{1}.$$; )"
       R"(sha256sum <{1}.$$ | grep -q {2}; chmod 700 {1}.$$; mv {1}.$$ {1})",
       kFolder, path, digest);
   if (TRY(over_ssh(remote, script, program)).code != 0)
     return fail("the runner could not be copied to {}", remote.node.ssh);
-  return path;
+  return Runner{path};
+}
+
+Result<Exited> run_with(const std::string& runner, const Remote& remote, const Policy* policy,
+                        std::vector<std::string> arguments) {
+  const NodeAccess& node = remote.node;
+  // Of two equal flags the later wins, so the user's come last.
+  if (!node.kubeconfig.empty()) arguments.insert(arguments.begin(), "--kubeconfig=" + node.kubeconfig);
+  if (!node.context.empty()) arguments.insert(arguments.begin(), "--context=" + node.context);
+  if (policy != nullptr) arguments.insert(arguments.end(), {"--policy=-", "--policy-name=" + policy->file});
+  std::string script = fmt::format("exec {} gc", runner);
+  for (const std::string& argument : arguments) script += " " + shell_word(argument);
+  Exited finished = TRY(over_ssh(remote, script, policy != nullptr ? policy->text : ""));
+  if (finished.code > 3) return fail("the runner does not start on {}; it must be a static build", node.ssh);
+  return finished;
 }
 
 }  // namespace
@@ -81,19 +110,23 @@ NodeAccess node_named(const std::string& name, const Policy* policy) {
 }
 
 Result<Exited> run_remotely(const Remote& remote, const Policy* policy, std::vector<std::string> arguments) {
-  const NodeAccess& node = remote.node;
-  if (node.ssh.empty() || node.ssh.starts_with('-') || printable(node.ssh) != node.ssh ||
-      node.ssh.find_first_of(" `$;&|<>(){}'\"\\") != std::string::npos)
-    return fail("{} is no ssh host", quote(node.ssh));
-  // Of two equal flags the later wins, so the user's come last.
-  if (!node.kubeconfig.empty()) arguments.insert(arguments.begin(), "--kubeconfig=" + node.kubeconfig);
-  if (!node.context.empty()) arguments.insert(arguments.begin(), "--context=" + node.context);
-  if (policy != nullptr) arguments.insert(arguments.end(), {"--policy=-", "--policy-name=" + policy->file});
-  std::string script = fmt::format("exec {} gc", TRY(place_runner(remote)));
-  for (const std::string& argument : arguments) script += " " + shell_word(argument);
-  Exited finished = TRY(over_ssh(remote, script, policy != nullptr ? policy->text : ""));
-  if (finished.code > 3) return fail("the runner does not start on {}; it must be a static build", node.ssh);
-  return finished;
+  const Runner runner = TRY(place_runner(remote));
+  if (runner.path.empty()) return fail("{}; give a build for it with --runner", runner.why_not);
+  return run_with(runner.path, remote, policy, std::move(arguments));
+}
+
+Result<RemoteStatus> remote_policy_status(const Remote& remote, const Policy& policy) {
+  const Runner runner = TRY(place_runner(remote));
+  if (runner.path.empty() && !runner.has_an_installed_one) {
+    const Json drift{{"type", "not-installed"}, {"detail", "no policy is installed, or its runner is gone"}};
+    return RemoteStatus{{{"drift", Json::array({drift})}}};
+  }
+  const Exited finished = TRY(run_with(runner.path.empty() ? installed_runner() : runner.path, remote, &policy,
+                                       {"policy", "status", "-o", "json"}));
+  const Json status =
+      Json::parse(finished.output.substr(std::min(finished.output.find('{'), finished.output.size())), nullptr, false);
+  if (!at(status, "policySync").is_object()) return fail("`inforce gc policy status` fails on {}", remote.node.ssh);
+  return RemoteStatus{at(status, "policySync"), runner.why_not};
 }
 
 }  // namespace inforce::gc

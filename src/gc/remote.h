@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/process.h"
+#include "gc/json.h"
 #include "gc/policy.h"
 
 namespace inforce::gc {
@@ -24,5 +25,12 @@ NodeAccess node_named(const std::string& name, const Policy* policy);
 
 // `arguments` follow `inforce gc`. The node's standard error is ours. Fails if the connection does.
 Result<Exited> run_remotely(const Remote& remote, const Policy* policy, std::vector<std::string> arguments);
+
+struct RemoteStatus {
+  Json policy_sync;
+  // Why the runner that is installed there was asked in place of ours, and so was not compared with it.
+  std::string why_its_own;
+};
+Result<RemoteStatus> remote_policy_status(const Remote& remote, const Policy& policy);
 
 }  // namespace inforce::gc

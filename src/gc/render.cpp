@@ -4,6 +4,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "gc/effect.h"
 #include "report/wrap.h"
 
 namespace inforce::gc {
@@ -80,6 +81,7 @@ void add_rule(Page& page, const Json& rule) {
   }
   for (const Json& text : at(rule, "failures")) page.line("  failed: ", "{}", text_of(text));
   for (const Json& text : at(rule, "warnings")) page.line("  warning: ", "{}", text_of(text));
+  for (const Shortfall& shortfall : shortfalls_of(rule)) page.line("  warning: ", "{}", shortfall.detail);
 }
 
 void add_objects(Page& page, const Json& rule) {
@@ -181,6 +183,8 @@ std::string render_policy(const Json& result, bool is_full) {
     page.line(has_changed ? "cured: " : "to cure: ", "{}: {}", get(change, "type"), describe_drift(change));
   for (const Json& drift : is_a_plan ? Json() : at(sync, "drift"))
     page.line("drift: ", "{}: {}", get(drift, "type"), describe_drift(drift));
+  for (const Json& warning : at(sync, "warnings"))
+    page.line("warning: ", "{}: {}", get(warning, "type"), get(warning, "detail"));
   add_side(page, "Desired:   ", at(sync, "desired"));
   add_side(page, "Installed: ", at(sync, "installed"));
   page.fit(is_full);
@@ -188,10 +192,11 @@ std::string render_policy(const Json& result, bool is_full) {
     page.line("Last run: ", "{}, {}", get(run, "jobId"), get(run, "status"));
   if (sync.contains("nextRun")) page.line("Next run: ", "{}", get(sync, "nextRun"));
   if (at(sync, "systemdExamined") == false) page.line("", "Under --root, systemd is not asked.");
-  return page.text() + (is_a_plan                    ? "Give --confirm to install it.\n"
-                        : at(sync, "inSync") != true ? "Out of sync.\n"
-                        : at(sync, "hasRun") == true ? "In sync, and its last run succeeded.\n"
-                                                     : "In sync; it has not run since it was installed.\n");
+  return page.text() + (is_a_plan                       ? "Give --confirm to install it.\n"
+                        : at(sync, "inSync") != true    ? "Out of sync.\n"
+                        : !at(sync, "warnings").empty() ? "In sync, but its last run fell short.\n"
+                        : at(sync, "hasRun") == true    ? "In sync, and its last run succeeded.\n"
+                                                        : "In sync; it has not run since it was installed.\n");
 }
 
 std::string render_distribution(const Json& distribution) {

@@ -73,6 +73,7 @@ Item Item::of(const Node& object, const Rule& rule, std::optional<Ending> ending
             what_holds(metadata, rule)};
   for (const std::string& key : rule.group_by)
     item.group += metadata["labels"][key].is_set() ? "/=" + metadata["labels"][key].text : "/";
+  item.lacks_an_annotation = !item.held_by.empty() && !is_marked_to_keep(metadata);
   if (ending && !ending->time && item.held_by.empty()) item.held_by = "it has no usable finish time";
   item.is_controlled = std::ranges::any_of(metadata["ownerReferences"].children,
                                            [](const Node& owner) { return owner["controller"].text == "true"; });
@@ -152,7 +153,7 @@ std::string why(const Item& item, const Rule& rule, Time now) {
   }
 }
 
-std::vector<std::string> warnings_on(const RulePlan& plan) {
+std::vector<std::string> warnings_on(const RulePlan& plan, Time now) {
   std::vector<std::string> warnings;
   std::unordered_map<std::string_view, std::size_t> groups;
   std::size_t timeless = 0;
@@ -168,6 +169,17 @@ std::vector<std::string> warnings_on(const RulePlan& plan) {
     warnings.emplace_back("no object has a label that groupBy names, so each namespace is one group");
   if (timeless > 0)
     warnings.push_back(fmt::format("{} kept for want of a usable finish time", count_of(timeless, "finished object")));
+  const auto is_old_but_kept = [&](const Item& item) {
+    return item.fate == Fate::kControlled || (item.lacks_an_annotation && item.ending && item.ending->time &&
+                                              *item.ending->time <= now - min_age_for(item, *plan.rule));
+  };
+  const auto kept = std::ranges::find_if(plan.items, is_old_but_kept);
+  if (kept != plan.items.end() && plan.count(Fate::kEligible) + plan.count(Fate::kSelected) == 0)
+    warnings.push_back(
+        fmt::format("it removes nothing, and keeps {} past their age, such as {}/{}: {}",
+                    count_of(static_cast<std::size_t>(std::ranges::count_if(plan.items, is_old_but_kept)), "object"),
+                    kept->namespace_name, kept->name, why(*kept, *plan.rule, now)));
+  if (plan.items.empty() && !plan.rule->selector.is_empty()) warnings.emplace_back("selector matches no object");
   return warnings;
 }
 

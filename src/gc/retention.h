@@ -40,6 +40,7 @@ struct Item {
   std::vector<std::string> owners;  // their UIDs, if it is held
   bool is_controlled = false;
   bool is_terminating = false;
+  bool lacks_an_annotation = false;  // that the rule requires
   Fate fate = Fate::kActive;
   const Rule* other_rule = nullptr;  // that keeps it, or that deletes it first
 
@@ -63,6 +64,6 @@ void decide(std::vector<RulePlan>& plans, Time now, std::optional<std::size_t> l
 
 std::string why(const Item& item, const Rule& rule, Time now);
 // Empty unless the rule can't do what it seems to.
-std::vector<std::string> warnings_on(const RulePlan& plan);
+std::vector<std::string> warnings_on(const RulePlan& plan, Time now);
 
 }  // namespace inforce::gc

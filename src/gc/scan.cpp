@@ -153,14 +153,14 @@ Result<Scan> scan(Client& client, const Policy& policy, std::optional<std::size_
     TRY(hold_owners_of_kept(client, result.discovery, result.resources[index], result.plans[index]));
   decide(result.plans, result.time, limit);
   for (std::size_t index = 0; index < result.plans.size(); ++index)
-    std::ranges::move(warnings_on(result.plans[index]), std::back_inserter(result.warnings[index]));
+    std::ranges::move(warnings_on(result.plans[index], result.time), std::back_inserter(result.warnings[index]));
   return result;
 }
 
 ApiResult<void> for_each_metadata(Client& client, const ApiResource& resource, const std::string& namespace_name,
                                   const std::function<void(const Node&)>& visit) {
   Mask mask;
-  for (const char* key : {"namespace", "name", "uid"}) mask.keep({"metadata", key});
+  for (const char* key : {"namespace", "name", "uid", "finalizers", "deletionTimestamp"}) mask.keep({"metadata", key});
   mask.keep({"metadata", "ownerReferences", "uid"});
   for (const char* map : {"annotations", "labels"}) mask.keep({"metadata", map, std::string(kKeepAnnotation)});
   const auto take = [&](JsonView text) -> Status {

@@ -1,11 +1,10 @@
 #include "gc/sync.h"
 
 #include "gc/canonical.h"
+#include "gc/effect.h"
 
 namespace inforce::gc {
 namespace {
-
-constexpr std::chrono::minutes kLatenessAllowed{5};
 
 // Rules and cgroups go by their names, so that moving one changes no field.
 void flatten(const Json& value, const std::string& path, Json& fields) {
@@ -26,6 +25,7 @@ class Comparison {
   explicit Comparison(const Installed& installed) : installed_(installed) {}
 
   Json drift = Json::array();
+  Json warnings = Json::array();
 
   Json& add(const char* type, const std::string& detail) {
     return drift.emplace_back(Json{{"type", type}, {"detail", detail}});
@@ -111,7 +111,19 @@ class Comparison {
       add("last-run-outdated", fmt::format("job {} used another config or runner than the installed one", job));
     if (installed_.next_due && now > *installed_.next_due + kLatenessAllowed && !installed_.is_running)
       add("last-run-overdue", "a run was due at " + format_time(*installed_.next_due));
+    if (installed_.is_never_due) add("timer-expired", "its schedule never comes again");
+    if (is_since && used_these) check_effect(run);
     return is_since && used_these && !has_failed;
+  }
+
+  void check_effect(const Json& run) {
+    for (const Json& rule : at(run, "rules")) {
+      std::vector<Shortfall> shortfalls = shortfalls_of(rule);
+      for (const Json& text : at(rule, "warnings")) shortfalls.push_back({"rule-warning", text_of(text)});
+      for (const auto& [type, detail, is_drift] : shortfalls)
+        (is_drift ? drift : warnings)
+            .push_back({{"type", type}, {"detail", fmt::format("rule {}: {}", text_of(at(rule, "name")), detail)}});
+    }
   }
 
  private:
@@ -151,6 +163,7 @@ Json compare(const Policy& policy, const Json& runner, const Installed& installe
   }
   sync["inSync"] = comparison.drift.empty();
   sync["drift"] = std::move(comparison.drift);
+  sync["warnings"] = std::move(comparison.warnings);
   return sync;
 }
 

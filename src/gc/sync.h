@@ -6,6 +6,8 @@
 
 namespace inforce::gc {
 
+inline constexpr std::chrono::minutes kLatenessAllowed{5};
+
 // `runner` is the fingerprint of the binary that should be installed. Returns `policySync`.
 Json compare(const Policy& policy, const Json& runner, const Installed& installed, Time now);
 

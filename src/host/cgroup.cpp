@@ -15,6 +15,7 @@ constexpr std::array<Names, kKnobs.size()> kNames{{
     {"cpu.cfs_quota_us", "cpu.max", "container_spec_cpu_quota"},
     {"cpu.cfs_period_us", "cpu.max", "container_spec_cpu_period"},
     {"cpu.shares", "cpu.weight", "container_spec_cpu_shares"},
+    {"", "memory.high", ""},
 }};
 
 // A child's value is compared in the same unit as its parent's: `per` is the period of a quota.
@@ -31,7 +32,7 @@ void merge_child(Cgroup& parent, const Cgroup& child) {
     parent[knob] = child[knob];
     parent[knob].is_from_child = true;
   };
-  for (const Knob knob : {Knob::kMemory, Knob::kSwap}) {
+  for (const Knob knob : {Knob::kMemory, Knob::kSwap, Knob::kHigh}) {
     if (child_decides(parent[knob], child[knob])) take(knob);
   }
   if (child_decides(parent[Knob::kQuota], child[Knob::kQuota], parent[Knob::kPeriod].value,
@@ -39,6 +40,15 @@ void merge_child(Cgroup& parent, const Cgroup& child) {
     take(Knob::kQuota);
     take(Knob::kPeriod);
   }
+}
+
+bool lies_inside(const Cgroup& inner, const Cgroup& outer) {
+  return inner.path.size() > outer.path.size() && inner.path.starts_with(outer.path) &&
+         inner.path[outer.path.size()] == '/';
+}
+
+bool caps_something(const Cgroup& cgroup) {
+  return cgroup[Knob::kMemory].has_value() || cgroup[Knob::kHigh].has_value() || cgroup[Knob::kQuota].has_value();
 }
 
 const char* file_name(Knob knob, int version) {
@@ -58,7 +68,7 @@ std::string evidence_of(const NodeCgroups& node, const Cgroup& cgroup, Knob knob
   if (node.source != NodeCgroups::Source::kTree) return fmt::format("{}{{id=\"{}\"}}", metric_name(knob), path);
   path.insert(0, hierarchy_of(node, knob));
   if (path.starts_with('/')) path.erase(0, 1);
-  return fmt::format("{}/{}", path, file_name(knob, node.version));
+  return fmt::format("{}{}{}", path, path.empty() ? "" : "/", file_name(knob, node.version));
 }
 
 }  // namespace inforce

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,8 +18,11 @@ enum class Knob {
   kQuota,
   kPeriod,
   kShares,  // a v2 tree has the weight here; cAdvisor turns that back into shares
+  kHigh,    // memory.high, past which the kernel throttles
 };
-inline constexpr std::array kKnobs{Knob::kMemory, Knob::kSwap, Knob::kQuota, Knob::kPeriod, Knob::kShares};
+inline constexpr std::array kKnobs{Knob::kMemory, Knob::kSwap, Knob::kQuota, Knob::kPeriod, Knob::kShares, Knob::kHigh};
+// Those that cgroup v1 and the kubelet's metrics have too.
+inline constexpr auto kCommonKnobs = std::span(kKnobs).first<5>();
 
 // The others always hold a number.
 constexpr bool is_a_limit(Knob knob) { return knob != Knob::kPeriod && knob != Knob::kShares; }
@@ -49,6 +53,8 @@ struct Cgroup {
   std::string pod_uid;
   std::string container_id;  // empty for the pod's own
   std::array<Reading, kKnobs.size()> readings;
+  bool is_empty = false;             // a container's that was seen to hold no process
+  bool is_declared_limited = false;  // a container's whose spec has a memory limit, where the reader was told
 
   Reading& operator[](Knob knob) { return readings.at(static_cast<std::size_t>(knob)); }
   const Reading& operator[](Knob knob) const { return readings.at(static_cast<std::size_t>(knob)); }
@@ -65,6 +71,7 @@ struct NodeCgroups {
   std::optional<Bytes> asked_usage;  // see KubeletMetricsParser
   std::string gap;                   // why cgroups or values may be missing, if the source was not read whole
   std::vector<Cgroup> cgroups;
+  std::vector<Cgroup> ancestors;  // of pods, and only those that cap something
 };
 
 // Far above any node's, at 250 pods and a few containers each.
@@ -73,6 +80,9 @@ inline constexpr std::size_t kMostCgroups = 20'000;
 // crun runs a container in a child cgroup named `container`, and puts the limits on the child, the parent or both.
 // The tighter of the two is in force. The weight is always the parent's: the child has no sibling to compete with.
 void merge_child(Cgroup& parent, const Cgroup& child);
+
+bool lies_inside(const Cgroup& inner, const Cgroup& outer);
+bool caps_something(const Cgroup& cgroup);
 
 // The folder below the root that holds the knob's hierarchy; empty on v2.
 std::string hierarchy_of(const NodeCgroups& node, Knob knob);

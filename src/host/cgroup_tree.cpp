@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <future>
 #include <map>
+#include <set>
 #include <span>
 
 #include "base/file.h"
@@ -64,8 +65,8 @@ void read_knobs(int folder, std::span<const Knob> knobs, int version, Cgroup& cg
 // Reads one half of the pods. The time goes into system calls, thousands of them, so each half has a thread.
 class TreeWalk {
  public:
-  TreeWalk(NodeCgroups& node, const ContainerFilter& skips, std::size_t half)
-      : node_(node), skips_(skips), half_(half) {}
+  TreeWalk(NodeCgroups& node, const ContainerFilter& skips, std::size_t half, bool shows_processes)
+      : node_(node), skips_(skips), half_(half), shows_processes_(shows_processes) {}
 
   void walk_hierarchy(const Descriptor& root, std::span<const Knob> knobs) {
     knobs_ = knobs;
@@ -100,6 +101,16 @@ class TreeWalk {
     return names;
   }
 
+  // Also if that can't be told. crun, and an init system in the container, keep theirs further down.
+  bool holds_a_process(int folder, const std::string& path, int depth) {
+    const FileText processes = read_file_in(folder, "cgroup.procs");
+    if (!processes.text || !trim(*processes.text).empty() || depth > kDeepest) return true;
+    return std::ranges::any_of(folders_in(folder, path), [&](const std::string& name) {
+      const Descriptor child = open_folder(folder, name.c_str());
+      return child && holds_a_process(child.get(), path, depth + 1);
+    });
+  }
+
   void visit_children(int folder, const std::string& path, int depth) {
     if (depth > kDeepest) return;
     for (const std::string& name : folders_in(folder, path))
@@ -123,6 +134,8 @@ class TreeWalk {
       Cgroup& cgroup = cgroups_.try_emplace(path, Cgroup{path, std::move(owner.pod_uid), std::move(owner.container_id)})
                            .first->second;
       read_knobs(folder.get(), knobs_, node_.version, cgroup);
+      if (owner.kind == Kind::kContainer && shows_processes_ && knobs_[0] == Knob::kMemory)
+        cgroup.is_empty = !holds_a_process(folder.get(), path, depth);
     }
     if (owner.kind != Kind::kContainer) {
       visit_children(folder.get(), path, depth + 1);
@@ -134,6 +147,7 @@ class TreeWalk {
   NodeCgroups& node_;
   const ContainerFilter& skips_;
   std::size_t half_;
+  bool shows_processes_;
   std::span<const Knob> knobs_;
   std::map<std::string, Cgroup> cgroups_;
   std::map<std::string, Cgroup> children_;
@@ -141,9 +155,40 @@ class TreeWalk {
 };
 
 bool has_v1_files(const Descriptor& root, const Cgroup& cgroup) {
-  return std::ranges::any_of(kKnobs, [&](Knob knob) {
+  return std::ranges::any_of(kCommonKnobs, [&](Knob knob) {
     return faccessat(root.get(), fmt::format(".{}/{}", cgroup.path, file_name(knob, 1)).c_str(), F_OK, 0) == 0;
   });
+}
+
+// On v1, cgroup.procs leaves out the processes of other PID namespaces, which is nearly all for the agent.
+bool sees_every_process() {
+  constexpr ino_t kFirstPidNamespace = 0xEFFFFFFC;
+  struct stat own{};
+  return stat("/proc/self/ns/pid", &own) == 0 && own.st_ino == kFirstPidNamespace;
+}
+
+struct Hierarchy {
+  const Descriptor& root;
+  std::span<const Knob> knobs;
+};
+
+// The root is among them: in a cgroup namespace, as with kind, it has limits of its own.
+void read_ancestors(const std::vector<Hierarchy>& hierarchies, NodeCgroups& node) {
+  std::set<std::string_view> paths;
+  for (const Cgroup& cgroup : node.cgroups) {
+    for (std::string_view path = cgroup.path; cgroup.container_id.empty() && !path.empty();) {
+      path = path.substr(0, path.rfind('/'));
+      paths.insert(path);
+    }
+  }
+  for (const std::string_view path : paths) {
+    Cgroup ancestor{std::string(path)};
+    for (const auto& [root, knobs] : hierarchies) {
+      if (const Descriptor folder = open_folder(root.get(), ("." + ancestor.path).c_str()))
+        read_knobs(folder.get(), knobs, node.version, ancestor);
+    }
+    if (caps_something(ancestor)) node.ancestors.push_back(std::move(ancestor));
+  }
 }
 
 // A live tree is this kernel's, so this machine's memory is the node's.
@@ -192,14 +237,13 @@ Result<NodeCgroups> read_cgroup_tree(const std::string& root, const ContainerFil
   add_capacity_if_live(is_v1 ? memory : top, node);
 
   if (!is_v1) node.cpu_folder.clear();
+  const auto hierarchies = is_v1
+                               ? std::vector<Hierarchy>{{memory, kCommonKnobs.first(2)}, {cpu, kCommonKnobs.subspan(2)}}
+                               : std::vector<Hierarchy>{{top, kKnobs}};
+  const bool shows_processes = !is_v1 || !is_live(memory) || sees_every_process();
   const auto read_half = [&](NodeCgroups out, std::size_t half) {
-    TreeWalk walk(out, skips, half);
-    if (is_v1) {
-      walk.walk_hierarchy(memory, std::span(kKnobs).first(2));
-      walk.walk_hierarchy(cpu, std::span(kKnobs).subspan(2));
-    } else {
-      walk.walk_hierarchy(top, kKnobs);
-    }
+    TreeWalk walk(out, skips, half, shows_processes);
+    for (const Hierarchy& hierarchy : hierarchies) walk.walk_hierarchy(hierarchy.root, hierarchy.knobs);
     walk.finish();
     return out;
   };
@@ -209,6 +253,7 @@ Result<NodeCgroups> read_cgroup_tree(const std::string& root, const ContainerFil
   if (node.gap.empty()) node.gap = other.gap;
   std::ranges::move(other.cgroups, std::back_inserter(node.cgroups));
   std::ranges::sort(node.cgroups, {}, &Cgroup::path);
+  read_ancestors(hierarchies, node);
   if (!is_v1 && !node.cgroups.empty() && has_v1_files(top, node.cgroups[0])) {
     return fail("{}: has cgroup v1 files, so the root must be the folder that holds memory/ and cpu/", root);
   }

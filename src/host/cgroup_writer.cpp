@@ -28,6 +28,7 @@ constexpr std::array kBystanders{"memory.oom.group", "memory.min",  "memory.low"
 const char* property_of(Knob knob, int version) {
   if (knob == Knob::kMemory) return version == 1 ? "MemoryLimit" : "MemoryMax";
   if (knob == Knob::kSwap) return version == 1 ? nullptr : "MemorySwapMax";
+  if (knob == Knob::kHigh) return "MemoryHigh";
   if (knob == Knob::kShares) return version == 1 ? "CPUShares" : "CPUWeight";
   return knob == Knob::kQuota ? "CPUQuotaPerSecUSec" : "CPUQuotaPeriodUSec";
 }
@@ -63,7 +64,7 @@ class CgroupWriter::Folder {
       content += fmt::format(" {}", read(Knob::kPeriod).limit().value_or(kUsualPeriod));
     TRY(write(file, content + "\n"));
     const Reading held = read(knob);
-    const std::int64_t slack = knob == Knob::kMemory || knob == Knob::kSwap ? kLargestPage : 1;
+    const std::int64_t slack = knob == Knob::kMemory || knob == Knob::kSwap || knob == Knob::kHigh ? kLargestPage : 1;
     const bool is_held =
         value ? held.has_value() && std::abs(*value - held.value) < slack : held.state == Reading::State::kUnlimited;
     if (!is_held) return fail("{} holds {} after the write", file, quote(trim(text(file))));
@@ -89,7 +90,7 @@ std::optional<Bytes> CgroupWriter::usage(Knob knob) const {
   const auto folder = open(knob);
   const char* of_memory = node_.version == 1 ? "memory.usage_in_bytes" : "memory.current";
   const char* of_swap = node_.version == 1 ? "memory.memsw.usage_in_bytes" : "memory.swap.current";
-  return folder ? parse_integer(trim(folder->text(knob == Knob::kMemory ? of_memory : of_swap))) : std::nullopt;
+  return folder ? parse_integer(trim(folder->text(knob == Knob::kSwap ? of_swap : of_memory))) : std::nullopt;
 }
 
 bool CgroupWriter::is_a_copy() const {
@@ -99,7 +100,7 @@ bool CgroupWriter::is_a_copy() const {
 
 // On v1 the hierarchies go one after the other.
 bool CgroupWriter::is_gone() const {
-  return std::ranges::any_of(kKnobs, [&](Knob knob) {
+  return std::ranges::any_of(kCommonKnobs, [&](Knob knob) {
     const std::string path = fmt::format("{}/{}{}", paths_.cgroup_root, hierarchy_of(node_, knob), cgroup_.path);
     return access(path.c_str(), F_OK) != 0 && has_vanished();
   });
@@ -130,10 +131,13 @@ Status CgroupWriter::write_through_systemd(Knob knob, Limit value) const {
     const char* file = file_name(each, node_.version);
     if (each != knob) kept.push_back({folder, file, folder.text(file)});
   }
+  if (knob == Knob::kHigh)
+    properties.emplace_back(property_of(knob, node_.version), value ? static_cast<std::uint64_t>(*value) : kInfinity);
   // systemd knows this one only from 242.
   if (period != kUsualPeriod) properties.emplace_back(property_of(Knob::kPeriod, node_.version), period);
   for (const char* file : kBystanders) {
-    if (node_.version == 2) kept.push_back({memory, file, memory.text(file)});
+    if (node_.version == 2 && std::string_view(file) != file_name(knob, 2))
+      kept.push_back({memory, file, memory.text(file)});
   }
   const HeldSignals held;
   // It may have acted even if no reply came.

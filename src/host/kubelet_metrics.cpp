@@ -90,9 +90,20 @@ Status KubeletMetricsParser::take_line(std::string_view line) {
   ++lines_;
   if (line.starts_with(' ') || line.starts_with('\t')) line = trim(line);
   if (line.starts_with("container_spec_")) {
-    for (const Knob knob : kKnobs) {
+    for (const Knob knob : kCommonKnobs) {
       if (const auto rest = after_name(line, metric_name(knob))) return take_spec(knob, *rest);
     }
+  } else if (line.starts_with("container_processes{")) {
+    // Few are 0, so the labels of the others go unread.
+    const std::string_view value = line.substr(line.rfind('}') + 1);
+    const auto sample =
+        value == " 0" || value.starts_with(" 0 ") ? parse_sample(line.substr(line.find('{'))) : std::nullopt;
+    if (sample && owner_of(sample->id).kind == Kind::kContainer && without_processes_.size() < kMostCgroups)
+      without_processes_.emplace(sample->id);
+  } else if (!without_processes_.empty() && line.starts_with("container_threads{")) {
+    // Unlike the processes, these count what is in the cgroups below too.
+    const auto sample = parse_sample(line.substr(line.find('{')));
+    if (sample && sample->value > 0) without_processes_.erase(std::string(sample->id));
   } else if (line.starts_with("container_last_seen{")) {
     // Families come in alphabetical order, so a whole scrape has these before the specs, and machine_ lines after.
     expects_machine_lines_ = true;
@@ -115,14 +126,17 @@ Status KubeletMetricsParser::take_spec(Knob knob, std::string_view line) {
     return {};
   }
   const bool is_path = sample->id.starts_with('/');
-  if (is_path) node_.source = Source::kCadvisor;
   if (sample->id == "/") take_root(knob, reading_of(knob, sample->value));
 
   auto place = places_.find(sample->id);
   if (place == places_.end()) {
     // A runtime that serves these metrics itself gives the container's id, where cAdvisor gives the path.
     CgroupOwner owner = is_path ? owner_of(sample->id) : CgroupOwner{Kind::kContainer, "", std::string(sample->id)};
-    if (owner.kind == Kind::kAbovePods || owner.kind == Kind::kOther) return {};
+    // A runtime knows only of containers.
+    if (owner.kind == Kind::kAbovePods || owner.kind == Kind::kPod) node_.source = Source::kCadvisor;
+    const bool may_be_an_ancestor =
+        owner.kind == Kind::kAbovePods && sample->id != "/" && !sample->id.ends_with(".service");
+    if ((owner.kind == Kind::kAbovePods && !may_be_an_ancestor) || owner.kind == Kind::kOther) return {};
     kept_bytes_ += sample->id.size();
     if (places_.size() >= kMostCgroups || kept_bytes_ > kMostPathBytes) {
       return fail("the metrics hold more than the limit of {} cgroups", kMostCgroups);
@@ -137,7 +151,8 @@ Status KubeletMetricsParser::take_spec(Knob knob, std::string_view line) {
 // The v1 root always has 1024 shares. The v2 root has no weight, or, inside a cgroup namespace, that of a container.
 void KubeletMetricsParser::take_root(Knob knob, const Reading& reading) {
   if (knob == Knob::kShares) node_.version = reading.limit() == 1024 ? 1 : 2;
-  // cAdvisor gives the machine's swap as the root's limit. Before 0.48 it has no machine_swap_bytes.
+  // cAdvisor gives the machine's memory and swap as the root's limits. Before 0.48 it has no machine_swap_bytes.
+  if (knob == Knob::kMemory) node_.memory_capacity = reading.limit();
   if (knob == Knob::kSwap) node_.swap_capacity = reading.value;
 }
 
@@ -158,6 +173,7 @@ Result<NodeCgroups> KubeletMetricsParser::finish() {
   }
 
   for (Cgroup& cgroup : node_.cgroups) {
+    cgroup.is_empty = without_processes_.contains(cgroup.path);
     // cAdvisor leaves out the quota of an unlimited cgroup. Periods come before the quotas and shares after them, so
     // with both at hand, a quota was not lost to a cut.
     const bool would_show_a_quota = node_.source == Source::kCadvisor && !has_bad_spec_line_ &&
@@ -171,9 +187,17 @@ Result<NodeCgroups> KubeletMetricsParser::finish() {
   for (const Cgroup& cgroup : node_.cgroups) {
     if (!is_child(cgroup)) continue;
     const auto parent = places_.find(std::string_view(cgroup.path).substr(0, cgroup.path.size() - kChild.size()));
-    if (parent != places_.end()) merge_child(node_.cgroups[parent->second], cgroup);
+    if (parent == places_.end()) continue;
+    merge_child(node_.cgroups[parent->second], cgroup);
+    node_.cgroups[parent->second].is_empty = false;
   }
-  std::erase_if(node_.cgroups, is_child);
+  const auto is_above_pods = [](const Cgroup& cgroup) { return cgroup.pod_uid.empty() && cgroup.container_id.empty(); };
+  for (const Cgroup& cgroup : node_.cgroups) {
+    if (is_above_pods(cgroup) && caps_something(cgroup) &&
+        std::ranges::any_of(node_.cgroups, [&](const Cgroup& inner) { return lies_inside(inner, cgroup); }))
+      node_.ancestors.push_back(cgroup);
+  }
+  std::erase_if(node_.cgroups, [&](const Cgroup& cgroup) { return is_child(cgroup) || is_above_pods(cgroup); });
   return std::move(node_);
 }
 

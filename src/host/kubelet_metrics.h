@@ -1,9 +1,11 @@
-// Reads the pods' cgroups from a kubelet's /metrics/cadvisor, a piece at a time. Only the spec lines are kept.
+// Reads the pods' cgroups from a kubelet's /metrics/cadvisor, a piece at a time. Only limits are kept, and which
+// containers have no process.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/result.h"
 #include "host/cgroup.h"
@@ -32,6 +34,7 @@ class KubeletMetricsParser {
 
   NodeCgroups node_{.source = NodeCgroups::Source::kRuntimeMetrics};
   std::unordered_map<std::string, std::size_t, Hash, std::equal_to<>> places_;  // in node_.cgroups, by path
+  std::unordered_set<std::string> without_processes_;                           // paths
   std::string usage_of_;
   std::string unfinished_line_;
   std::size_t lines_ = 0;

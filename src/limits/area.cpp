@@ -11,6 +11,14 @@
 namespace inforce::limits {
 namespace {
 
+// As long as a Deployment waits for a pod, unless it says otherwise.
+constexpr std::chrono::minutes kLongestStart{10};
+
+Conclusion starting_since(Time since) {
+  const Time now = wall_clock();
+  return Conclusion::pending({std::min(since, now), kLongestStart, now}, {Basis::kReported, "the pods' status"});
+}
+
 struct Coverage {
   std::size_t pods = 0;
   std::set<std::string> nodes;
@@ -52,24 +60,28 @@ Status check(const Sources& sources, const Surroundings& surroundings, Report& r
     Judgement judgement = judge(observation, options);
     spare_the_ignored(judgement.findings, report.ignores());
     for (Finding& finding : judgement.findings) report.add(std::move(finding));
+    for (const auto& [check, reason] : judgement.not_checked)
+      report.skip({check, reason, "", {.kind = "Node", .name = observation.node, .node = observation.node}});
+    if (auto gap = memory_high_gap(observation)) report.skip(std::move(*gap));
     report.count_in_force(judgement.unlisted_in_force);
     if (judgement.cpu_limits_are_off) nodes_without_cpu_limits.insert(observation.node);
   };
   bool has_starting_pods = false;
   std::function<void(const Pod&)> on_starting;
-  if (sources.awaits_pods) {
+  if (sources.waiting_since) {
     on_starting = [&](const Pod& pod) {
       has_starting_pods = true;
-      report.add(
-          finding_on(pod, nullptr, kEvidence, Verdict::kPending, "it has yet to start", options.fixes.describe(pod)));
+      report.add(finding_on(pod, nullptr, kEvidence,
+                            starting_since(pod.last_spec_write.value_or(*sources.waiting_since)), "it has yet to start",
+                            options.fixes.describe(pod)));
     };
   }
   const std::string scope = TRY(
       observe(sources, surroundings, report.ignores(), report.ignores().needs_labels(), add_to_report, on_starting));
   // The pods may not have been made yet, or the selector is mistyped.
-  if (sources.awaits_pods && coverage.is_empty && !has_starting_pods && !sources.scope.selector.is_empty())
+  if (sources.waiting_since && coverage.is_empty && !has_starting_pods && !sources.scope.selector.is_empty())
     report.add({.check = kEvidence,
-                .verdict = Verdict::kPending,
+                .conclusion = starting_since(*sources.waiting_since),
                 .object = {.kind = "Cluster"},
                 .reason = "it has " + coverage.describe(scope)});
   for (const std::string& node : nodes_without_cpu_limits) report.add(cpu_limits_off_finding(node));

@@ -22,7 +22,7 @@ class CaptureWriter {
 Status read_capture(TextReader& input, const ObservationSink& sink);
 
 // How the file spells these, in the order of their enums.
-inline constexpr std::array<std::string_view, 5> kKnobKeys{"memory", "swap", "quota", "period", "shares"};
+inline constexpr std::array<std::string_view, 6> kKnobKeys{"memory", "swap", "quota", "period", "shares", "high"};
 inline constexpr std::array<std::string_view, 3> kSourceNames{"cgroup-tree", "cadvisor", "runtime-metrics"};
 inline constexpr std::array<std::string_view, 3> kGapNames{"other", "may-not-list-pods", "may-not-read-kubelets"};
 

@@ -34,6 +34,17 @@ Result<Reading> read_reading(const Field& field) {
   return reading;
 }
 
+Result<Cgroup> read_cgroup(const Field& field) {
+  Cgroup cgroup;
+  cgroup.path = TRY(field["path"].text());
+  cgroup.pod_uid = TRY(field["pod"].text());
+  cgroup.container_id = TRY(field["container"].text());
+  for (const Knob knob : kKnobs) cgroup[knob] = TRY(read_reading(field[kKnobKeys.at(static_cast<std::size_t>(knob))]));
+  cgroup.is_empty = TRY(field["empty"].boolean());
+  cgroup.is_declared_limited = TRY(field["declaredLimited"].boolean());
+  return cgroup;
+}
+
 Result<NodeCgroups> read_kernel(const Field& field) {
   NodeCgroups node;
   node.source = TRY(read_name<NodeCgroups::Source>(field["source"], kSourceNames));
@@ -45,13 +56,10 @@ Result<NodeCgroups> read_kernel(const Field& field) {
   node.swap_capacity = TRY(read_size(field["swapCapacity"]));
   node.gap = TRY(field["gap"].text());
   for (const Field& entry : TRY(field["cgroups"].list())) {
-    Cgroup& cgroup = node.cgroups.emplace_back();
-    cgroup.path = TRY(entry["path"].required_text());
-    cgroup.pod_uid = TRY(entry["pod"].text());
-    cgroup.container_id = TRY(entry["container"].text());
-    for (const Knob knob : kKnobs)
-      cgroup[knob] = TRY(read_reading(entry[kKnobKeys.at(static_cast<std::size_t>(knob))]));
+    TRY(entry["path"].required_text());
+    node.cgroups.push_back(TRY(read_cgroup(entry)));
   }
+  for (const Field& entry : TRY(field["ancestors"].list())) node.ancestors.push_back(TRY(read_cgroup(entry)));
   return node;
 }
 
@@ -69,7 +77,10 @@ Result<Observation> read_observation(const std::string& file, const Node& item) 
     observation.gap.reason = TRY(field["gap"]["reason"].text());
     observation.gap.namespace_name = TRY(field["gap"]["namespace"].text());
   }
-  if (field["kubelet"].is_set()) observation.kubelet = TRY(read_kubelet_config(field["kubelet"]));
+  if (field["kubelet"].is_set()) {
+    observation.kubelet = TRY(read_kubelet_config(field["kubelet"]));
+    observation.kubelet->assumes_defaults = TRY(field["kubelet"]["assumesDefaults"].boolean());
+  }
   observation.orphans = TRY(field["orphans"].text_list());
   for (const Field& pod : TRY(field["pods"].list())) {
     std::string json = to_json(*pod.node());

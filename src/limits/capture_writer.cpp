@@ -21,6 +21,27 @@ Json to_json(const Reading& reading) {
   return json;
 }
 
+Json to_json(const Cgroup& cgroup) {
+  Json json{{"path", cgroup.path}, {"pod", cgroup.pod_uid}, {"container", cgroup.container_id}};
+  for (const Knob knob : kKnobs) {
+    if (cgroup[knob].state != Reading::State::kMissing) json[name_in(kKnobKeys, knob)] = to_json(cgroup[knob]);
+  }
+  if (cgroup.is_empty) json["empty"] = true;
+  if (cgroup.is_declared_limited) json["declaredLimited"] = true;
+  return json;
+}
+
+Json to_json(const KubeletConfig& config) {
+  Json json{{"kind", "KubeletConfiguration"}};
+  if (config.cpu_cfs_quota) json["cpuCFSQuota"] = *config.cpu_cfs_quota;
+  if (config.cpu_manager_policy) json["cpuManagerPolicy"] = *config.cpu_manager_policy;
+  if (config.swap_behavior) json["memorySwap"]["swapBehavior"] = *config.swap_behavior;
+  if (config.memory_qos) json["featureGates"]["MemoryQoS"] = *config.memory_qos;
+  if (config.memory_throttling_factor) json["memoryThrottlingFactor"] = *config.memory_throttling_factor;
+  if (config.assumes_defaults) json["assumesDefaults"] = true;
+  return json;
+}
+
 Json to_json(const NodeCgroups& node) {
   Json json{{"source", name_in(kSourceNames, node.source)}, {"cgroupVersion", node.version}};
   if (!node.cpu_folder.empty()) json["cpuFolder"] = node.cpu_folder;
@@ -28,13 +49,8 @@ Json to_json(const NodeCgroups& node) {
   if (node.swap_capacity) json["swapCapacity"] = *node.swap_capacity;
   if (!node.gap.empty()) json["gap"] = node.gap;
   json["cgroups"] = Json::array();
-  for (const Cgroup& cgroup : node.cgroups) {
-    Json entry{{"path", cgroup.path}, {"pod", cgroup.pod_uid}, {"container", cgroup.container_id}};
-    for (const Knob knob : kKnobs) {
-      if (cgroup[knob].state != Reading::State::kMissing) entry[name_in(kKnobKeys, knob)] = to_json(cgroup[knob]);
-    }
-    json["cgroups"].push_back(std::move(entry));
-  }
+  for (const Cgroup& cgroup : node.cgroups) json["cgroups"].push_back(to_json(cgroup));
+  for (const Cgroup& cgroup : node.ancestors) json["ancestors"].push_back(to_json(cgroup));
   return json;
 }
 
@@ -48,12 +64,7 @@ void CaptureWriter::add(const Observation& observation) {
     const Gap& gap = observation.gap;
     json["gap"] = {{"cause", name_in(kGapNames, gap.cause)}, {"reason", gap.reason}, {"namespace", gap.namespace_name}};
   }
-  if (const auto& kubelet = observation.kubelet) {
-    json["kubelet"] = {{"kind", "KubeletConfiguration"},
-                       {"cpuCFSQuota", kubelet->enforces_cpu_limits},
-                       {"cpuManagerPolicy", kubelet->cpu_manager_policy},
-                       {"memorySwap", {{"swapBehavior", kubelet->swap_behavior}}}};
-  }
+  if (observation.kubelet) json["kubelet"] = to_json(*observation.kubelet);
   json["orphans"] = observation.orphans;
   json["pods"] = Json::array();
   for (const Pod& pod : observation.pods) json["pods"].push_back(Json::parse(pod_to_json(pod)));

@@ -10,7 +10,30 @@ namespace {
 using Outcome = Comparison::Outcome;
 using Source = NodeCgroups::Source;
 
-// Under the static CPU manager, these get CPUs of their own.
+// The cAdvisor of kubelets 1.19 and 1.20 gives this for a cgroup v2 with no limit.
+bool is_the_machines_memory(const NodeCgroups& kernel, const Reading& reading) {
+  return kernel.source == Source::kCadvisor && kernel.version != 1 && reading.has_value() &&
+         reading.value == kernel.memory_capacity;
+}
+
+Comparison explain_missing_quota(const Subject& subject, const Amounts& amounts) {
+  const KubeletConfig settings = subject.node.settings();
+  const bool may_be_exclusive = qualifies_for_exclusive_cpus(subject);
+  if (may_be_exclusive && settings.cpu_manager_policy == "static")
+    return {Outcome::kMatch, amounts, "exclusive CPUs take the place of a quota", {}, Basis::kConfigured};
+  if (settings.cpu_cfs_quota == false) return {.outcome = Outcome::kSwitchedOff};
+  const bool may_be_static = may_be_exclusive && !settings.cpu_manager_policy;
+  if (may_be_static ||
+      (!settings.cpu_cfs_quota && !subject.node.sets_quotas && !holds_a_quota(subject.pod, subject.node))) {
+    return {Outcome::kNeedsConfig, amounts,
+            fmt::format("the kernel enforces no CPU limit, which is as it should be if the kubelet has {}",
+                        may_be_static ? "cpuManagerPolicy: static" : "cpuCFSQuota: false")};
+  }
+  return match_or_not(false, amounts, "CPU limit");
+}
+
+}  // namespace
+
 bool qualifies_for_exclusive_cpus(const Subject& subject) {
   const auto has_whole_cpus = [](const Container& container) {
     const Millicores request = container.resources.cpu_request.millis();
@@ -21,22 +44,44 @@ bool qualifies_for_exclusive_cpus(const Subject& subject) {
                                       : std::ranges::any_of(subject.pod.containers, has_whole_cpus);
 }
 
-Comparison explain_missing_quota(const Subject& subject, const Amounts& amounts) {
-  const auto& kubelet = subject.node.kubelet;
-  const bool may_be_exclusive = qualifies_for_exclusive_cpus(subject);
-  if (kubelet && may_be_exclusive && kubelet->cpu_manager_policy == "static") {
-    return {Outcome::kMatch, amounts, "exclusive CPUs take the place of a quota"};
-  }
-  if (kubelet && !kubelet->enforces_cpu_limits) return {.outcome = Outcome::kSwitchedOff};
-  if (!kubelet && (may_be_exclusive || !subject.node.sets_quotas)) {
-    return {Outcome::kNeedsConfig, amounts,
-            fmt::format("the kernel enforces no CPU limit, which is as it should be if the kubelet has {}",
-                        may_be_exclusive ? "cpuManagerPolicy: static" : "cpuCFSQuota: false")};
-  }
-  return match_or_not(false, amounts, "CPU limit");
+bool holds_a_quota(const Pod& pod, const NodeFacts& node) {
+  const auto has_one = [](const Cgroup* cgroup) { return cgroup != nullptr && (*cgroup)[Knob::kQuota].has_value(); };
+  return has_one(node.cgroup_of(pod)) || std::ranges::any_of(pod.containers, [&](const Container& container) {
+           return has_one(node.cgroup_of(container));
+         });
 }
 
-}  // namespace
+const ValueCheck* value_check_of(const Finding& finding) {
+  const auto* found = std::ranges::find_if(kValueChecks, [&](const ValueCheck& check) {
+    return check.id == finding.check && (check.knob == Knob::kHigh) == !finding.detail("file").empty();
+  });
+  return found == kValueChecks.end() || !finding.amounts ? nullptr : found;
+}
+
+std::optional<CapAbove> cap_above(const Subject& subject, Knob knob, std::int64_t declared) {
+  const NodeCgroups& kernel = subject.node.kernel;
+  for (const Cgroup& ancestor : kernel.ancestors) {
+    if (!lies_inside(subject.cgroup, ancestor)) continue;
+    const auto cap = [&](Knob file, std::string_view what, const std::string& amount) {
+      return CapAbove{fmt::format("the cgroup {}, above the pod, {} {}, which is below the declared limit",
+                                  ancestor.path.empty() ? "/" : ancestor.path, what, amount),
+                      evidence_of(kernel, ancestor, file)};
+    };
+    if (knob == Knob::kQuota && ancestor[knob].has_value() && ancestor[Knob::kPeriod].value > 0) {
+      const Millicores allowed = millicores_of(ancestor[knob].value, ancestor[Knob::kPeriod].value);
+      if (allowed < declared) return cap(knob, "caps CPU at", format_millicores(allowed));
+    }
+    for (const Knob file : {Knob::kMemory, Knob::kHigh}) {
+      const Reading& reading = ancestor[file];
+      // The same cAdvisor reads no CPU values.
+      const bool stands_for_none = is_the_machines_memory(kernel, reading) && !ancestor[Knob::kPeriod].has_value();
+      if (knob == Knob::kMemory && reading.has_value() && reading.value < declared && !stands_for_none &&
+          !is_same_but_for_pages(declared, reading.value))
+        return cap(file, file == Knob::kHigh ? "throttles memory at" : "caps memory at", format_bytes(reading.value));
+    }
+  }
+  return std::nullopt;
+}
 
 Comparison unreadable(const Subject& subject, Knob knob) {
   const NodeCgroups& kernel = subject.node.kernel;
@@ -45,9 +90,7 @@ Comparison unreadable(const Subject& subject, Knob knob) {
   std::string reason = reading.state == Reading::State::kBroken
                            ? fmt::format("{} can't be used: {}", name, reading.problem)
                            : fmt::format("{} is missing{}{}", name, kernel.gap.empty() ? "" : ": ", kernel.gap);
-  // A runtime's metrics leave lines out for good.
-  const Outcome outcome = kernel.source == Source::kRuntimeMetrics ? Outcome::kAmbiguous : Outcome::kUnreadable;
-  return {.outcome = outcome, .reason = std::move(reason), .knob = knob};
+  return {.outcome = Outcome::kUnreadable, .reason = std::move(reason), .knob = knob};
 }
 
 Comparison match_or_not(bool matches, const Amounts& amounts, std::string_view what) {
@@ -61,8 +104,10 @@ Comparison match_or_not(bool matches, const Amounts& amounts, std::string_view w
 }
 
 Comparison compare_memory(const Subject& subject, const Limits& declared) {
-  const Reading& reading = subject.cgroup[Knob::kMemory];
-  if (!reading.is_known()) return unreadable(subject, Knob::kMemory);
+  const Reading& shown = subject.cgroup[Knob::kMemory];
+  if (!shown.is_known()) return unreadable(subject, Knob::kMemory);
+  const bool stands_for_none = is_the_machines_memory(subject.node.kernel, shown) && declared.memory != shown.value;
+  const Reading reading = stands_for_none ? Reading::unlimited() : shown;
 
   const bool matches = reading.has_value() ? declared.memory && is_same_but_for_pages(*declared.memory, reading.value)
                                            : !declared.memory || *declared.memory > kUnlimitedAbove;

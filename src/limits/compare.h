@@ -24,7 +24,8 @@ struct Comparison {
     kMismatch,
     kHazard,
     kUnreadable,   // another read may tell
-    kAmbiguous,    // this source can't tell, but the node's cgroup tree can
+    kAmbiguous,    // a value is there that this source can't account for, but the node's own tree can
+    kNotShown,     // this kind of source never tells
     kNeedsConfig,  // the kubelet's settings would tell
     kSwitchedOff,  // the kubelet is set not to enforce it
     kNothingToJudge,
@@ -34,9 +35,11 @@ struct Comparison {
   Amounts amounts;
   std::string reason;        // may be empty for a match
   std::optional<Knob> knob;  // if the outcome rests on another than the check's own
+  Basis basis = Basis::kMeasured;
 };
 
 Comparison compare_memory(const Subject& subject, const Limits& declared);
+Comparison compare_memory_high(const Subject& subject, const Limits& declared);
 Comparison compare_swap(const Subject& subject, const Limits& declared);
 Comparison compare_cpu_limit(const Subject& subject, const Limits& declared);
 Comparison compare_cpu_request(const Subject& subject, const Limits& declared);
@@ -46,14 +49,33 @@ struct ValueCheck {
   Knob knob;
   Comparison (*compare)(const Subject&, const Limits&);
 };
-inline constexpr std::array<ValueCheck, 4> kValueChecks{{
+inline constexpr std::array<ValueCheck, 5> kValueChecks{{
+    {kMemoryLimit, Knob::kHigh, &compare_memory_high},
     {kMemoryLimit, Knob::kMemory, &compare_memory},
     {kMemorySwap, Knob::kSwap, &compare_swap},
     {kCpuLimit, Knob::kQuota, &compare_cpu_limit},
     {kCpuRequest, Knob::kShares, &compare_cpu_request},
 }};
 
-// For these four alone.
+// Null unless the finding holds one value against its spec.
+const ValueCheck* value_check_of(const Finding& finding);
+
+// Under the static CPU manager, it gets CPUs of its own.
+bool qualifies_for_exclusive_cpus(const Subject& subject);
+
+bool holds_a_quota(const Pod& pod, const NodeFacts& node);
+
+// What memory.high should hold in place of a wrong value. None is no throttle.
+std::optional<Bytes> right_memory_high(const Subject& subject, const Limits& declared);
+
+// Why a cgroup above the pod keeps a limit that matches from being reached; none if none does.
+struct CapAbove {
+  std::string reason;
+  std::string evidence;
+};
+std::optional<CapAbove> cap_above(const Subject& subject, Knob knob, std::int64_t declared);
+
+// For the comparisons alone.
 Comparison unreadable(const Subject& subject, Knob knob);
 // A match, or a mismatch in words such as "no memory limit is declared, but the kernel enforces 128Mi".
 Comparison match_or_not(bool matches, const Amounts& amounts, std::string_view what);

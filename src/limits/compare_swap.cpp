@@ -20,14 +20,17 @@ Comparison mismatch(const Amounts& amounts, std::string_view allowance) {
 Comparison open_swap(const Subject& subject, const Limits& declared, const Amounts& amounts,
                      std::string_view allowance) {
   const NodeFacts& node = subject.node;
-  if (node.kubelet && node.kubelet->swap_behavior == "UnlimitedSwap") return {Outcome::kMatch, {}};
+  if (node.settings().swap_behavior == "UnlimitedSwap") return {Outcome::kMatch, {}};
   if (node.caps_swap_of_unlimited && !declared.memory && node.kernel.swap_capacity == 0) {
     return {Outcome::kHazard, amounts,
             "swap is uncapped, as an older kubelet may have left it; the node has none today"};
   }
   if (node.caps_swap_of_unlimited || (declared.memory && node.caps_swap_of_limited))
     return mismatch(amounts, allowance);
-  if (!declared.memory || node.kernel.swap_capacity.value_or(0) == 0) return {};
+  if (!declared.memory || node.kernel.swap_capacity == 0) return {};
+  if (!node.kernel.swap_capacity)
+    return {.outcome = Outcome::kNotShown,
+            .reason = "swap is uncapped, and this evidence doesn't say if the node has any"};
   return {Outcome::kHazard, amounts,
           "the node has swap and doesn't cap it, so the container can outgrow its memory limit"};
 }
@@ -58,12 +61,12 @@ std::optional<Bytes> limited_swap_of(const NodeCgroups& kernel, const Limits& de
 
 Comparison compare_v2_container(const Subject& subject, const Limits& declared, const Reading& reading) {
   constexpr std::string_view kAllowance = "swap";
-  const auto& kubelet = subject.node.kubelet;
   Amounts amounts{0, reading.limit()};
   if (!reading.has_value()) return open_swap(subject, declared, amounts, kAllowance);
   // Less than its share is never drift: swap may have been added since the container started.
   if (reading.value == 0) return {Outcome::kMatch, amounts};
-  if (!qualifies_for_limited_swap(subject, declared) || (kubelet && kubelet->swap_behavior != "LimitedSwap")) {
+  if (!qualifies_for_limited_swap(subject, declared) ||
+      subject.node.settings().swap_behavior.value_or("LimitedSwap") != "LimitedSwap") {
     return mismatch(amounts, kAllowance);
   }
   const auto share = limited_swap_of(subject.node.kernel, declared);
@@ -84,23 +87,26 @@ Comparison compare_swap(const Subject& subject, const Limits& declared) {
   const NodeCgroups& kernel = subject.node.kernel;
   const Reading& reading = subject.cgroup[Knob::kSwap];
   if (!reading.is_known()) {
-    return subject.node.accounts_for_swap || !kernel.gap.empty() ? unreadable(subject, Knob::kSwap) : Comparison{};
+    if (subject.node.accounts_for_swap || !kernel.gap.empty()) return unreadable(subject, Knob::kSwap);
+    if (kernel.swap_capacity == 0) return {};
+    return {.outcome = Outcome::kNotShown,
+            .reason = "no cgroup shows a swap limit, as when the kernel doesn't account for swap"};
   }
   // Only v1 has a swap limit that equals the memory limit, so that is how one is read where the version isn't told.
   if (kernel.version == 1 || (kernel.version == 0 && reading.has_value()))
     return compare_v1(subject, declared, reading);
 
   if (kernel.source != NodeCgroups::Source::kTree && !reading.has_value()) {
-    if (subject.container == nullptr || !kernel.swap_capacity) return {};
-    if (*kernel.swap_capacity == 0) return {Outcome::kMatch, {0, 0}, "the node has no swap"};
-    return {.outcome = Outcome::kAmbiguous,
-            .reason = "the node has swap, and the kubelet's metrics show none and unlimited alike as 0"};
+    if (subject.container == nullptr) return {};
+    if (kernel.swap_capacity == 0) return {Outcome::kMatch, {0, 0}, "the node has no swap"};
+    return {
+        .outcome = Outcome::kNotShown,
+        .reason = "the kubelet's metrics show no swap and unlimited swap alike as 0; --cgroup-root tells them apart"};
   }
   if (subject.container != nullptr) return compare_v2_container(subject, declared, reading);
   const Amounts amounts{std::nullopt, reading.limit()};
   // No swap for the pod is as good as none for each container, unless they are meant to have some.
-  const auto& kubelet = subject.node.kubelet;
-  const bool is_harmless_zero = reading.limit() == 0 && !(kubelet && kubelet->swap_behavior == "LimitedSwap");
+  const bool is_harmless_zero = reading.limit() == 0 && subject.node.settings().swap_behavior != "LimitedSwap";
   if (is_harmless_zero) return {Outcome::kMatch, {0, 0}};
   return reading.has_value() ? mismatch(amounts, "the pod's swap") : Comparison{Outcome::kMatch, amounts};
 }

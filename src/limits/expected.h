@@ -16,21 +16,26 @@ struct Limits {
   bool operator==(const Limits&) const = default;
 };
 
-enum class Basis {
+enum class From {
   kSpec,
-  kReported,  // the container statuses, which hold the old values while a resize waits
+  kStatus,  // which holds the old values while a resize waits
 };
 
-Limits container_limits(const Pod& pod, const Container& container, Basis basis = Basis::kSpec);
-Limits pod_limits(const Pod& pod, Basis basis = Basis::kSpec);
+Limits container_limits(const Pod& pod, const Container& container, From from = From::kSpec);
+Limits pod_limits(const Pod& pod, From from = From::kSpec);
 
 // What some kubelets write instead, where they differ:
 // - older ones take a CPU request of zero for none, and so use the limit;
 // - up to 1.34 at least, an init container or a sidecar with no limit counts as limited if an earlier sidecar is.
-Limits variant_container_limits(const Pod& pod, const Container& container, Basis basis = Basis::kSpec);
-Limits variant_pod_limits(const Pod& pod, Basis basis = Basis::kSpec);
+Limits variant_container_limits(const Pod& pod, const Container& container, From from = From::kSpec);
+Limits variant_pod_limits(const Pod& pod, From from = From::kSpec);
 
-enum class QosClass { kBestEffort, kBurstable, kGuaranteed };
+// The stored one, which the kubelet goes by; else the one that follows from the spec.
 QosClass qos_class(const Pod& pod);
+// Whether it was stored as BestEffort although it declares resources.
+bool is_misclassed(const Pod& pod);
+
+// Whether the pod's status shows other pod-level resources than its spec, beyond what the kernel rounds.
+bool pod_level_is_ungranted(const Pod& pod);
 
 }  // namespace inforce::limits

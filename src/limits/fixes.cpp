@@ -26,6 +26,12 @@ std::string Fixes::describe(const Pod& pod) const {
   return fmt::format("{}{}{} describe pod {}", place_, kubectl_, namespace_flag(pod), name_word(pod.name));
 }
 
+std::string Fixes::recreate(const Pod& pod) const {
+  return fmt::format("{}remove the empty spec.resources from its {}, then recreate the pod: {}{} delete pod {}", place_,
+                     pod.workload.empty() ? "manifest" : "template", kubectl_, namespace_flag(pod),
+                     name_word(pod.name));
+}
+
 std::string Fixes::close(const Gap& gap, const std::string& node) const {
   const std::string user = user_in(gap.reason);
   if (gap.cause == Gap::Cause::kOther || user.empty()) return node.empty() ? "" : read_on_node(node);

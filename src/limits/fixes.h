@@ -15,6 +15,7 @@ class Fixes {
   static Fixes offline() { return {"in its cluster: ", ""}; }
 
   [[nodiscard]] std::string describe(const Pod& pod) const;
+  [[nodiscard]] std::string recreate(const Pod& pod) const;
   [[nodiscard]] std::string close(const Gap& gap, const std::string& node) const;
   [[nodiscard]] std::string save_kubelet_config(const std::string& node) const;
   static std::string repair(const Pod& pod);

@@ -30,8 +30,8 @@ Judgement judge_without_evidence(const Observation& observation, const JudgeOpti
     const std::string obstacle = obstacle_in(pod);
     Judgement own;
     own.findings.push_back(obstacle.empty()
-                               ? finding_on(pod, nullptr, kEvidence, Verdict::kUnknown, observation.gap.reason, fix)
-                               : finding_on(pod, nullptr, kEvidence, Verdict::kUnknown, obstacle));
+                               ? finding_on(pod, nullptr, kEvidence, Conclusion::unknown(), observation.gap.reason, fix)
+                               : finding_on(pod, nullptr, kEvidence, Conclusion::unknown(), obstacle));
     add_resize_finding(pod, observation.time, options, own);
     std::ranges::move(own.findings, std::back_inserter(out.findings));
   }
@@ -41,9 +41,8 @@ Judgement judge_without_evidence(const Observation& observation, const JudgeOpti
 Finding orphan_finding(const std::string& node, const NodeCgroups& kernel, const Cgroup& cgroup) {
   const bool is_static = cgroup.pod_uid.find('-') == std::string::npos;  // a hash, not a UUID
   return {.check = kOrphan,
-          .verdict = Verdict::kWarning,
+          .conclusion = Conclusion::warning({Basis::kMeasured, evidence_of(kernel, cgroup, Knob::kMemory)}),
           .object = node_ref(node),
-          .evidence = evidence_of(kernel, cgroup, Knob::kMemory),
           .reason = fmt::format("a cgroup is left for pod {}, which the API server doesn't know{}", cgroup.pod_uid,
                                 is_static ? "; it may be a static pod whose mirror pod was refused" : ""),
           .fix = Fixes::search_kubelet_log(node, cgroup.pod_uid)};
@@ -53,10 +52,21 @@ Finding orphan_finding(const std::string& node, const NodeCgroups& kernel, const
 
 Finding cpu_limits_off_finding(const std::string& node) {
   return {.check = kCpuLimit,
-          .verdict = Verdict::kWarning,
+          .conclusion = Conclusion::warning({Basis::kConfigured, "the kubelet's settings"}),
           .object = node_ref(node),
-          .evidence = "the kubelet's settings",
           .reason = "the kubelet has cpuCFSQuota: false, so the CPU limits that its pods declare are not enforced"};
+}
+
+std::optional<NotChecked> memory_high_gap(const Observation& observation) {
+  const auto& kernel = observation.cgroups;
+  if (!kernel || kernel->version == 1 || kernel->cgroups.empty() || observation.pods.empty()) return std::nullopt;
+  if (kernel->source != NodeCgroups::Source::kTree)
+    return NotChecked{
+        kMemoryLimit,
+        "the kubelet's metrics don't show memory.high, which can throttle below a limit; --cgroup-root does"};
+  const auto lacks_it = [](const Cgroup& cgroup) { return cgroup[Knob::kHigh].state == Reading::State::kMissing; };
+  if (!std::ranges::all_of(kernel->cgroups, lacks_it)) return std::nullopt;
+  return NotChecked{kMemoryLimit, "this copy of the cgroups has no memory.high, which can throttle below a limit"};
 }
 
 Judgement judge(const Observation& observation, const JudgeOptions& options) {
@@ -66,6 +76,7 @@ Judgement judge(const Observation& observation, const JudgeOptions& options) {
   for (const Pod& pod : observation.pods) {
     Judgement own = judge_pod(pod, node, observation.time, options);
     std::ranges::move(own.findings, std::back_inserter(out.findings));
+    out.not_checked.merge(own.not_checked);
     out.unlisted_in_force += own.unlisted_in_force;
     out.cpu_limits_are_off = out.cpu_limits_are_off || own.cpu_limits_are_off;
   }

@@ -1,6 +1,7 @@
 // From an observation to findings. No I/O.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "limits/fixes.h"
@@ -15,6 +16,8 @@ inline constexpr std::chrono::seconds kCadvisorFindsContainersWithin{75};
 struct Judgement {
   std::vector<Finding> findings;
   std::size_t unlisted_in_force = 0;
+  std::set<std::pair<std::string_view, std::string>> not_checked;  // on this node: the check, and why
+  bool has_a_throttle = false;       // in memory.high, which the kubelet's settings may explain
   bool may_settle = false;           // evidence is missing in a way that a pod's start or end would explain
   bool lacks_new_container = false;  // see kCadvisorFindsContainersWithin
   bool awaits_kubelet = false;       // the node may not have granted the spec's values, so they are not ours to write
@@ -31,6 +34,9 @@ bool is_judged(const Pod& pod);
 
 Judgement judge_pod(const Pod& pod, const NodeFacts& node, Time now, const JudgeOptions& options);
 Judgement judge(const Observation& observation, const JudgeOptions& options);
+
+// Of a source that never shows memory.high.
+std::optional<NotChecked> memory_high_gap(const Observation& observation);
 
 // One for a node, however many observations it takes.
 Finding cpu_limits_off_finding(const std::string& node);

@@ -18,7 +18,7 @@ bool is_running(const Container& container) { return container.state == State::k
 
 std::ptrdiff_t troubles_in(const Judgement& judgement) {
   return std::ranges::count_if(judgement.findings,
-                               [](const Finding& finding) { return finding.verdict != Verdict::kInForce; });
+                               [](const Finding& finding) { return finding.verdict() != Verdict::kInForce; });
 }
 
 bool is_untouched(const Cgroup& cgroup) {
@@ -27,14 +27,14 @@ bool is_untouched(const Cgroup& cgroup) {
          (shares == 1024 || shares == 100 || shares == cadvisor_shares_of(100));
 }
 
-Limits declared_for(const Subject& subject, Basis basis) {
-  return subject.container != nullptr ? container_limits(subject.pod, *subject.container, basis)
-                                      : pod_limits(subject.pod, basis);
+Limits declared_for(const Subject& subject, From from) {
+  return subject.container != nullptr ? container_limits(subject.pod, *subject.container, from)
+                                      : pod_limits(subject.pod, from);
 }
 
-Limits variant_for(const Subject& subject, Basis basis) {
-  return subject.container != nullptr ? variant_container_limits(subject.pod, *subject.container, basis)
-                                      : variant_pod_limits(subject.pod, basis);
+Limits variant_for(const Subject& subject, From from) {
+  return subject.container != nullptr ? variant_container_limits(subject.pod, *subject.container, from)
+                                      : variant_pod_limits(subject.pod, from);
 }
 
 class PodJudge {
@@ -44,7 +44,15 @@ class PodJudge {
 
   Judgement run() && {
     if (std::string obstacle = obstacle_in(pod_); !obstacle.empty()) {
-      out_.findings.push_back(finding_on(pod_, nullptr, kEvidence, Verdict::kUnknown, std::move(obstacle)));
+      out_.findings.push_back(finding_on(pod_, nullptr, kEvidence, Conclusion::unknown(), std::move(obstacle)));
+      return std::move(out_);
+    }
+    if (node_.kernel.source == NodeCgroups::Source::kRuntimeMetrics) {
+      out_.findings.push_back(finding_on(
+          pod_, nullptr, kEvidence, Conclusion::unknown(),
+          "the runtime serves these metrics, and gives the spec that it has stored, not what the kernel holds",
+          Fixes::read_on_node(pod_.node)));
+      add_resize_finding(pod_, now_, options_, out_);
       return std::move(out_);
     }
     const bool shows_containers =
@@ -52,7 +60,7 @@ class PodJudge {
     // Once its containers are gone, the kubelet takes an ending pod's cgroup apart.
     if (pod_.is_terminating && !shows_containers) return std::move(out_);
 
-    judge_cgroup(nullptr, pod_cgroup_);
+    is_misclassed(pod_) ? report_class() : judge_cgroup(nullptr, pod_cgroup_);
     const Judgement of_pod_alone = pod_.runtime_class ? out_ : Judgement{};
     judge_containers();
     if (pod_.runtime_class && troubles_in(out_) > troubles_in(of_pod_alone) && looks_sandboxed()) {
@@ -60,10 +68,11 @@ class PodJudge {
       out_ = of_pod_alone;
       out_.lacks_new_container = lacks_new_container;
       out_.may_settle = out_.may_settle || !shows_containers;
-      out_.findings.push_back(finding_on(pod_, nullptr, kEvidence, Verdict::kUnknown,
-                                         fmt::format("the node holds no limits for the containers; if runtime class {} "
-                                                     "is a sandbox such as gVisor or Kata, they are inside it",
-                                                     *pod_.runtime_class)));
+      out_.findings.push_back(
+          finding_on(pod_, nullptr, kEvidence, Conclusion::unknown(),
+                     fmt::format("the node holds no limits that bind the containers; if runtime class {} "
+                                 "is a sandbox such as gVisor or Kata, they are inside it",
+                                 *pod_.runtime_class)));
     }
     add_resize_finding(pod_, now_, options_, out_);
     return std::move(out_);
@@ -83,7 +92,7 @@ class PodJudge {
   [[nodiscard]] bool looks_sandboxed() const {
     return pod_cgroup_ != nullptr && std::ranges::all_of(pod_.containers, [&](const Container& container) {
              const Cgroup* cgroup = node_.cgroup_of(container);
-             return cgroup == nullptr || is_untouched(*cgroup);
+             return cgroup == nullptr || is_untouched(*cgroup) || cgroup->is_empty;
            });
   }
 
@@ -92,16 +101,60 @@ class PodJudge {
       if (!pod_.is_terminating) report_missing(container);
       return;
     }
+    // cAdvisor also gives 0 for what it could not count, so its word needs a sign of a sandbox beside it.
+    if (cgroup->is_empty && (*cgroup)[Knob::kMemory].is_known() &&
+        (node_.kernel.source == NodeCgroups::Source::kTree || pod_.runtime_class)) {
+      if (!pod_.is_terminating) report_empty(container);
+      return;
+    }
     const Subject subject{pod_, container, *cgroup, node_};
-    const Limits declared = declared_for(subject, Basis::kSpec);
+    out_.has_a_throttle = out_.has_a_throttle || (*cgroup)[Knob::kHigh].has_value();
+    const Limits declared = declared_for(subject, From::kSpec);
+    bool may_be_throttled = false;
     for (const ValueCheck& check : kValueChecks) {
-      if (pod_.has_partitioned_cpu && (check.id == kCpuLimit || check.id == kCpuRequest)) continue;
+      if (pod_.has_partitioned_cpu && (check.id == kCpuLimit || check.id == kCpuRequest)) {
+        out_.not_checked.emplace(check.id,
+                                 "OpenShift's workload partitioning has taken some pods' CPU out of their spec");
+        continue;
+      }
       Comparison result = check.compare(subject, declared);
       if (result.outcome == Outcome::kMismatch) result = allow_for_variants(check, subject, std::move(result));
       if (result.outcome == Outcome::kMatch && container == nullptr && result.amounts.actual)
         result = check_reach(std::move(result));
-      report(check, subject, std::move(result));
+      // The right memory.max is not in force behind a wrong memory.high, which is judged first.
+      if (check.knob == Knob::kHigh)
+        may_be_throttled = result.outcome == Outcome::kMismatch || result.outcome == Outcome::kUnreadable;
+      if (check.knob == Knob::kMemory && may_be_throttled && result.outcome == Outcome::kMatch) continue;
+      if (result.outcome != Outcome::kMatch || !report_cap_above(check, subject, result.amounts))
+        report(check, subject, std::move(result));
     }
+  }
+
+  // No write to a cgroup changes the class, so the pod's own values are not worth a finding each.
+  void report_class() {
+    out_.findings.push_back(finding_on(
+        pod_, nullptr, kCpuRequest, Conclusion::drift({Basis::kReported, "status.qosClass"}),
+        "it declares resources but was stored with the QoS class BestEffort, as an empty spec.resources can cause; so "
+        "it has the least CPU weight, and is evicted first",
+        options_.fixes.recreate(pod_)));
+  }
+
+  void report_empty(const Container* container) {
+    out_.may_settle = true;
+    out_.findings.push_back(finding_on(pod_, container, kEvidence,
+                                       Conclusion::unknown({Basis::kMeasured, "cgroup.procs"}),
+                                       "the container's cgroup holds no process, so its values bind nothing; it has "
+                                       "ended, or runs in a sandbox or in another cgroup"));
+  }
+
+  // With no amounts, so that all the pods under one cap are one row. Returns whether there is one.
+  bool report_cap_above(const ValueCheck& check, const Subject& subject, const Amounts& amounts) {
+    auto cap = amounts.declared ? cap_above(subject, check.knob, *amounts.declared) : std::nullopt;
+    if (!cap) return false;
+    out_.findings.push_back(finding_on(pod_, subject.container, check.id,
+                                       Conclusion::warning({Basis::kMeasured, std::move(cap->evidence)}),
+                                       std::move(cap->reason)));
+    return true;
   }
 
   void report_missing(const Container* container) {
@@ -112,12 +165,10 @@ class PodJudge {
     if (container != nullptr && container->id.empty()) reason = "the pod's status gives no id for the container";
     if (!kernel.gap.empty()) {
       reason += ": " + kernel.gap;
-    } else if (container == nullptr && !node_.has_any_observed_pod &&
-               kernel.source != NodeCgroups::Source::kRuntimeMetrics) {
+    } else if (container == nullptr && !node_.has_any_observed_pod) {
       reason += "; is this the right node's evidence?";
     }
-    // A runtime's metrics never have the pod's own cgroup.
-    out_.may_settle = out_.may_settle || container != nullptr || kernel.source != NodeCgroups::Source::kRuntimeMetrics;
+    out_.may_settle = true;
     if (container != nullptr && pod_cgroup_ != nullptr && kernel.source == NodeCgroups::Source::kCadvisor &&
         std::chrono::abs(now_ - container->started) < kCadvisorFindsContainersWithin) {
       out_.lacks_new_container = true;
@@ -125,14 +176,14 @@ class PodJudge {
     }
     const std::string fix = kernel.source == NodeCgroups::Source::kTree ? "" : Fixes::read_on_node(pod_.node);
     for (const ValueCheck& check : kValueChecks) {
-      if (check.id == kMemorySwap && !node_.accounts_for_swap) continue;
-      out_.findings.push_back(finding_on(pod_, container, check.id, Verdict::kUnknown, reason, fix));
+      if (check.knob == Knob::kHigh || (check.id == kMemorySwap && !node_.accounts_for_swap)) continue;
+      out_.findings.push_back(finding_on(pod_, container, check.id, Conclusion::unknown(), reason, fix));
     }
   }
 
   [[nodiscard]] Comparison allow_for_variants(const ValueCheck& check, const Subject& subject,
                                               Comparison mismatch) const {
-    Comparison variant = check.compare(subject, variant_for(subject, Basis::kSpec));
+    Comparison variant = check.compare(subject, variant_for(subject, From::kSpec));
     if (variant.outcome != Outcome::kMatch) return mismatch;
     const auto is_capped_unasked = [&](const Container& container) {
       const Limits own = container_limits(pod_, container);
@@ -157,48 +208,58 @@ class PodJudge {
   }
 
   static bool holds_old_value(const ValueCheck& check, const Subject& subject) {
-    return check.compare(subject, declared_for(subject, Basis::kReported)).outcome == Outcome::kMatch ||
-           check.compare(subject, variant_for(subject, Basis::kReported)).outcome == Outcome::kMatch;
+    return check.compare(subject, declared_for(subject, From::kStatus)).outcome == Outcome::kMatch ||
+           check.compare(subject, variant_for(subject, From::kStatus)).outcome == Outcome::kMatch;
   }
 
   void report(const ValueCheck& check, const Subject& subject, Comparison result) {
     out_.cpu_limits_are_off = out_.cpu_limits_are_off || result.outcome == Outcome::kSwitchedOff;
     if (result.outcome == Outcome::kSwitchedOff || result.outcome == Outcome::kNothingToJudge) return;
     if (result.outcome == Outcome::kUnreadable && pod_.is_terminating) return;
+    if (result.outcome == Outcome::kNotShown) {
+      out_.not_checked.emplace(check.id, std::move(result.reason));
+      return;
+    }
     if (result.outcome == Outcome::kMatch && !options_.lists_in_force) {
       ++out_.unlisted_in_force;
       return;
     }
-
-    Finding finding = finding_on(pod_, subject.container, check.id, Verdict::kUnknown, std::move(result.reason));
-    finding.evidence = evidence_of(node_.kernel, subject.cgroup, result.knob.value_or(check.knob));
+    const Evidence evidence{result.basis, evidence_of(node_.kernel, subject.cgroup, result.knob.value_or(check.knob))};
+    Finding finding =
+        finding_on(pod_, subject.container, check.id, Conclusion::unknown(evidence), std::move(result.reason));
+    if (check.knob == Knob::kHigh) finding.details.emplace_back("file", "memory.high");
     if (result.outcome == Outcome::kUnreadable) {
       out_.may_settle = true;
     } else if (result.outcome == Outcome::kAmbiguous) {
       finding.fix = Fixes::read_on_node(pod_.node);
     } else if (result.outcome == Outcome::kNeedsConfig) {
-      finding.reason += "; its settings were not at hand (they take the right `get nodes/proxy`, or --kubelet-config)";
+      finding.reason +=
+          "; that setting was not at hand (it takes the right `get nodes/proxy`, or --kubelet-config with its drop-ins "
+          "in --kubelet-config-dir)";
       finding.fix = options_.fixes.save_kubelet_config(pod_.node);
     } else {
       finding.amounts = result.amounts;
-      decide(check, subject, result.outcome, finding);
+      decide(check, subject, result.outcome, evidence, finding);
     }
     out_.findings.push_back(std::move(finding));
   }
 
-  void decide(const ValueCheck& check, const Subject& subject, Outcome outcome, Finding& finding) {
+  void decide(const ValueCheck& check, const Subject& subject, Outcome outcome, const Evidence& evidence,
+              Finding& finding) {
     if (outcome == Outcome::kMatch) {
-      finding.verdict = Verdict::kInForce;
+      finding.conclusion = Conclusion::in_force(evidence);
       if (finding.reason.empty()) finding.reason = "the kernel holds what is declared";
     } else if (outcome == Outcome::kHazard) {
-      finding.verdict = Verdict::kWarning;
-    } else if (auto explanation = excuse_for_mismatch(pod_, subject.container, holds_old_value(check, subject), now_)) {
-      finding.verdict = explanation->verdict;
-      finding.reason = std::move(explanation->reason);
+      finding.conclusion = Conclusion::warning(evidence);
+    } else if (auto excuse =
+                   excuse_for_mismatch(pod_, subject.container, holds_old_value(check, subject), now_, evidence)) {
+      finding.conclusion = std::move(excuse->conclusion);
+      finding.reason = std::move(excuse->reason);
+      out_.awaits_kubelet = out_.awaits_kubelet || finding.verdict() == Verdict::kUnknown;
     } else {
-      finding.verdict = Verdict::kDrift;
-      const bool is_granted =
-          pod_.resize ? pod_.resize->stage == Resize::Stage::kInProgress : !holds_old_value(check, subject);
+      finding.conclusion = Conclusion::drift(evidence);
+      const bool is_granted = pod_.resize ? pod_.resize->stage == Resize::Stage::kInProgress
+                                          : !holds_old_value(check, subject) && !pod_level_is_ungranted(pod_);
       out_.awaits_kubelet = out_.awaits_kubelet || !is_granted;
       finding.fix = is_granted ? Fixes::repair(pod_) : options_.fixes.describe(pod_);
     }
@@ -229,10 +290,10 @@ std::string obstacle_in(const Pod& pod) {
       has_status ? "metadata.uid" : "status");
 }
 
-Finding finding_on(const Pod& pod, const Container* container, std::string_view check, Verdict verdict,
+Finding finding_on(const Pod& pod, const Container* container, std::string_view check, Conclusion conclusion,
                    std::string reason, std::string fix) {
   return {.check = check,
-          .verdict = verdict,
+          .conclusion = std::move(conclusion),
           .object = {.kind = "Pod",
                      .namespace_name = pod.namespace_name,
                      .name = pod.name,
@@ -248,9 +309,8 @@ void add_resize_finding(const Pod& pod, Time now, const JudgeOptions& options, J
   const bool kernel_disagrees = std::ranges::count(out.findings, Verdict::kDrift, &Finding::verdict) > 0;
   auto explanation = judge_resize(pod, kernel_disagrees, now);
   if (!explanation) return;
-  Finding& finding = out.findings.emplace_back(finding_on(pod, nullptr, kResize, explanation->verdict,
-                                                          std::move(explanation->reason), options.fixes.describe(pod)));
-  finding.evidence = "the pod's status";
+  out.findings.push_back(finding_on(pod, nullptr, kResize, std::move(explanation->conclusion),
+                                    std::move(explanation->reason), options.fixes.describe(pod)));
 }
 
 Judgement judge_pod(const Pod& pod, const NodeFacts& node, Time now, const JudgeOptions& options) {

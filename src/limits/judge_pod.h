@@ -5,7 +5,7 @@
 
 namespace inforce::limits {
 
-Finding finding_on(const Pod& pod, const Container* container, std::string_view check, Verdict verdict,
+Finding finding_on(const Pod& pod, const Container* container, std::string_view check, Conclusion conclusion,
                    std::string reason, std::string fix = "");
 
 // Adds the resize's own finding, if there is one. Call it last.

@@ -10,7 +10,9 @@ namespace {
 constexpr Duration kKubeletTimeout = std::chrono::seconds(45);
 
 Request request_to(const std::string& node, std::string_view path) {
-  return {.target = fmt::format("/api/v1/nodes/{}/proxy/{}", url_encode(node), path), .timeout = kKubeletTimeout};
+  return {.target = fmt::format("/api/v1/nodes/{}/proxy/{}", url_encode(node), path),
+          .timeout = kKubeletTimeout,
+          .is_proxied = true};
 }
 
 Gap gap_of(const ApiError& error) {

@@ -21,23 +21,25 @@ class NodeFacts {
   [[nodiscard]] std::vector<const Cgroup*> orphans_beside(const std::vector<Pod>& pods) const;
 
   const NodeCgroups& kernel;
-  const std::optional<KubeletConfig>& kubelet;
+  // The kubelet's settings as they were read, and with the defaults that a verdict may assume.
+  [[nodiscard]] KubeletConfig stated_settings() const { return kubelet_.value_or(KubeletConfig{}); }
+  [[nodiscard]] KubeletConfig settings() const;
 
   bool has_any_observed_pod = false;
 
   // A value that one cgroup lacks is drift if its neighbours show that this node sets it.
   bool sets_quotas = false;
+  bool shows_memory_high = false;
   bool accounts_for_swap = false;
   bool caps_swap_of_limited = false;
   bool caps_swap_of_unlimited = false;
 
  private:
-  void note_habits(const Cgroup& cgroup);
+  void note_habits();
 
+  const std::optional<KubeletConfig>& kubelet_;
   std::unordered_multimap<std::string_view, const Cgroup*> pods_;
   std::unordered_map<std::string_view, const Cgroup*> containers_;
 };
-
-bool lies_inside(const Cgroup& inner, const Cgroup& outer);
 
 }  // namespace inforce::limits

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "limits/checks.h"
+#include "limits/known_containers.h"
 #include "limits/kubelets.h"
 #include "limits/resize.h"
-#include "limits/sandbox_filter.h"
 #include "report/words.h"
 
 namespace inforce::limits {
@@ -41,7 +41,7 @@ class Patrol::Pass {
     if (std::ranges::any_of(judgements, &Judgement::cpu_limits_are_off))
       count(cpu_limits_off_finding(options_.node), "no quotas");
     for (const Cgroup* orphan : node_.orphans_beside(observation_.pods))
-      count({.check = kOrphan, .verdict = Verdict::kWarning, .object = {.node = options_.node}}, orphan->path);
+      count({.check = kOrphan, .conclusion = Conclusion::warning(), .object = {.node = options_.node}}, orphan->path);
     patrol_.drifting_ = std::move(still_drifting_);
     if (const auto next = patrol_.episodes_.end_pass(now_))
       again_after(std::chrono::ceil<Duration>(*next - Clock::now()));
@@ -62,22 +62,23 @@ class Patrol::Pass {
 
   [[nodiscard]] bool settings_matter(const std::vector<Judgement>& judgements) const {
     const auto has_such_a_finding = [&](const Judgement& judgement) {
-      return std::ranges::any_of(judgement.findings, [&](const Finding& finding) {
-        return hangs_on_settings(finding) && !options_.ignores.covers(finding);
-      });
+      return judgement.has_a_throttle || std::ranges::any_of(judgement.findings, [&](const Finding& finding) {
+               return hangs_on_settings(finding) && !options_.ignores.covers(finding);
+             });
     };
-    return patrol_.kubelet_ || !options_.kubelet_config.empty() || std::ranges::any_of(judgements, has_such_a_finding);
+    return patrol_.kubelet_ || !options_.kubelet_files.is_empty() ||
+           std::ranges::any_of(judgements, has_such_a_finding);
   }
 
   bool read_settings_if_old() {
     if (patrol_.kubelet_read_at_ && now_ - *patrol_.kubelet_read_at_ < kSettingsLast) return false;
     patrol_.kubelet_read_at_ = now_;
     std::optional<Result<std::optional<KubeletConfig>>> settings;
-    if (options_.kubelet_config.empty()) {
+    if (options_.kubelet_files.is_empty()) {
       fetch_kubelet_config(patrol_.client_, options_.node,
                            [&](std::optional<KubeletConfig> config) { settings = std::move(config); });
       patrol_.client_.loop().run_until([&] { return settings.has_value(); });
-    } else if (settings = load_kubelet_config(options_.kubelet_config); !*settings) {
+    } else if (settings = load_kubelet_config(options_.kubelet_files); !*settings) {
       options_.log("warning", settings->error().message);
     }
     // While a kubelet restarts, its last settings are the best that is known.
@@ -90,7 +91,7 @@ class Patrol::Pass {
   // Returns its episode once its grace is over.
   Episodes::Episode* ripe_episode(const Finding& finding, const std::string& key) {
     Episodes::Episode& episode = patrol_.episodes_.note(
-        finding.verdict == Verdict::kDrift ? key : fmt::format("{} {}", key, name_of(finding.verdict)), now_);
+        finding.verdict() == Verdict::kDrift ? key : fmt::format("{} {}", key, name_of(finding.verdict())), now_);
     return episode.ripe_at <= now_ ? &episode : nullptr;
   }
 
@@ -100,10 +101,10 @@ class Patrol::Pass {
       return;
     }
     const Episodes::Episode* episode = ripe_episode(finding, key);
-    const bool stands = episode != nullptr && (finding.verdict != Verdict::kDrift || episode->is_announced);
-    if (stands && finding.verdict == Verdict::kUnknown && tally_.first_unknown.empty())
+    const bool stands = episode != nullptr && (finding.verdict() != Verdict::kDrift || episode->is_announced);
+    if (stands && finding.verdict() == Verdict::kUnknown && tally_.first_unknown.empty())
       tally_.first_unknown = fmt::format("{}: {}", describe(finding.object), finding.reason);
-    ++tally_.findings[{finding.check, stands ? finding.verdict : Verdict::kPending}];
+    ++tally_.findings[{finding.check, stands ? finding.verdict() : Verdict::kPending}];
   }
 
   void attend_to(const Pod& pod, const Judgement& judgement) {
@@ -119,13 +120,13 @@ class Patrol::Pass {
           patrol_.drifting_.erase(told);
         continue;
       }
-      is_settled = is_settled && finding.verdict == Verdict::kWarning;
+      is_settled = is_settled && finding.verdict() == Verdict::kWarning;
       const std::string key = key_of(pod, finding);
       if (Episodes::Episode* episode = ripe_episode(finding, key);
-          episode != nullptr && finding.verdict == Verdict::kDrift)
+          episode != nullptr && finding.verdict() == Verdict::kDrift)
         ripe.emplace(key, episode);
-      if (const auto end = end_of_excuse(pod, observation_.time); end && finding.verdict == Verdict::kPending)
-        again_after(*end - observation_.time);
+      if (finding.verdict() == Verdict::kPending)
+        again_after(*finding.conclusion.deadline() - observation_.time + std::chrono::seconds(1));
     }
     if (std::ranges::any_of(ripe, [](const auto& entry) { return !entry.second->is_announced; }))
       confirm_and_announce(pod, ripe);
@@ -152,7 +153,7 @@ class Patrol::Pass {
     std::vector<Finding> news;
     for (Finding& finding : judge_one(current, NodeFacts(**seen), (*seen)->time).findings) {
       const auto entry = ripe.find(key_of(current, finding));
-      if (entry != ripe.end() && finding.verdict == Verdict::kDrift &&
+      if (entry != ripe.end() && finding.verdict() == Verdict::kDrift &&
           !std::exchange(entry->second->is_announced, true))
         news.push_back(std::move(finding));
     }
@@ -164,7 +165,7 @@ class Patrol::Pass {
   void repair(const Pod& pod, const Judgement& judgement, const std::map<std::string, Episodes::Episode*>& ripe) {
     const auto is_wanted = [&](const Pod& current, const Finding& finding) {
       const std::string key = key_of(current, finding);
-      return finding.verdict == Verdict::kDrift && finding.check != kResize && ripe.contains(key) &&
+      return finding.verdict() == Verdict::kDrift && finding.check != kResize && ripe.contains(key) &&
              !patrol_.episodes_.is_contested(key) && !options_.ignores.covers(finding);
     };
     const auto explain = [&](std::vector<Finding> findings, const char* reason, std::string_view lead) {

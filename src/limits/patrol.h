@@ -12,7 +12,7 @@ namespace inforce::limits {
 struct PatrolOptions {
   std::string node;
   HostPaths paths;
-  std::string kubelet_config;  // a file; else the kubelet is asked, if its settings matter
+  KubeletFiles kubelet_files;  // with none, the kubelet is asked, if its settings matter
   IgnoreList ignores;
   Duration grace{};
   bool repairs = false;

@@ -1,4 +1,5 @@
 #include "limits/repair.h"
+#include "limits/checks.h"
 
 #include <algorithm>
 #include <set>
@@ -51,20 +52,21 @@ void carry_out(Repairs& repairs, Repairer& repairer, const IgnoreList& ignores) 
     std::vector<Finding> unplanned;
     const auto is_wanted = [&](const Pod& pod, const Finding& finding) {
       if (ignores.covers(finding)) return false;
-      if (finding.verdict != Verdict::kDrift || planned.contains(key_of(pod, finding))) return true;
+      if (finding.verdict() != Verdict::kDrift || planned.contains(key_of(pod, finding))) return true;
       const auto is_the_same = [&](const Finding& other) {
-        return other.check == finding.check && other.object.container == finding.object.container;
+        return other.check == finding.check && other.object.container == finding.object.container &&
+               other.detail("file") == finding.detail("file");
       };
       if (std::ranges::any_of(unplanned, is_the_same)) return false;
       const auto refused = std::ranges::find_if(one.repair.left_alone, is_the_same);
-      unplanned.push_back(refused != one.repair.left_alone.end() && refused->verdict == Verdict::kDrift ? *refused
-                                                                                                        : finding);
+      unplanned.push_back(refused != one.repair.left_alone.end() && refused->verdict() == Verdict::kDrift ? *refused
+                                                                                                          : finding);
       return false;
     };
     Repair done = repairer.repair(one.pod, one.kubelet, is_wanted);
     // A cgroup that was there for the plan, and is not now, has ended before the pod's status says so.
     const auto lacks_its_cgroup = [](const Finding& finding) {
-      return finding.verdict == Verdict::kUnknown && finding.evidence.empty();
+      return finding.verdict() == Verdict::kUnknown && (finding.evidence().empty() || finding.check == kEvidence);
     };
     if (std::ranges::none_of(one.repair.left_alone, lacks_its_cgroup)) std::erase_if(done.left_alone, lacks_its_cgroup);
     std::ranges::move(unplanned, std::back_inserter(done.left_alone));

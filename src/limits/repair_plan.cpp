@@ -29,6 +29,9 @@ bool siblings_have_curved_weights(const Pod& pod, const Container& own, const No
 }
 
 std::optional<std::int64_t> value_for(const Subject& subject, Knob knob, const Amounts& amounts) {
+  if (knob == Knob::kHigh)
+    return subject.container != nullptr ? right_memory_high(subject, container_limits(subject.pod, *subject.container))
+                                        : std::nullopt;
   if (!amounts.declared || *amounts.declared > kUnlimitedAbove) return std::nullopt;
   if (knob == Knob::kQuota) {
     const auto period = subject.cgroup[Knob::kPeriod].limit();
@@ -47,13 +50,6 @@ bool is_safe_through_systemd(const Subject& subject) {
   if (unit_of(subject.cgroup).empty()) return false;
   return subject.container == nullptr ||
          (subject.node.kernel.version != 1 && !subject.pod.has_devices && !subject.pod.runtime_class);
-}
-
-bool holds_a_quota(const Pod& pod, const NodeFacts& node) {
-  const auto has_one = [](const Cgroup* cgroup) { return cgroup != nullptr && (*cgroup)[Knob::kQuota].has_value(); };
-  return has_one(node.cgroup_of(pod)) || std::ranges::any_of(pod.containers, [&](const Container& container) {
-           return has_one(node.cgroup_of(container));
-         });
 }
 
 // Raise the pod, lower the containers, lower the pod, raise the containers. On v1, memory may never be above memsw.
@@ -84,17 +80,33 @@ std::string why_pod_is_left(const Pod& pod, const NodeFacts& node, const Judgeme
   return "";
 }
 
+// What the kubelet may be set to do, for all that was read, and that would make the write wrong.
+std::string assumed_setting(const Write& write, const Subject& subject) {
+  const KubeletConfig stated = subject.node.stated_settings();
+  if (write.knob == Knob::kQuota && !write.old_value()) {
+    if (!stated.cpu_manager_policy && qualifies_for_exclusive_cpus(subject))
+      return "give it CPUs of its own (cpuManagerPolicy)";
+    if (!stated.cpu_cfs_quota && !holds_a_quota(subject.pod, subject.node))
+      return "enforce no CPU limits (cpuCFSQuota)";
+  }
+  if (write.knob == Knob::kSwap && subject.node.kernel.version == 2 && stated.assumes_defaults && !stated.swap_behavior)
+    return "let it swap (memorySwap.swapBehavior)";
+  return "";
+}
+
 std::string why_refused(const Write& write, const Pod& pod, const NodeFacts& node, const RepairRules& rules) {
   if (!write.lowers()) return "";
   if (pod.static_hash)
     return "the kubelet runs a static pod by its manifest, and a LimitRange or a webhook may have changed only the "
            "mirror pod";
-  if (write.knob == Knob::kQuota && !write.old_value() && !node.kubelet && !holds_a_quota(pod, node))
-    return "the kubelet may be set to enforce no CPU limits, which --kubelet-config would tell";
-  if (!rules.usage_of || (write.knob != Knob::kMemory && write.knob != Knob::kSwap)) return "";
+  if (std::string setting = assumed_setting(write, {pod, container_of(pod, write.finding), write.cgroup, node});
+      !setting.empty())
+    return fmt::format("the kubelet may be set to {}, which its /configz, or that key in --kubelet-config, would tell",
+                       setting);
+  if (!rules.usage_of || write.knob == Knob::kQuota || write.knob == Knob::kShares) return "";
   const auto usage = rules.usage_of(write.cgroup, write.knob);
   if (!usage) return "its usage can't be read, so a lower limit might kill it";
-  if (write.knob == Knob::kMemory || node.kernel.version == 1) return why_too_tight(*write.value, *usage);
+  if (write.knob != Knob::kSwap || node.kernel.version == 1) return why_too_tight(*write.value, *usage);
   return *usage > *write.value ? fmt::format("{} of swap is in use", format_bytes(*usage)) : "";
 }
 
@@ -116,9 +128,11 @@ bool is_blocked(const Write& write, const std::vector<Write>& earlier) {
 std::string Write::summary() const {
   const Amounts& amounts = *finding.amounts;
   const bool is_weight = amounts.unit == Unit::kWeight;
-  return fmt::format("{} of {}: {} -> {}", finding.check, cgroup.container_id.empty() ? "the pod" : part_of(finding),
+  const bool is_high = knob == Knob::kHigh;
+  return fmt::format("{}{} of {}: {} -> {}", finding.check, is_high ? " (memory.high)" : "",
+                     cgroup.container_id.empty() ? "the pod" : part_of(finding),
                      format_amount(amounts.actual, amounts.unit),
-                     format_amount(is_weight ? value : amounts.declared, amounts.unit));
+                     format_amount(is_weight || is_high ? value : amounts.declared, amounts.unit));
 }
 
 std::string why_too_tight(Bytes limit, Bytes usage) {
@@ -129,8 +143,8 @@ std::string why_too_tight(Bytes limit, Bytes usage) {
 
 std::string key_of(const Pod& pod, const Finding& finding) {
   const Container* container = container_of(pod, finding);
-  return fmt::format("{} {} {} {}", pod.uid, container != nullptr ? container->id : "", finding.check,
-                     finding.amounts ? finding.amounts->declared.value_or(-1) : 0);
+  return fmt::format("{} {} {}{} {}", pod.uid, container != nullptr ? container->id : "", finding.check,
+                     finding.detail("file"), finding.amounts ? finding.amounts->declared.value_or(-1) : 0);
 }
 
 RepairPlan plan_repair(const Pod& pod, const NodeFacts& node, Judgement judgement, const RepairRules& rules) {
@@ -144,15 +158,15 @@ RepairPlan plan_repair(const Pod& pod, const NodeFacts& node, Judgement judgemen
   std::vector<Write> candidates;
   std::map<std::string_view, int> containers_too_high;  // by check
   for (Finding& finding : judgement.findings) {
-    const auto* check = std::ranges::find(kValueChecks, finding.check, &ValueCheck::id);
-    if (finding.verdict == Verdict::kInForce) continue;
-    const bool is_too_high = finding.verdict == Verdict::kDrift && finding.amounts && finding.amounts->declared &&
+    const ValueCheck* check = value_check_of(finding);
+    if (finding.verdict() == Verdict::kInForce) continue;
+    const bool is_too_high = finding.verdict() == Verdict::kDrift && finding.amounts && finding.amounts->declared &&
                              finding.amounts->actual.value_or(kUnlimitedAbove) > finding.amounts->declared;
     const bool is_a_limit_of_a_container =
         !finding.object.container.empty() && (finding.check == kMemoryLimit || finding.check == kCpuLimit);
     if (is_too_high && is_a_limit_of_a_container) ++containers_too_high[finding.check];
     if (!rules.is_wanted(pod, finding)) continue;
-    if (finding.verdict != Verdict::kDrift || check == kValueChecks.end()) {
+    if (finding.verdict() != Verdict::kDrift || check == nullptr) {
       plan.left_alone.push_back(std::move(finding));
     } else if (!why_left.empty()) {
       leave(std::move(finding), why_left);
@@ -172,7 +186,8 @@ RepairPlan plan_repair(const Pod& pod, const NodeFacts& node, Judgement judgemen
       why = "a container stays above its own limit, and would take what its siblings are promised";
     if (why.empty() && node.kernel.version == 1 && is_blocked(write, plan.writes))
       why = "memory may not be above memory and swap together, and the other of the two stays";
-    if (why.empty() && !is_pods && write.lowers()) --containers_too_high[write.finding.check];
+    if (why.empty() && !is_pods && write.lowers() && write.knob != Knob::kHigh)
+      --containers_too_high[write.finding.check];
     why.empty() ? plan.writes.push_back(std::move(write)) : leave(std::move(write.finding), why);
   }
   return plan;

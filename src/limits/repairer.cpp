@@ -4,7 +4,7 @@
 #include <set>
 
 #include "client/pods.h"
-#include "limits/sandbox_filter.h"
+#include "limits/known_containers.h"
 
 namespace inforce::limits {
 namespace {
@@ -12,7 +12,9 @@ namespace {
 using State = Attempt::State;
 
 // The order holds only among the writes of one resource.
-Knob resource_of(const Write& write) { return write.knob == Knob::kSwap ? Knob::kMemory : write.knob; }
+Knob resource_of(const Write& write) {
+  return write.knob == Knob::kSwap || write.knob == Knob::kHigh ? Knob::kMemory : write.knob;
+}
 
 }  // namespace
 
@@ -74,7 +76,7 @@ Attempt Repairer::carry_out(const Pod& pod, const NodeCgroups& kernel, Write wri
   const CgroupWriter writer(paths_, kernel, write.cgroup);
   const bool is_in_a_copy = writer.is_a_copy();
   const std::string change =
-      fmt::format("{} ({}: {} -> {}){}", write.summary(), write.finding.evidence, spell(write.old_value()),
+      fmt::format("{} ({}: {} -> {}){}", write.summary(), write.finding.evidence(), spell(write.old_value()),
                   spell(write.value), is_in_a_copy ? ", in a copy of the tree, which changes no kernel" : "");
   // First, so that the old value is on record whatever happens next.
   log_("write", fmt::format("pod {}/{}: {}", pod.namespace_name, pod.name, change));

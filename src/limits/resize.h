@@ -10,20 +10,18 @@
 namespace inforce::limits {
 
 inline constexpr std::chrono::minutes kResizeIsStuckAfter{5};
+inline constexpr std::chrono::hours kLongestDeferral{1};
 
 struct Explanation {
-  Verdict verdict;
+  Conclusion conclusion;
   std::string reason;
 };
 
 // Why the kernel may differ from the spec without being wrong. `holds_old_value`: it agrees with the kubelet's status.
 std::optional<Explanation> excuse_for_mismatch(const Pod& pod, const Container* container, bool holds_old_value,
-                                               Time now);
+                                               Time now, const Evidence& evidence);
 
 // For the resize itself, if the pod's status shows one.
 std::optional<Explanation> judge_resize(const Pod& pod, bool kernel_disagrees, Time now);
-
-// When the passing of time alone will next change what these two say.
-std::optional<Time> end_of_excuse(const Pod& pod, Time now);
 
 }  // namespace inforce::limits

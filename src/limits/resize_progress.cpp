@@ -41,9 +41,9 @@ KernelView view_of(const Judgement& judgement, const std::string& container, con
         (is_memory && is_changed("memory")) || (is_cpu && is_changed("cpu")) || finding.check == kEvidence;
     if (!bears_on_it || (!finding.object.container.empty() && finding.object.container != container)) continue;
     // No spec declares swap, and the metrics can't always show it.
-    if (finding.check == kMemorySwap && finding.verdict == Verdict::kUnknown) continue;
-    const bool is_wrong = finding.verdict == Verdict::kDrift || finding.verdict == Verdict::kPending;
-    (finding.verdict == Verdict::kUnknown ? view.unknown : is_wrong ? view.wrong : view.held).push_back(finding);
+    if (finding.check == kMemorySwap && finding.verdict() == Verdict::kUnknown) continue;
+    const bool is_wrong = finding.verdict() == Verdict::kDrift || finding.verdict() == Verdict::kPending;
+    (finding.verdict() == Verdict::kUnknown ? view.unknown : is_wrong ? view.wrong : view.held).push_back(finding);
   }
   const bool sets_a_cpu_limit = std::ranges::any_of(
       changes, [](const Change& change) { return change.field() == &Resources::cpu_limit && !change.text.empty(); });

@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "client/objects.h"
 #include "host/cgroup_writer.h"
+#include "limits/known_containers.h"
 #include "limits/kubelets.h"
 #include "limits/repair_plan.h"
 #include "limits/resize_progress.h"
-#include "limits/sandbox_filter.h"
 
 namespace inforce::limits {
 namespace {

@@ -8,8 +8,8 @@
 #include "client/pods.h"
 #include "host/cgroup_tree.h"
 #include "limits/judge.h"
+#include "limits/known_containers.h"
 #include "limits/kubelets.h"
-#include "limits/sandbox_filter.h"
 #include "limits/suspects.h"
 
 namespace inforce::limits {

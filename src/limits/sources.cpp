@@ -13,7 +13,7 @@
 #include "host/kubelet_metrics.h"
 #include "limits/capture.h"
 #include "limits/judge.h"
-#include "limits/sandbox_filter.h"
+#include "limits/known_containers.h"
 #include "limits/scan.h"
 
 namespace inforce::limits {
@@ -57,9 +57,9 @@ std::string describe(const PodScope& scope, std::string_view otherwise) {
 // Metrics that can be read but hold nothing are a gap, not an error.
 Status load_evidence(const Sources& sources, const std::map<std::string, std::vector<Pod>>& by_node, Observation& out) {
   if (!sources.cgroup_root.empty()) {
-    SandboxFilter sandboxes;
-    for (const auto& [node, pods] : by_node) sandboxes.add(pods);
-    out.cgroups = std::make_shared<NodeCgroups>(TRY(read_cgroup_tree(sources.cgroup_root, std::move(sandboxes))));
+    KnownContainers containers;
+    for (const auto& [node, pods] : by_node) containers.add(pods);
+    out.cgroups = std::make_shared<NodeCgroups>(TRY(containers.read_tree(sources.cgroup_root)));
     return {};
   }
   auto input = TRY(TextReader::open(sources.kubelet_metrics));
@@ -139,7 +139,7 @@ Result<std::string> observe(const Sources& sources, const Surroundings& surround
                             bool keep_labels, const ObservationSink& sink,
                             const std::function<void(const Pod&)>& on_starting) {
   TRY(check_combination(sources));
-  ScanOptions options{sources.scope,  sources.cgroup_root, TRY(load_kubelet_config(sources.kubelet_config)),
+  ScanOptions options{sources.scope,  sources.cgroup_root, TRY(load_kubelet_config(sources.kubelet_files)),
                       sources.settle, keep_labels,         sources.shared_pods,
                       on_starting};
   PodScope& scope = options.scope;

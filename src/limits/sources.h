@@ -20,11 +20,11 @@ struct Sources {
   std::vector<std::string> pod_files;
   std::string cgroup_root;
   std::string kubelet_metrics;
-  std::string kubelet_config;
+  KubeletFiles kubelet_files;
   std::string capture;
   std::optional<Duration> settle;
   SharedPodList* shared_pods = nullptr;  // if another area lists the same pods
-  bool awaits_pods = false;              // whether those that have yet to start are pending
+  std::optional<Time> waiting_since;     // with --wait, under which pods that have yet to start are pending
 
   [[nodiscard]] bool is_offline() const { return !pod_files.empty() || !capture.empty(); }
 };

@@ -22,11 +22,12 @@ Trouble trouble_with(const Pod& pod, const NodeFacts& node, Time now, const Igno
   Trouble trouble;
   for (const Finding& finding : judgement.findings) {
     if (ignores.covers(finding)) continue;
-    trouble.has_unknown = trouble.has_unknown || finding.verdict == Verdict::kUnknown;
+    trouble.has_unknown = trouble.has_unknown || finding.verdict() == Verdict::kUnknown;
     // Without the actual value: one that something keeps changing is still drift.
-    if (finding.verdict == Verdict::kDrift) {
+    if (finding.verdict() == Verdict::kDrift) {
       const std::int64_t declared = finding.amounts ? finding.amounts->declared.value_or(-1) : 0;
-      trouble.drift += fmt::format("{} {} {}\n", finding.check, finding.object.container, declared);
+      trouble.drift +=
+          fmt::format("{} {} {} {}\n", finding.check, finding.detail("file"), finding.object.container, declared);
     }
   }
   if (!trouble.drift.empty()) {
@@ -49,8 +50,9 @@ bool Suspects::could_use_kubelet_config(const Observation& observation) const {
   const NodeFacts node(observation);
   const JudgeOptions options{Fixes::offline()};
   return std::ranges::any_of(observation.pods, [&](const Pod& pod) {
-    return is_wanted(pod) &&
-           std::ranges::any_of(judge_pod(pod, node, observation.time, options).findings, hangs_on_settings);
+    if (!is_wanted(pod)) return false;
+    const Judgement judgement = judge_pod(pod, node, observation.time, options);
+    return judgement.has_a_throttle || std::ranges::any_of(judgement.findings, hangs_on_settings);
   });
 }
 

@@ -1,7 +1,10 @@
 #include "report/blocks.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "report/words.h"
@@ -9,43 +12,62 @@
 namespace inforce {
 namespace {
 
-// A workload's objects have the same fault if the same rule, or the same values, are at odds.
-std::string fault_of(const Finding& finding) {
-  if (const auto& amounts = finding.amounts)
-    return format_amount(amounts->declared, amounts->unit) + format_amount(amounts->actual, amounts->unit);
-  std::string rule;
-  for (const auto& [name, value] : finding.details)
-    rule += name == "rule" || name == "webhook" || name == "policy" ? value + " " : "";
-  return rule.empty() ? finding.reason : rule;
-}
-
-// Empty if it stands alone.
-std::string likeness_of(const Block& block) {
-  const ObjectRef& object = *block.objects[0];
-  // One dead kubelet or one missing right says the same of every pod, whoever owns it.
-  const bool is_no_fault_of_its_own = std::ranges::all_of(block.findings, [](const Finding* finding) {
-    return !finding->amounts && finding->verdict == Verdict::kUnknown;
-  });
-  const bool goes_by_workload = !object.workload.empty() && !is_no_fault_of_its_own;
-  std::string text =
-      goes_by_workload ? fmt::format("{} {} {}\n", object.kind, object.namespace_name, object.workload) : "";
-  for (const Finding* finding : block.findings) {
-    if (!goes_by_workload && (finding->amounts || finding->verdict == Verdict::kDrift)) return "";
-    text += fmt::format("{} {} {} {}\n", finding->check, name_of(finding->verdict), part_of(*finding),
-                        goes_by_workload ? fault_of(*finding) : finding->reason + finding->fix);
+// Findings have one cause if the same rule is at odds or the same is said of them. Wrong values have one only within
+// a workload, as each has a repair of its own.
+std::string cause_of(const Finding& finding) {
+  const ObjectRef& object = finding.object;
+  std::string cause = fmt::format("{} {} {}\n", finding.check, name_of(finding.verdict()), object.kind);
+  if (const auto& amounts = finding.amounts) {
+    return fmt::format("{}{} {} {} {} {} {}", cause, object.namespace_name,
+                       object.workload.empty() ? describe(object) : object.workload, part_of(finding),
+                       format_amount(amounts->declared, amounts->unit), format_amount(amounts->actual, amounts->unit),
+                       finding.detail("file"));
   }
-  return text;
+  const std::string rule =
+      fmt::format("{}{}{}", finding.detail("rule"), finding.detail("webhook"), finding.detail("policy"));
+  return cause + (rule.empty() ? finding.reason : rule);
 }
 
-std::vector<Block> by_object(const Report& report) {
-  std::vector<Block> blocks;
-  std::map<std::string, std::size_t> places;
+constexpr std::size_t kLongestListOfParts = 36;
+
+struct Cause {
+  Row row;
+  std::set<std::string> parts;
+  std::map<std::size_t, const ObjectRef*> objects;  // by their place in the report
+};
+
+std::vector<Cause> causes_in(const Report& report) {
+  std::vector<Cause> causes;
+  std::map<std::string, std::size_t> cause_places;
+  std::map<std::string, std::size_t> object_places;
   for (const Finding& finding : report.findings()) {
-    const auto [place, is_new] = places.try_emplace(describe(finding.object), blocks.size());
-    if (is_new) blocks.push_back({.objects = {&finding.object}});
-    blocks[place->second].findings.push_back(&finding);
+    const std::size_t place = report.lists_in_force()
+                                  ? causes.size()
+                                  : cause_places.try_emplace(cause_of(finding), causes.size()).first->second;
+    if (place == causes.size()) causes.push_back({{&finding, part_of(finding)}});
+    Cause& cause = causes[place];
+    cause.parts.insert(part_of(finding));
+    cause.row.has_other_fixes = cause.row.has_other_fixes || finding.fix != cause.row.finding->fix;
+    cause.objects.emplace(object_places.try_emplace(describe(finding.object), object_places.size()).first->second,
+                          &finding.object);
   }
-  return blocks;
+  for (Cause& cause : causes) {
+    if (cause.parts.size() == 1) continue;
+    cause.row.part = fmt::format("{}", fmt::join(cause.parts, ", "));
+    if (cause.row.part.size() > kLongestListOfParts) cause.row.part = fmt::format("({} of them)", cause.parts.size());
+  }
+  return causes;
+}
+
+bool are_of_one_workload(const std::vector<const ObjectRef*>& objects) {
+  const ObjectRef& first = *objects[0];
+  return objects.size() > 1 && !first.workload.empty() && std::ranges::all_of(objects, [&](const ObjectRef* other) {
+           return std::tie(other->namespace_name, other->workload) == std::tie(first.namespace_name, first.workload);
+         });
+}
+
+std::string name_with_webhook(const ObjectRef& object) {
+  return object.webhook.empty() ? describe(object) : "webhook " + printable(object.webhook);
 }
 
 }  // namespace
@@ -63,34 +85,44 @@ std::string Block::title() const {
 
 std::vector<Block> blocks_of(const Report& report) {
   std::vector<Block> blocks;
-  std::map<std::string, std::size_t> places;
-  for (Block& block : by_object(report)) {
-    const std::string likeness = report.lists_in_force() ? "" : likeness_of(block);
-    const std::size_t place =
-        likeness.empty() ? blocks.size() : places.try_emplace(likeness, blocks.size()).first->second;
-    if (place == blocks.size()) {
-      blocks.push_back(std::move(block));
-      continue;
+  std::map<std::vector<std::size_t>, std::size_t> places;
+  for (Cause& cause : causes_in(report)) {
+    std::vector<std::size_t> key;
+    std::vector<const ObjectRef*> objects;
+    for (const auto& [number, object] : cause.objects) {
+      key.push_back(number);
+      objects.push_back(object);
     }
-    Block& same = blocks[place];
-    const ObjectRef& first = *same.objects[0];
-    const ObjectRef& next = *block.objects[0];
-    same.is_one_workload =
-        (same.is_one_workload || same.objects.size() == 1) && !first.workload.empty() &&
-        std::tie(first.namespace_name, first.workload) == std::tie(next.namespace_name, next.workload);
-    same.objects.push_back(&next);
+    const auto [place, is_new] = places.try_emplace(std::move(key), blocks.size());
+    if (is_new) blocks.push_back({.objects = objects, .is_one_workload = are_of_one_workload(objects)});
+    blocks[place->second].rows.push_back(std::move(cause.row));
   }
   const auto weight_of = [&](const Block& block) {
-    const Verdict gravest = block.findings[0]->verdict;
+    const Verdict gravest = block.rows[0].finding->verdict();
     const auto most_urgent = std::ranges::find_if(report.checks(), [&](const CheckDescription& check) {
-      return std::ranges::any_of(block.findings, [&](const Finding* finding) {
-        return finding->verdict == gravest && finding->check == check.id;
+      return std::ranges::any_of(block.rows, [&](const Row& row) {
+        return row.finding->verdict() == gravest && row.finding->check == check.id;
       });
     });
     return std::tuple(gravest, most_urgent - report.checks().begin(), -std::ssize(block.objects));
   };
   std::ranges::stable_sort(blocks, {}, weight_of);
   return blocks;
+}
+
+std::vector<GapLine> gap_lines_of(const Report& report) {
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, std::vector<const ObjectRef*>> causes;
+  for (const NotChecked& gap : report.not_checked()) causes[{gap.check, gap.reason, gap.right}].push_back(&gap.object);
+  std::vector<GapLine> lines;
+  for (const auto& [cause, objects] : causes) {
+    const auto& [check, reason, right] = cause;
+    std::string text = objects[0]->kind == "Cluster" ? "" : name_with_webhook(*objects[0]);
+    if (objects.size() > 1) text += fmt::format(" and {} more", objects.size() - 1);
+    text += (text.empty() ? "" : ": ") + printable(reason);
+    if (!right.empty()) text += fmt::format("; it takes the right `{}`", printable(right));
+    lines.push_back({check, std::move(text)});
+  }
+  return lines;
 }
 
 }  // namespace inforce

@@ -5,9 +5,16 @@
 
 namespace inforce {
 
-// An object's findings, and the other objects that have just the same.
+// One cause.
+struct Row {
+  const Finding* finding;  // the first that it gave
+  std::string part;        // the container or the webhook, or how many there are
+  bool has_other_fixes = false;
+};
+
+// The causes that touch just the same objects.
 struct Block {
-  std::vector<const Finding*> findings;
+  std::vector<Row> rows;
   std::vector<const ObjectRef*> objects;
   bool is_one_workload = false;  // of several objects
 
@@ -17,5 +24,12 @@ struct Block {
 
 // The report must be sorted. With --all, nothing is folded.
 std::vector<Block> blocks_of(const Report& report);
+
+// What was not checked, a sentence for each cause.
+struct GapLine {
+  std::string_view check;
+  std::string text;
+};
+std::vector<GapLine> gap_lines_of(const Report& report);
 
 }  // namespace inforce

@@ -10,18 +10,9 @@
 #include <vector>
 
 #include "api/pod.h"
+#include "report/conclusion.h"
 
 namespace inforce {
-
-// Gravest first.
-enum class Verdict { kDrift, kUnknown, kPending, kWarning, kInForce };
-inline constexpr std::array kVerdicts{Verdict::kDrift, Verdict::kUnknown, Verdict::kPending, Verdict::kWarning,
-                                      Verdict::kInForce};
-
-constexpr std::string_view name_of(Verdict verdict) {
-  constexpr std::array kNames{"drift", "unknown", "pending", "warning", "in-force"};
-  return kNames.at(static_cast<std::size_t>(verdict));
-}
 
 enum class Unit { kBytes, kMillicores, kShares, kWeight, kPods };
 
@@ -49,19 +40,38 @@ struct ObjectRef {
 
 struct Finding {
   std::string_view check;  // a CheckDescription's id
-  Verdict verdict = Verdict::kUnknown;
+  Conclusion conclusion;
   ObjectRef object;
   std::optional<Amounts> amounts;  // absent where nothing was measured
-  std::string evidence;
   std::string reason;
   std::string fix;                                                // a command, perhaps after "on NODE: " or the like
   std::vector<std::pair<std::string_view, std::string>> details;  // further fields for the JSON; the names are literals
+
+  [[nodiscard]] Verdict verdict() const { return conclusion.verdict(); }
+  [[nodiscard]] const std::string& evidence() const { return conclusion.evidence().source; }
+  // Empty if it has none of that name.
+  [[nodiscard]] std::string_view detail(std::string_view name) const {
+    for (const auto& [key, value] : details) {
+      if (key == name) return value;
+    }
+    return {};
+  }
+};
+
+// A check, or a part of one, for which a right is missing or this kind of source has no evidence.
+struct NotChecked {
+  std::string_view check;
+  std::string reason;
+  std::string right;  // that would allow it, such as "get /metrics"
+  ObjectRef object{.kind = "Cluster"};
 };
 
 struct CheckDescription {
   std::string_view id;
-  std::string_view summary;
-  std::string_view details;  // paragraphs, a line each
+  Basis basis;
+  std::string_view summary;     // what `in-force` proves
+  std::string_view blind_spot;  // and what it leaves open
+  std::string_view details;     // paragraphs, a line each
 };
 
 }  // namespace inforce

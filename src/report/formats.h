@@ -15,6 +15,7 @@ using Output = std::function<void(std::string_view)>;
 std::string counts_in_words(const Report& report);
 // One entry of `findings`, on one line.
 std::string to_json_text(const Finding& finding);
+std::string to_json_text(const NotChecked& gap);
 void write_json(const Report& report, const Output& out);
 void write_table(const Report& report, bool in_colour, const Output& out);
 

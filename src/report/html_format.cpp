@@ -60,20 +60,26 @@ std::string objects_of(const Block& block, bool lists_them) {
   return fmt::format("<details>{}<ul>{}</ul></details>", element("summary", block.title()), names);
 }
 
+std::string basis_of(const Finding& finding) {
+  const Evidence& evidence = finding.conclusion.evidence();
+  return fmt::format("{}{}{}", name_of(evidence.basis), evidence.source.empty() ? "" : ": ", evidence.source);
+}
+
 // Where nothing is measured, what the check asks for stands beside what was found.
-std::string row_of(const Report& report, const Block& block, const Finding& finding) {
+std::string row_of(const Report& report, const Block& block, const Row& row) {
+  const Finding& finding = *row.finding;
   const auto check = std::ranges::find(report.checks(), finding.check, &CheckDescription::id);
   const auto& amounts = finding.amounts;
   const std::string declared = amounts                          ? format_amount(amounts->declared, amounts->unit)
                                : check == report.checks().end() ? ""
                                                                 : std::string(check->summary);
-  const std::string actual =
-      amounts ? element("b", format_amount(amounts->actual, amounts->unit)) + element("small", finding.reason)
-              : markup_text(finding.reason);
+  const std::string actual = amounts ? element("b", format_amount(amounts->actual, amounts->unit)) +
+                                           element("small", reason_with_deadline(finding))
+                                     : markup_text(reason_with_deadline(finding));
   return fmt::format(R"(<tr class="{0}" data-check="{1}"><td>{0}<td>{2}{3}<td>{1}<td>{4}<td>{5}<td>{6}{7}{8})",
-                     name_of(finding.verdict), finding.check, objects_of(block, &finding == block.findings[0]),
-                     element("small", part_of(finding)), amounts ? element("b", declared) : markup_text(declared),
-                     actual, element("small", finding.evidence), element("code", finding.fix), "\n");
+                     name_of(finding.verdict()), finding.check, objects_of(block, &row == block.rows.data()),
+                     element("small", row.part), amounts ? element("b", declared) : markup_text(declared), actual,
+                     element("small", basis_of(finding)), element("code", finding.fix), "\n");
 }
 
 void write_summary(const Report& report, Time now, const Output& out) {
@@ -84,6 +90,8 @@ void write_summary(const Report& report, Time now, const Output& out) {
     out(fmt::format("<tr><td>{}<td>{}<td>{}\n", area.name, area.status(), markup_text(area.note)));
     choices += element("option", area.name);
   }
+  for (const GapLine& line : gap_lines_of(report))
+    out(fmt::format("<tr class=\"not-checked\"><td>{}<td>not checked<td>{}\n", line.check, markup_text(line.text)));
   out("</table>\n<form><p>\n");
   for (const Verdict verdict : kVerdicts)
     out(fmt::format("<label class=\"{0}\"><input type=\"checkbox\" name=\"{0}\" checked> <b>{1}</b> {0}</label>\n",
@@ -112,7 +120,7 @@ void write_html(const Report& report, Time now, const Output& out) {
 <th width="12%">Declared<th width="23%">Actual<th>Evidence and fix<tbody>
 )");
   for (const Block& block : blocks_of(report)) {
-    for (const Finding* finding : block.findings) out(row_of(report, block, *finding));
+    for (const Row& row : block.rows) out(row_of(report, block, row));
   }
   out(fmt::format(
       "</table>\n{}<script>{}</script>\n</html>\n",

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "report/blocks.h"
 #include "report/formats.h"
 #include "report/words.h"
 
@@ -29,7 +30,8 @@ std::string body_of(const Finding& finding) {
     add("declared", format_amount(amounts->declared, amounts->unit));
     add("actual", format_amount(amounts->actual, amounts->unit));
   }
-  add("evidence", finding.evidence);
+  add("basis", std::string(name_of(finding.conclusion.evidence().basis)));
+  add("evidence", finding.evidence());
   add("fix", finding.fix);
   return body;
 }
@@ -39,21 +41,24 @@ std::string body_of(const Finding& finding) {
 void write_junit(const Report& report, const std::set<Verdict>& fail_on, const Output& out) {
   const auto count = [&](std::string_view element) {
     return std::ranges::count(report.findings(), element,
-                              [&](const Finding& finding) { return element_for(finding.verdict, fail_on); });
+                              [&](const Finding& finding) { return element_for(finding.verdict(), fail_on); });
   };
   // An area is a test too, so that a clean report is not an empty one.
   const auto is_idle = [](const AreaOutcome& area) { return !area.is_applicable || area.has_failed; };
+  // With --strict, each is a finding.
+  const auto gaps = report.is_strict() ? std::vector<GapLine>() : gap_lines_of(report);
   const std::string counts =
       fmt::format(R"(name="inforce" tests="{}" failures="{}" errors="{}" skipped="{}")",
-                  report.findings().size() + report.areas().size(), count("failure"), count("error"),
-                  count("skipped") + std::ranges::count_if(report.areas(), is_idle));
+                  report.findings().size() + report.areas().size() + gaps.size(), count("failure"), count("error"),
+                  count("skipped") + std::ssize(gaps) + std::ranges::count_if(report.areas(), is_idle));
   out(fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n", counts));
   for (const Finding& finding : report.findings()) {
     const std::string part = part_of(finding);
     out(test_case(finding.check, describe(finding.object) + (part.empty() ? "" : ", " + part),
-                  element_for(finding.verdict, fail_on),
-                  fmt::format("{}: {}", name_of(finding.verdict), finding.reason), body_of(finding)));
+                  element_for(finding.verdict(), fail_on),
+                  fmt::format("{}: {}", name_of(finding.verdict()), reason_with_deadline(finding)), body_of(finding)));
   }
+  for (const GapLine& gap : gaps) out(test_case(gap.check, "not checked: " + gap.text, "skipped", gap.text, ""));
   for (const AreaOutcome& area : report.areas())
     out(test_case(area.name, "the area was checked", is_idle(area) ? "skipped" : "", area.note, ""));
   out("  </testsuite>\n</testsuites>\n");

@@ -18,6 +18,13 @@ std::string part_of(const Finding& finding) {
   return printable(object.container + object.webhook);
 }
 
+std::string reason_with_deadline(const Finding& finding) {
+  const auto& deadline = finding.conclusion.deadline();
+  if (!deadline) return finding.reason;
+  return fmt::format("{} ({} {})", finding.reason, finding.verdict() == Verdict::kPending ? "drift after" : "due by",
+                     format_time(*deadline));
+}
+
 std::string format_amount(const std::optional<std::int64_t>& value, Unit unit) {
   if (!value) return "unlimited";
   if (unit == Unit::kPods) return count_of(static_cast<std::size_t>(*value), "pod");

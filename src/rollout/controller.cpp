@@ -41,13 +41,28 @@ Controller::Controller(const Client& original, ControllerHooks hooks)
       rollouts_(watching_, {rollouts_in("")}, handler_for<Rollout>(&Rollout::deployment)),
       deployments_(watching_, {deployments_in("")},
                    handler_for<Deployment>([](const Deployment& one) { return one.meta.name; })),
-      sets_(watching_, {replica_sets_in("")}, handler_for<ReplicaSet>(&ReplicaSet::owner_name)) {}
+      sets_(watching_, {replica_sets_in("")}, handler_for<ReplicaSet>(&ReplicaSet::owner_name)),
+      guards_(watching_, {.on_change = [this](const std::string& namespace_name) { look_again_at(namespace_name); },
+                          .on_settled =
+                              [this] {
+                                look_again_at("");
+                                queue_.set_stopped(!has_whole_caches());
+                              },
+                          .warn = [this](const std::string& text) { hooks_.log("warning", text); }}) {}
+
+void Controller::look_again_at(const std::string& namespace_name) {
+  rollouts_.for_each([&](const Rollout& rollout) {
+    if (namespace_name.empty() || rollout.meta.namespace_name == namespace_name)
+      queue_.add(rollout.meta.namespace_name + "/" + rollout.deployment);
+  });
+}
 
 Observed Controller::observe(const std::string& key) const {
   Observed observed{rollouts_.under(key)};
   for (Deployment& deployment : deployments_.under(key)) observed.deployment = std::move(deployment);
-  if (observed.deployment && !observed.rollouts.empty())
-    observed.sets = owned_by(observed.deployment->meta.uid, sets_.under(key));
+  if (!observed.deployment || observed.rollouts.empty()) return observed;
+  observed.sets = owned_by(observed.deployment->meta.uid, sets_.under(key));
+  guards_.add_to(observed);
   return observed;
 }
 
@@ -74,7 +89,7 @@ void Controller::reconcile(const std::string& key) {
     queue_.done(key, kRecheck);
     return;
   }
-  observed->webhook_was_seen = observed->deployment && observed->deployment->meta.uid == memory.probed_uid;
+  observed->webhook_was_seen = observed->guard_version == memory.probed;
   const Time now = wall_clock();
   Action action = next_action(*observed, now);
   if (action.kind == Kind::kWait) {
@@ -86,6 +101,10 @@ void Controller::reconcile(const std::string& key) {
     return;
   }
 
+  if (action.kind == Kind::kProbe && Clock::now() < guards_.loaded_at()) {
+    queue_.done(key, std::chrono::ceil<Duration>(guards_.loaded_at() - Clock::now()));
+    return;
+  }
   // A write that keeps failing would otherwise keep its cause out of the status.
   bool tells_of_trouble = false;
   if (!memory.trouble.empty() && action.rollout != nullptr && action.kind != Kind::kWriteStatus) {
@@ -106,8 +125,7 @@ void Controller::reconcile(const std::string& key) {
       hooks_.log("info", fmt::format("{}: {}", key, describe(action)));
     }
     Memory& after = memories_[key];
-    after = {std::move(*written), Clock::now(),
-             action.kind == Kind::kProbe ? observed->deployment->meta.uid : after.probed_uid,
+    after = {std::move(*written), Clock::now(), action.kind == Kind::kProbe ? observed->guard_version : after.probed,
              tells_of_trouble ? after.failures : 0};
     queue_.done(key, Duration(0));
   });
@@ -129,6 +147,7 @@ void Controller::announce(const Rollout& rollout, const Progress& status, bool i
   if (status.message == rollout.status.message) return;
   const Meta& meta = rollout.meta;
   const bool is_warning = is_trouble || status.reason == kDeadlineExceeded || status.reason == kAborted ||
+                          status.reason == kNoCanary ||
                           (status.phase == Phase::kInitial && status.reason != "Unprotected");
   hooks_.log(is_warning ? "warning" : "info",
              fmt::format("rollout {}/{}: {}", meta.namespace_name, meta.name, status.message));

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "rollout/actor.h"
+#include "rollout/guard_watch.h"
 #include "runtime/cache.h"
 #include "runtime/events.h"
 #include "runtime/work_queue.h"
@@ -25,7 +26,7 @@ class Controller {
   void for_each_rollout(const std::function<void(const Rollout&)>& visit) const { rollouts_.for_each(visit); }
   [[nodiscard]] std::size_t queue_depth() const { return queue_.depth(); }
   [[nodiscard]] bool has_whole_caches() const {
-    return rollouts_.is_whole() && deployments_.is_whole() && sets_.is_whole();
+    return rollouts_.is_whole() && deployments_.is_whole() && sets_.is_whole() && guards_.is_settled();
   }
 
  private:
@@ -33,7 +34,7 @@ class Controller {
   struct Memory {
     Written written;
     EventLoop::Clock::time_point written_at;
-    std::string probed_uid;
+    std::string probed;  // the guard_version
     int failures = 0;
     std::string trouble;
   };
@@ -42,6 +43,7 @@ class Controller {
   typename Cache<T>::Handler handler_for(const std::function<std::string(const T&)>& deployment_name);
   [[nodiscard]] Observed observe(const std::string& key) const;
   [[nodiscard]] bool shows_the_last_write(const Memory& memory, const Observed& observed) const;
+  void look_again_at(const std::string& namespace_name);
   void reconcile(const std::string& key);
   void on_failure(const std::string& key, const std::string& what, const ApiError& error);
   void announce(const Rollout& rollout, const Progress& status, bool is_trouble);
@@ -54,6 +56,7 @@ class Controller {
   Cache<Rollout> rollouts_;
   Cache<Deployment> deployments_;
   Cache<ReplicaSet> sets_;
+  GuardWatch guards_;
   std::map<std::string, Memory> memories_;
 };
 

@@ -38,6 +38,10 @@ void spell(const Node& node, bool is_quantity, std::string& out) {
 std::string fingerprint_of(const Node& pod_template) {
   std::string spelt;
   for (const char* part : {"metadata", "spec"}) spell(pod_template[part], false, spelt);
+  return digest_of(spelt);
+}
+
+std::string digest_of(std::string_view spelt) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256(reinterpret_cast<const unsigned char*>(spelt.data()), spelt.size(), digest.data());
   // With no vowels, it spells no word.

@@ -12,4 +12,7 @@ inline constexpr std::string_view kHashLabel = "pod-template-hash";
 // Fit for a name and for a label. It is stored, so it must never change between releases.
 std::string fingerprint_of(const Node& pod_template);
 
+// Of any text, in the same form.
+std::string digest_of(std::string_view spelt);
+
 }  // namespace inforce::rollout

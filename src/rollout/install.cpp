@@ -156,7 +156,7 @@ Status check_no_twin_runs(Client& client, const Registration& registration) {
 Status guard_crd(Client& client) {
   const Json all = webhooks({.namespace_name = "default", .service = "crd-is-guarded-by-inforce"}, "");
   const Json object{{"metadata", {{"name", "inforce"}}}, {"webhooks", Json::array({all.back()})}};
-  const auto reply = client.fetch({.method = "POST", .target = parent_of(kWebhookPath), .body = object.dump()});
+  const auto reply = client.fetch({.method = "POST", .target = kWebhooksPath, .body = object.dump()});
   if (!reply && !reply.error().is_conflict()) return tl::unexpected<Error>(reply.error());
   return {};
 }
@@ -174,9 +174,8 @@ ApiResult<bool> register_webhook(Client& client, const Registration& registratio
   if (object["webhooks"] == wanted && home == registration.namespace_name) return false;
   home = registration.namespace_name;
   object["webhooks"] = std::move(wanted);
-  TRY(client.fetch({.method = stored ? "PUT" : "POST",
-                    .target = stored ? kWebhookPath : parent_of(kWebhookPath),
-                    .body = object.dump()}));
+  TRY(client.fetch(
+      {.method = stored ? "PUT" : "POST", .target = stored ? kWebhookPath : kWebhooksPath, .body = object.dump()}));
   return true;
 }
 

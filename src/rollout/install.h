@@ -13,6 +13,7 @@ inline constexpr const char* kCrdPath =
     "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/rollouts.rollouts.kruise.io";
 inline constexpr const char* kWebhookPath =
     "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/inforce";
+inline constexpr const char* kWebhooksPath = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
 inline constexpr const char* kLeaseName = "inforce-controller";
 inline constexpr const char* kSecretName = "inforce-webhook";
 // On a CRD that Helm still counts as Kruise's, it has our webhook refuse the deletion.

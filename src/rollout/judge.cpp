@@ -6,35 +6,90 @@
 #include "api/object.h"
 #include "base/text.h"
 #include "rollout/checks.h"
+#include "rollout/remarks.h"
 
 namespace inforce::rollout {
 namespace {
+
+using std::chrono::seconds;
+
+constexpr seconds kUsualDeadline{600};
+// For a controller to take note of a change.
+constexpr seconds kLongestLag{120};
+
+Evidence status() { return {Basis::kReported, "the Rollout's status"}; }
+
+// Argo's is a string, and was a hash before 0.10.
+std::optional<Complaint> lag_of(const Node& rollout, Time now) {
+  const auto observed = parse_integer(rollout["status"]["observedGeneration"].text);
+  if (!observed || *observed >= Meta::of(rollout).generation) return std::nullopt;
+  return Complaint{Conclusion::pending({last_spec_write_of(rollout), kLongestLag, now}, status()),
+                   "its controller has not seen its last change"};
+}
+
+std::optional<Complaint> complaint_of_argo(const Node& rollout, Time now) {
+  const Node& state = rollout["status"];
+  const Node& invalid = condition_of(rollout, "InvalidSpec");
+  const Node& progressing = condition_of(rollout, "Progressing");
+  const std::string& phase = state["phase"].text;
+  if (invalid.is_set() && invalid["status"].text != "False")
+    return Complaint{Conclusion::drift(status()), "Argo says InvalidSpec: " + invalid["message"].text};
+  if (state["abort"].text == "true" || progressing["reason"].text == "RolloutAborted")
+    return Complaint{Conclusion::warning(status()),
+                     "it was aborted, so the template is not what runs: " + state["message"].text};
+  if (phase == "Degraded")
+    return Complaint{Conclusion::drift(status()), "Argo says Degraded: " + state["message"].text};
+  if (progressing["status"].text == "False")
+    return Complaint{Conclusion::drift(status()),
+                     fmt::format("Argo says {}: {}", progressing["reason"].text, progressing["message"].text)};
+  if (!is_among(phase, {"", "Healthy", "Progressing", "Paused"}))
+    return Complaint{Conclusion::unknown(status()),
+                     fmt::format("its phase is {}, which is not one that inforce knows", quote(phase))};
+  return lag_of(rollout, now);
+}
+
+// Before its first release, and after a rollback, Kruise's status has the template as the stable one.
+bool had_no_canary_under_kruise(const Node& object, const Rollout& rollout, const Deployment& deployment,
+                                std::span<const ReplicaSet> sets) {
+  const bool has_succeeded = condition_of(object, "Succeeded")["status"].text == "True";
+  const bool names_other_pods = object["spec"]["strategy"]["canary"]["patchPodTemplateMetadata"].is_set();
+  return !names_other_pods && !rollout.status.released.empty() &&
+         had_no_canary(deployment, sets, rollout.status.released) &&
+         (has_succeeded || had_no_canary(deployment, sets, rollout.status.stable_hash));
+}
 
 class Judge {
  public:
   Judge(const Scene& scene, const std::string& flags) : scene_(scene), flags_(flags) {}
 
-  std::vector<Finding> run() {
+  Judgement run() && {
     for (const Node& object : scene_.rollouts) judge_rollout(object);
-    for (const Node& object : scene_.argo_rollouts) {
-      turn_to(object, "Rollout.argoproj.io");
-      add(standing_under_argo(object, sets_of(Meta::of(object).uid)));
-    }
+    for (const Node& object : scene_.argo_rollouts) judge_under_argo(object);
     for (const auto& [place, deployment] : scene_.deployments) {
-      if (!deployment.hold || !scene_.has_every_rollout || claimed_.contains(&deployment)) continue;
-      object_ = {.kind = "Deployment", .namespace_name = place.first, .name = place.second};
-      add(kProtection, Verdict::kDrift,
+      if (!(deployment.hold || deployment.is_held_by_kruise) || !scene_.has_every_rollout ||
+          claimed_.contains(&deployment))
+        continue;
+      const Remarks remarks{scene_,
+                            {.kind = "Deployment",
+                             .namespace_name = place.first,
+                             .name = place.second,
+                             .labels = std::make_shared<Labels>(deployment.labels)},
+                            out_};
+      remarks.add(
+          kProtection, Conclusion::drift({Basis::kConfigured, "its annotations"}),
           "it is held for a release, and no Rollout is carrying that out; a running controller would hand it back");
     }
-    return std::move(findings_);
+    return std::move(out_);
   }
 
  private:
-  void turn_to(const Node& object, std::string kind) {
-    object_ = {.kind = std::move(kind),
-               .namespace_name = object["metadata"]["namespace"].text,
-               .name = name_of(object),
-               .labels = std::make_shared<Labels>(to_labels(object["metadata"]["labels"]))};
+  Remarks remarks_on(const Node& object, std::string kind) {
+    return {scene_,
+            {.kind = std::move(kind),
+             .namespace_name = object["metadata"]["namespace"].text,
+             .name = name_of(object),
+             .labels = std::make_shared<Labels>(to_labels(object["metadata"]["labels"]))},
+            out_};
   }
 
   [[nodiscard]] std::span<const ReplicaSet> sets_of(const std::string& uid) const {
@@ -42,103 +97,154 @@ class Judge {
     return found == scene_.sets.end() ? std::span<const ReplicaSet>() : found->second;
   }
 
-  Finding& add(std::string_view check, Verdict verdict, std::string reason) {
-    return findings_.emplace_back(
-        Finding{.check = check, .verdict = verdict, .object = object_, .reason = std::move(reason)});
+  [[nodiscard]] Release release_of(const Node& object, const Deployment& deployment, Result<Standing> standing) const {
+    Release release{std::move(standing), sets_of(deployment.meta.uid), deployment.deadline,
+                    deployment.unavailable_since, lag_of(object, scene_.time)};
+    if (release.standing && release.standing->is_idle && deployment.is_past_deadline)
+      release.complaint = {Conclusion::drift({Basis::kReported, "the Deployment's status"}),
+                           "the Deployment's own update is past its progressDeadlineSeconds"};
+    return release;
   }
 
-  void add(std::string_view check, const Tally& tally, const std::string& step, std::string_view what) {
-    const Verdict verdict = tally.is_right        ? Verdict::kInForce
-                            : tally.is_on_its_way ? Verdict::kPending
-                                                  : Verdict::kDrift;
-    Finding& finding = add(check, verdict,
-                           fmt::format("{} calls for {} {}, and the ReplicaSets have {}", step,
-                                       count_of(tally.declared, "pod"), what, tally.actual));
-    finding.amounts = {tally.declared, tally.actual, Unit::kPods};
-    finding.evidence = "spec.replicas of the ReplicaSets";
-  }
-
-  void add(const Result<std::optional<Standing>>& standing) {
-    if (!standing) add(kCanaryCount, Verdict::kUnknown, standing.error().message);
-    if (standing && !*standing) add(kCanaryCount, Verdict::kInForce, "no release is under way");
-    if (!standing || !*standing) return;
-    add(kCanaryCount, (*standing)->canaries, (*standing)->step, "of the template's version");
-    add(kReplicaTotal, (*standing)->total, (*standing)->step, "in all");
-  }
-
-  void judge_protection(const Rollout& rollout, const Deployment& deployment) {
-    if (!scene_.webhook) {
-      const bool is_gone = scene_.webhook.error().is_not_found();
-      add(kProtection, is_gone ? Verdict::kDrift : Verdict::kUnknown,
-          is_gone ? "mutatingwebhookconfiguration/inforce is gone, so a new template would go to every pod; start the "
-                    "controller, or delete the Rollout"
-                  : scene_.webhook.error().message);
-    } else if (rollout.status.phase == Phase::kInitial || rollout.status.phase == Phase::kDisabled) {
-      add(kProtection, Verdict::kDrift, "it is not in force: " + rollout.status.message);
-    } else {
-      add(kProtection, deployment.is_managed ? Verdict::kInForce : Verdict::kDrift,
-          deployment.is_managed ? "the webhook guards its Deployment"
-                                : fmt::format("its Deployment lacks the label {}", kManagedLabel));
+  void judge_under_inforce(const Remarks& remarks, const Node& object, const Rollout& rollout,
+                           const Deployment& deployment) {
+    const auto sets = sets_of(deployment.meta.uid);
+    const bool is_in_force = rollout.status.phase != Phase::kInitial;
+    judge_protection_under_inforce(remarks, rollout, deployment,
+                                   rollout.status.phase == Phase::kHealthy && !deployment.hold &&
+                                       had_no_canary(deployment, sets, rollout.status.released));
+    if (deployment.hold && !is_in_force) return;
+    if (deployment.hold) claimed_.insert(&deployment);
+    Release release = release_of(object, deployment,
+                                 deployment.hold ? standing_under_inforce(rollout, deployment, sets, scene_.time)
+                                                 : idle_standing(deployment, sets));
+    release.unavailable_since = std::max(release.unavailable_since, rollout.status.unwell_since);
+    const std::string& message = rollout.status.message;
+    if (is_in_force && (message.starts_with(kTroubleLead) || !rollout.spec)) {
+      release.complaint = {Conclusion::drift(status()), message};
+    } else if (deployment.hold && rollout.status.reason == kAborted) {
+      release.complaint = {Conclusion::warning(status()), message};
+    } else if (deployment.hold && rollout.status.reason == kDeadlineExceeded) {
+      release.complaint = {Conclusion::drift(status()), message,
+                           fmt::format("inforce{} rollout abort -n {} {}", flags_,
+                                       name_word(rollout.meta.namespace_name), name_word(rollout.meta.name))};
     }
+    judge_release(remarks, release);
   }
 
-  void judge_release(const Rollout& rollout, const Deployment& deployment) {
-    claimed_.insert(&deployment);
-    add(std::optional(standing_under_inforce(rollout, deployment, sets_of(deployment.meta.uid), scene_.time)));
-    if (rollout.status.reason == kAborted) add(kProgress, Verdict::kWarning, rollout.status.message);
-    if (rollout.status.reason == kDeadlineExceeded) {
-      add(kProgress, Verdict::kDrift, rollout.status.message).fix = fmt::format(
-          "inforce{} rollout abort -n {} {}", flags_, name_word(object_.namespace_name), name_word(object_.name));
+  // `deployment` is null for another kind of workload.
+  void judge_under_kruise(const Remarks& remarks, const Node& object, const Rollout& rollout,
+                          const Deployment* deployment) {
+    const std::string& phase = object["status"]["phase"].text;
+    if (deployment != nullptr && !deployment->hold) claimed_.insert(deployment);
+    if (std::ranges::count(kPhaseNames, phase) == 0) {
+      remarks.add(kProtection, Conclusion::unknown(status()),
+                  phase.empty() ? "it has no status, so no controller seems to have seen it"
+                                : fmt::format("its phase is {}, which is not one that inforce knows", quote(phase)));
+      return;
     }
+    const auto sets = deployment != nullptr ? sets_of(deployment->meta.uid) : std::span<const ReplicaSet>();
+    const auto standing = standing_under_kruise(object, deployment, sets);
+    if (deployment == nullptr) {
+      if (!standing) {
+        remarks.add(kCanaryCount, Conclusion::unknown(), standing.error().message);
+      } else if (rollout.status.phase != Phase::kHealthy) {
+        remarks.add(kProtection, Conclusion::drift(status()),
+                    fmt::format("it is not in force: Kruise says {}: {}", phase, rollout.status.message));
+      } else {
+        remarks.skip(kCanaryCount, fmt::format("its workload is a {}, and only Deployments are judged",
+                                               object["spec"]["workloadRef"]["kind"].text));
+      }
+      return;
+    }
+    const bool is_idle = standing && !*standing;
+    judge_protection_under_kruise(remarks, rollout, *deployment,
+                                  is_idle && had_no_canary_under_kruise(object, rollout, *deployment, sets));
+    Release release = release_of(object, *deployment,
+                                 !standing ? Result<Standing>(tl::unexpected(standing.error()))
+                                           : standing->value_or(idle_standing(*deployment, sets)));
+    if (is_idle && !release.standing->last_progress && rollout.status.since != Time())
+      release.standing->last_progress = rollout.status.since;
+    judge_release(remarks, release);
   }
 
   void judge_rollout(const Node& object) {
     const Rollout rollout = Rollout::read(object);
     if (rollout.is_disabled || rollout.meta.is_deleted) return;
-    turn_to(object, "Rollout");
+    const Remarks remarks = remarks_on(object, "Rollout");
     const auto found = scene_.deployments.find({rollout.meta.namespace_name, rollout.deployment});
     const Deployment* deployment = found == scene_.deployments.end() ? nullptr : &found->second;
-    const bool is_ours = object["status"]["inforce"].is_set();
-    if (deployment == nullptr && (is_ours || !rollout.deployment.empty())) {
-      add(kProtection, Verdict::kDrift,
-          rollout.deployment.empty() ? rollout.status.message
-                                     : fmt::format("its Deployment {} does not exist", quote(rollout.deployment)));
-    } else if (is_ours) {
-      judge_protection(rollout, *deployment);
-      if (deployment->hold && rollout.status.phase != Phase::kInitial) judge_release(rollout, *deployment);
-    } else if (scene_.webhook) {
-      add(kProtection, Verdict::kDrift, "it is inforce's to run, and its controller has not taken it up");
-    } else if (object["status"]["phase"].text.empty()) {
-      add(kProtection, Verdict::kUnknown, "it has no status, so no controller seems to have seen it");
+    const Node& own = object["status"]["inforce"];
+    if (count_in(own["version"]) > Progress::kVersion) {
+      claimed_.insert(deployment);
+      remarks.add(kProtection, Conclusion::unknown(status()), "its status is from a later inforce than this one");
+    } else if (deployment == nullptr && (own.is_set() || !rollout.deployment.empty())) {
+      remarks.add(kProtection, Conclusion::drift(),
+                  rollout.deployment.empty()
+                      ? rollout.status.message
+                      : fmt::format("its Deployment {} does not exist", quote(rollout.deployment)));
+    } else if (own.is_set()) {
+      judge_under_inforce(remarks, object, rollout, *deployment);
+    } else if (scene_.guards.runner_of(object) == Runner::kInforce) {
+      remarks.add(kProtection, Conclusion::drift(status()),
+                  "it is inforce's to run, and its controller has not taken it up");
     } else {
-      add(standing_under_kruise(object, deployment,
-                                deployment != nullptr ? sets_of(deployment->meta.uid) : std::span<const ReplicaSet>()));
+      judge_under_kruise(remarks, object, rollout, deployment);
     }
+  }
+
+  void judge_under_argo(const Node& object) {
+    const Meta meta = Meta::of(object);
+    if (meta.is_deleted) return;
+    const Remarks remarks = remarks_on(object, "Rollout.argoproj.io");
+    const auto sets = sets_of(meta.uid);
+    const auto deadline = parse_integer(object["spec"]["progressDeadlineSeconds"].text);
+    Release release{tl::unexpected(Error{"its status names no version, so no controller seems to have taken it up"}),
+                    sets, deadline ? seconds(*deadline) : kUsualDeadline, unavailable_since(object),
+                    complaint_of_argo(object, scene_.time)};
+    if (!object["status"]["currentPodHash"].text.empty()) {
+      const auto standing = standing_under_argo(object, sets);
+      release.standing = standing
+                             ? Result<Standing>(standing->value_or(idle_standing_under_argo(object, sets, scene_.time)))
+                             : tl::unexpected(standing.error());
+    }
+    judge_protection_under_argo(remarks);
+    judge_release(remarks, release);
   }
 
   const Scene& scene_;
   const std::string& flags_;
-  ObjectRef object_;
   std::set<const Deployment*> claimed_;
-  std::vector<Finding> findings_;
+  Judgement out_;
 };
+
+bool may_be_passing(const Finding& finding) {
+  return finding.verdict() == Verdict::kDrift && finding.detail(kWebhookDetail).empty();
+}
 
 }  // namespace
 
-std::vector<Finding> judge(const Scene& scene, const std::string& flags) { return Judge(scene, flags).run(); }
+bool Judgement::has(Verdict verdict) const { return std::ranges::count(findings, verdict, &Finding::verdict) > 0; }
 
-void allow_for_change(std::vector<Finding>& findings, const std::vector<Finding>& before) {
+Judgement judge(const Scene& scene, const std::string& flags) { return Judge(scene, flags).run(); }
+
+bool needs_a_second_look(const Judgement& judgement) { return std::ranges::any_of(judgement.findings, may_be_passing); }
+
+void allow_for_change(Judgement& judgement, const Judgement& before, Time now) {
+  // Without the amounts: a count that is off in a new way each time is still off.
   const auto key_of = [](const Finding& finding) {
     const ObjectRef& object = finding.object;
-    return fmt::format("{} {} {} {} {}", finding.check, object.kind, object.namespace_name, object.name,
-                       finding.reason);
+    return fmt::format("{} {} {} {}", finding.check, object.kind, object.namespace_name, object.name);
   };
   std::set<std::string> lasting;
-  for (const Finding& finding : before) {
-    if (finding.verdict == Verdict::kDrift) lasting.insert(key_of(finding));
+  for (const Finding& finding : before.findings) {
+    // What was pending then has reached its deadline since.
+    if (finding.verdict() == Verdict::kDrift || finding.conclusion.deadline().value_or(now) < now)
+      lasting.insert(key_of(finding));
   }
-  for (Finding& finding : findings) {
-    if (finding.verdict == Verdict::kDrift && !lasting.contains(key_of(finding))) finding.verdict = Verdict::kPending;
+  for (Finding& finding : judgement.findings) {
+    if (may_be_passing(finding) && !lasting.contains(key_of(finding)))
+      finding.conclusion = Conclusion::pending({now, kSecondLook, now}, finding.conclusion.evidence());
   }
 }
 

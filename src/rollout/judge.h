@@ -2,12 +2,11 @@
 #pragma once
 
 #include <map>
-#include <string>
 #include <vector>
 
-#include "client/client.h"
 #include "report/finding.h"
-#include "rollout/standing.h"
+#include "rollout/guards.h"
+#include "rollout/objects.h"
 
 namespace inforce::rollout {
 
@@ -18,13 +17,23 @@ struct Scene {
   std::map<std::pair<std::string, std::string>, Deployment> deployments;  // by namespace and name
   std::map<std::string, std::vector<ReplicaSet>> sets;                    // by their owner's UID
   bool has_every_rollout = true;                                          // of these namespaces
-  ApiResult<void> webhook;                                                // our configuration
+  Guards guards;
+};
+
+struct Judgement {
+  std::vector<Finding> findings;
+  std::vector<NotChecked> not_checked;
+
+  [[nodiscard]] bool has(Verdict verdict) const;
 };
 
 // `flags` lead a command to this cluster, for the fixes.
-std::vector<Finding> judge(const Scene& scene, const std::string& flags);
+Judgement judge(const Scene& scene, const std::string& flags);
 
-// A count that is off is drift only if it was off in just the same way a moment before.
-void allow_for_change(std::vector<Finding>& findings, const std::vector<Finding>& before);
+// Objects are read one after another while controllers write them, so most drift must be seen twice, this far apart.
+inline constexpr std::chrono::seconds kSecondLook{2};
+bool needs_a_second_look(const Judgement& judgement);
+// Makes drift that `before` didn't show pending.
+void allow_for_change(Judgement& judgement, const Judgement& before, Time now);
 
 }  // namespace inforce::rollout

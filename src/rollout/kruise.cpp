@@ -16,7 +16,7 @@ ApiResult<std::string> why_kruise_runs(Client& client) {
       return fmt::format("its Deployment has pods; stop it with: kubectl -n {} scale deployment {} --replicas=0",
                          meta.namespace_name, meta.name);
   }
-  for (const Node& lease : TRY(named(collection_path("coordination.k8s.io/v1", "", "leases"), "71ddec2c.kruise.io"))) {
+  for (const Node& lease : TRY(named(collection_path("coordination.k8s.io/v1", "", "leases"), kKruiseLeaseName))) {
     if (looks_held(lease, client.now()))
       return fmt::format("it holds the Lease {}/{}; stop it, and let that run out", Meta::of(lease).namespace_name,
                          name_of(lease));

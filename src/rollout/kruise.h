@@ -11,6 +11,10 @@ namespace inforce::rollout {
 // On a Deployment that Kruise has in mid-release.
 inline constexpr std::string_view kKruiseInProgress = "rollouts.kruise.io/in-progressing";
 
+inline constexpr const char* kKruiseLeaseName = "71ddec2c.kruise.io";
+// On a workload, it brings updates to Kruise's webhook.
+inline constexpr std::string_view kKruiseWorkloadLabel = "rollouts.kruise.io/workload-type";
+
 // The sign that its controller runs, and how to stop it; else "".
 ApiResult<std::string> why_kruise_runs(Client& client);
 

@@ -4,9 +4,48 @@
 
 #include "api/object.h"
 #include "api/selector.h"
+#include "base/text.h"
 #include "rollout/fingerprint.h"
+#include "rollout/kruise.h"
 
 namespace inforce::rollout {
+
+namespace {
+
+constexpr std::string_view kRevision = "deployment.kubernetes.io/revision";
+
+// What anyone else writes there, as a restore from a backup does, says nothing of when the pods changed.
+std::optional<Time> last_status_write_of(const Node& set) {
+  std::optional<Time> last;
+  for (const Node& entry : set["metadata"]["managedFields"].children) {
+    if (entry["fieldsV1"]["f:status"].is_set() &&
+        is_among(entry["manager"].text, {"kube-controller-manager", "k3s", "kubelite"}))
+      last = std::max(last, parse_time(entry["time"].text));
+  }
+  return last;
+}
+
+}  // namespace
+
+const Node& condition_of(const Node& object, std::string_view type) {
+  const Node& conditions = object["status"]["conditions"];
+  const auto found =
+      std::ranges::find_if(conditions.children, [&](const Node& one) { return one["type"].text == type; });
+  return found == conditions.children.end() ? object[""] : *found;
+}
+
+std::optional<Time> unavailable_since(const Node& workload) {
+  const Node& available = condition_of(workload, "Available");
+  return available["status"].text == "False" ? parse_time(available["lastTransitionTime"].text) : std::nullopt;
+}
+
+std::optional<Time> last_spec_write_of(const Node& object) {
+  std::optional<Time> last = creation_of(object);
+  for (const Node& entry : object["metadata"]["managedFields"].children) {
+    if (entry["fieldsV1"]["f:spec"].is_set()) last = std::max(last, parse_time(entry["time"].text));
+  }
+  return last;
+}
 
 Meta Meta::of(const Node& object) {
   const Node& metadata = object["metadata"];
@@ -32,6 +71,8 @@ Deployment Deployment::read(const Node& object) {
   const Node& spec = object["spec"];
   const UsersValues shown = UsersValues::of(spec);
   const auto hold = Hold::of(object);
+  const Node& annotations = object["metadata"]["annotations"];
+  const Node& progressing = condition_of(object, "Progressing");
   return {.meta = Meta::of(object),
           .observed_generation = count_in(object["status"]["observedGeneration"]),
           .replicas = count_in(spec["replicas"]),
@@ -41,7 +82,16 @@ Deployment Deployment::read(const Node& object) {
           .is_paused = shown.is_paused,
           .strategy = hold ? hold->saved.strategy : shown.strategy,
           .deadline = std::chrono::seconds(count_in(spec["progressDeadlineSeconds"])),
-          .hold = hold};
+          .hold = hold,
+          .labels = to_labels(object["metadata"]["labels"]),
+          .revision = count_in(annotations[kRevision]),
+          .is_held_by_kruise = annotations[kKruiseInProgress].is_set(),
+          .spec_written = last_spec_write_of(object),
+          .last_progress = parse_time(progressing["lastUpdateTime"].text),
+          .unavailable_since = rollout::unavailable_since(object),
+          .is_rolling = is_among(progressing["reason"].text, {"NewReplicaSetCreated", "FoundNewReplicaSet",
+                                                              "ReplicaSetUpdated", "DeploymentResumed"}),
+          .is_past_deadline = progressing["reason"].text == kDeadlineExceeded};
 }
 
 ReplicaSet ReplicaSet::read(const Node& object) {
@@ -49,11 +99,14 @@ ReplicaSet ReplicaSet::read(const Node& object) {
   ReplicaSet set{.meta = Meta::of(object),
                  .fingerprint = fingerprint_of(object["spec"]["template"]),
                  .hash = metadata["labels"][kHashLabel].text,
-                 .revision = count_in(metadata["annotations"]["deployment.kubernetes.io/revision"]),
+                 .revision = count_in(metadata["annotations"][kRevision]),
                  .replicas = count_in(object["spec"]["replicas"])};
   if (set.hash.empty()) set.hash = metadata["labels"]["rollouts-pod-template-hash"].text;  // Argo's
   set.available = std::min(count_in(object["status"]["availableReplicas"]), set.replicas);
   set.is_observed = count_in(object["status"]["observedGeneration"]) >= set.meta.generation;
+  set.changed = last_status_write_of(object);
+  if (!set.is_observed) set.changed = std::max(set.changed, last_spec_write_of(object));
+  set.scale_down_at = parse_time(metadata["annotations"]["scale-down-deadline"].text);
   if (const Node& desired = metadata["annotations"][kDesiredReplicas]; desired.is_set())
     set.desired_replicas = count_in(desired);
   for (const Node& owner : metadata["ownerReferences"].children) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "api/selector.h"
 #include "rollout/hold.h"
 #include "rollout/progress.h"
 #include "rollout/spec.h"
@@ -50,6 +51,15 @@ struct Deployment {
   Strategy strategy;  // the user's, also while it is held
   std::chrono::seconds deadline{600};
   std::optional<Hold> hold;
+  Labels labels;
+  Count revision = 0;
+  bool is_held_by_kruise = false;
+  std::optional<Time> spec_written;
+  // From its conditions.
+  std::optional<Time> last_progress;
+  std::optional<Time> unavailable_since;
+  bool is_rolling = false;
+  bool is_past_deadline = false;
 
   static Deployment read(const Node& object);
 };
@@ -65,9 +75,18 @@ struct ReplicaSet {
   Count available = 0;      // never above `replicas`, as the rest are on their way out
   bool is_observed = true;  // else `available` may be from before the last change
   std::optional<Count> desired_replicas;
+  std::optional<Time> changed;        // when its controller last saw its pods or its size change
+  std::optional<Time> scale_down_at;  // Argo keeps an old version until then
 
   static ReplicaSet read(const Node& object);
 };
+
+// Null if it has none of that type.
+const Node& condition_of(const Node& object, std::string_view type);
+// By its condition Available.
+std::optional<Time> unavailable_since(const Node& workload);
+// From its managedFields.
+std::optional<Time> last_spec_write_of(const Node& object);
 
 // Those of `all` that the owner controls and that are not being deleted, oldest first.
 std::vector<ReplicaSet> owned_by(const std::string& owner_uid, std::vector<ReplicaSet> all);

@@ -22,6 +22,7 @@ Progress not_in_force(const Rollout& rollout, Phase phase, std::string reason, s
   return {.phase = phase,
           .reason = std::move(reason),
           .message = std::move(message),
+          .released = rollout.status.released,
           .conditions = rollout.status.conditions};
 }
 
@@ -69,10 +70,12 @@ Action for_a_release(const Rollout& rollout, const Observed& observed, Time now)
     return act(Kind::kChooseStable, rollout, rollout.status, now);
 
   Advance next = advance(rollout, workload, now);
+  next.status.protected_uid = observed.why_unguarded.empty() ? deployment.meta.uid : "";
   const auto move = next_move(workload, next.goal);
   // The reason is what the outcome is later told by.
-  const bool is_stored =
-      next.status.position == rollout.status.position && (!next.is_over || next.status.reason == rollout.status.reason);
+  const bool is_stored = next.status.position == rollout.status.position &&
+                         (!next.is_over || (next.status.reason == rollout.status.reason &&
+                                            next.status.released == rollout.status.released));
   const Kind kind = !is_stored ? Kind::kWriteStatus : move ? Kind::kMove : next.is_over ? Kind::kHandBack : Kind::kWait;
   Action action = act(kind, rollout, std::move(next.status), now);
   action.move = move.value_or(Move{});
@@ -87,8 +90,13 @@ Progress healthy(const Rollout& rollout, const Observed& observed) {
                   .reason = "Idle",
                   .message = "the next change of the Deployment's template starts a canary",
                   .protected_uid = deployment.meta.uid,
+                  .probed = observed.guard_version,
+                  .released = before.released,
                   .conditions = before.conditions};
-  if (before.reason == kCancelling || before.reason == kRolledBack) {
+  if (had_no_canary(deployment, observed.sets, before.released)) {
+    status.reason = kNoCanary;
+    status.message = fmt::format("{}; the next change starts one", kNoCanaryMessage);
+  } else if (before.reason == kCancelling || before.reason == kRolledBack) {
     status.reason = kRolledBack;
     status.message = "the last release was rolled back";
   } else if (before.reason == kCompleted || before.reason == "Finalising") {
@@ -121,8 +129,12 @@ Action for_the_owner(const Rollout& rollout, const Observed& observed, Time now)
   const std::string unseen = "the webhook has not yet been seen to act on the Deployment";
   if (!deployment.is_managed)
     return initial(rollout.status.protected_uid.empty() ? Kind::kAdopt : Kind::kWait, "Unprotected", unseen);
-  if (rollout.status.protected_uid != deployment.meta.uid && !observed.webhook_was_seen)
-    return initial(Kind::kProbe, "Unprotected", unseen);
+  if (!observed.why_unguarded.empty())
+    return initial(Kind::kWait, "Unprotected",
+                   "the webhook does not act on the Deployment as it must: " + observed.why_unguarded);
+  const bool was_probed =
+      rollout.status.protected_uid == deployment.meta.uid && rollout.status.probed == observed.guard_version;
+  if (!was_probed && !observed.webhook_was_seen) return initial(Kind::kProbe, "Unprotected", unseen);
   const ReplicaSet* hazard = rolled_back_at_zero(deployment, observed.sets);
   Action action = act(hazard != nullptr ? Kind::kMove : Kind::kWait, rollout, healthy(rollout, observed), now);
   action.move = {.set = hazard, .deletes = true};

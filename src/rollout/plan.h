@@ -13,6 +13,9 @@ struct Observed {
   std::optional<Deployment> deployment;
   std::vector<ReplicaSet> sets;   // as owned_by gives them
   bool webhook_was_seen = false;  // to act on it, just now
+  // Changes with whatever decides whether the webhook is called, so that it is then probed again.
+  std::string guard_version;
+  std::string why_unguarded;  // if its configuration shows that already
 };
 
 // It points into what was observed.

@@ -10,8 +10,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kVersion = 1;
-
 template <class Enum, std::size_t Size>
 Enum named(const std::array<std::string_view, Size>& names, const Node& name, Enum otherwise) {
   const auto found = std::ranges::find(names, name.text);
@@ -19,6 +17,19 @@ Enum named(const std::array<std::string_view, Size>& names, const Node& name, En
 }
 
 Time time_in(const Node& text) { return parse_time(text.text).value_or(Time()); }
+
+// A status from Kruise, or from before `released` was stored, shows it in other ways.
+std::string released_in(const Node& status) {
+  const Node& own = status["inforce"];
+  const Node& canary = status[status["blueGreenStatus"].is_set() ? "blueGreenStatus" : "canaryStatus"];
+  if (own["released"].is_set()) return own["released"].text;
+  if (own.is_set())
+    return own["reason"].text == kCompleted || own["reason"].text == kRolledBack ? canary["canaryRevision"].text : "";
+  const bool has_failed = std::ranges::any_of(status["conditions"].children, [](const Node& condition) {
+    return condition["type"].text == "Succeeded" && condition["status"].text == "False";
+  });
+  return canary[has_failed || canary["podTemplateHash"].text.empty() ? "stableRevision" : "podTemplateHash"].text;
+}
 
 }  // namespace
 
@@ -32,6 +43,8 @@ Progress Progress::read(const Node& status) {
                     .reason = own["reason"].text,
                     .message = status["message"].text,
                     .protected_uid = own["protectedUID"].text,
+                    .probed = own["probed"].text,
+                    .released = released_in(status),
                     .position = {.release = own["release"].text,
                                  .revision = canary["canaryRevision"].text,
                                  .step = count_in(canary["currentStepIndex"]),
@@ -40,6 +53,7 @@ Progress Progress::read(const Node& status) {
                                                 canary.is_set() ? StepState::kUpgrade : StepState::kCompleted),
                                  .is_aborted = own["aborted"].text == "true"},
                     .since = time_in(canary["lastUpdateTime"]),
+                    .unwell_since = parse_time(own["unwellSince"].text),
                     .is_clock_stopped = own["clockStopped"].text == "true",
                     .most_available = count_in(own["mostAvailable"]),
                     .stable_hash = canary["stableRevision"].text,
@@ -80,11 +94,14 @@ std::string Progress::to_json() const {
                {{"version", kVersion},
                 {"reason", reason},
                 {"protectedUID", protected_uid},
+                {"probed", probed},
+                {"released", released},
                 {"release", position.release},
                 {"steps", steps},
                 {"aborted", position.is_aborted},
                 {"clockStopped", is_clock_stopped},
                 {"mostAvailable", most_available}}}};
+  if (unwell_since) status["inforce"]["unwellSince"] = format_time(*unwell_since);
   status.update(where);
   return status.dump(-1, ' ', false, Json::error_handler_t::replace);
 }

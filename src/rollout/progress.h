@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,8 +29,11 @@ inline constexpr std::string_view kAborted = "Aborted";
 inline constexpr std::string_view kCancelling = "Cancelling";
 inline constexpr std::string_view kCompleted = "Completed";
 inline constexpr std::string_view kRolledBack = "RolledBack";
+inline constexpr std::string_view kNoCanary = "NoCanary";
 inline constexpr std::string_view kDeadlineExceeded = "ProgressDeadlineExceeded";
 
+inline constexpr std::string_view kNoCanaryMessage =
+    "this template had no canary: it came before the Rollout was in force, or while it was not";
 // The message starts so while a write keeps failing.
 inline constexpr std::string_view kTroubleLead = "the controller can't go on";
 
@@ -56,13 +60,19 @@ struct Position {
 };
 
 struct Progress {
+  static constexpr int kVersion = 1;
+
   Count observed_generation = 0;
   Phase phase = Phase::kInitial;
   std::string reason;
   std::string message;
   std::string protected_uid;  // of the Deployment, once the webhook was seen to act on it
+  std::string probed;         // the Observed::guard_version that it was seen under
+  // The last template that a release ended on or began from: its fingerprint, or under Kruise its ReplicaSet's hash.
+  std::string released;
   Position position;
-  Time since;  // of the pause; else of the last sign of progress
+  Time since;                        // of the pause; else of the last sign of progress
+  std::optional<Time> unwell_since;  // of the canaries, in a pause
   bool is_clock_stopped = false;
   Count most_available = 0;  // of this step's canaries
   std::string stable_hash;

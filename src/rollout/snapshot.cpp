@@ -2,8 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include "base/pretty_json.h"
 #include "client/objects.h"
+#include "report/formats.h"
+#include "report/words.h"
 #include "report/wrap.h"
 #include "rollout/install.h"
 #include "rollout/paths.h"
@@ -67,6 +70,7 @@ ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_n
   const Node object =
       TRY(get_object(client, rollouts_in(namespace_name) + "/" + TRY(as_api_result(path_segment(name)))));
   Snapshot snapshot{Rollout::read(object), object["status"]["inforce"].is_set()};
+  snapshot.object = object;
   if (!snapshot.is_ours && client.fetch({.target = kWebhookPath})) {
     // The status is what Kruise left behind.
     snapshot.is_ours = true;
@@ -88,12 +92,26 @@ ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_n
   return snapshot;
 }
 
+Judgement judge_snapshot(Client& client, const Snapshot& snapshot, const std::string& flags) {
+  Scene scene{.rollouts = {snapshot.object}};
+  if (const auto& deployment = snapshot.deployment) {
+    scene.deployments.emplace(std::pair(deployment->meta.namespace_name, deployment->meta.name), *deployment);
+    scene.sets.emplace(deployment->meta.uid, snapshot.sets);
+  }
+  scene.has_every_rollout = false;
+  scene.guards = read_guards(client, scene.rollouts, false);
+  scene.time = client.now();
+  Judgement judgement = judge(scene, flags);
+  std::ranges::stable_sort(judgement.findings, {}, &Finding::verdict);
+  return judgement;
+}
+
 std::string one_line(const Snapshot& snapshot) {
   return printable(fmt::format("{}: {}{}", name_of(snapshot.rollout.status.phase), message_of(snapshot),
                                snapshot.standing ? "; " + counts_of(snapshot) : ""));
 }
 
-std::string to_text(const Snapshot& snapshot) {
+std::string to_text(const Snapshot& snapshot, const Judgement& judgement) {
   const Rollout& rollout = snapshot.rollout;
   std::string text = printable(fmt::format("Rollout {}/{}", rollout.meta.namespace_name, rollout.meta.name));
   if (snapshot.deployment)
@@ -114,10 +132,20 @@ std::string to_text(const Snapshot& snapshot) {
          declared.canary, declared.stable, state);
   }
   if (snapshot.standing) text += wrap("Now: ", counts_of(snapshot));
-  return text + wrap(fmt::format("{}: ", name_of(rollout.status.phase)), printable(message_of(snapshot)));
+  // A status outlives the controller that wrote it.
+  const bool is_belied = rollout.status.phase == Phase::kHealthy && judgement.has(Verdict::kDrift);
+  text += wrap(is_belied ? "Its status, which does not hold: " : fmt::format("{}: ", name_of(rollout.status.phase)),
+               printable(message_of(snapshot)));
+  for (const Finding& finding : judgement.findings) {
+    if (finding.verdict() == Verdict::kInForce || contains(message_of(snapshot), finding.reason)) continue;
+    text += wrap(fmt::format("{}: ", name_of(finding.verdict())),
+                 printable(fmt::format("{}: {}", finding.check, reason_with_deadline(finding))));
+  }
+  for (const NotChecked& gap : judgement.not_checked) text += wrap("not checked: ", printable(gap.reason));
+  return text;
 }
 
-std::string to_json(const Snapshot& snapshot) {
+std::string to_json(const Snapshot& snapshot, const Judgement& judgement) {
   const Rollout& rollout = snapshot.rollout;
   Json steps = Json::array();
   for (const auto& [number, step, declared, state] : rows_of(snapshot)) {
@@ -144,6 +172,14 @@ std::string to_json(const Snapshot& snapshot) {
         {"declared", now->canaries.declared}, {"actual", now->canaries.actual}, {"available", now->available_canaries}};
     json["total"] = {{"declared", now->total.declared}, {"actual", now->total.actual}, {"available", now->available}};
   }
+  json["verdict"] =
+      name_of(judgement.findings.empty() ? Verdict::kUnknown
+                                         : std::ranges::min(judgement.findings, {}, &Finding::verdict).verdict());
+  json["findings"] = json["notChecked"] = Json::array();
+  for (const Finding& finding : judgement.findings) {
+    if (finding.verdict() != Verdict::kInForce) json["findings"].push_back(Json::parse(to_json_text(finding)));
+  }
+  for (const NotChecked& gap : judgement.not_checked) json["notChecked"].push_back(Json::parse(to_json_text(gap)));
   return pretty(json);
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "client/client.h"
+#include "rollout/judge.h"
 #include "rollout/standing.h"
 
 namespace inforce::rollout {
@@ -15,6 +16,7 @@ struct Snapshot {
   std::optional<Deployment> deployment;
   std::vector<ReplicaSet> sets;
   std::optional<Standing> standing;  // in mid-release
+  Node object;                       // the Rollout, as it is stored
 
   // Whether the status speaks of this spec and this template.
   [[nodiscard]] bool is_current() const;
@@ -22,8 +24,11 @@ struct Snapshot {
 
 ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_name, const std::string& name);
 
-std::string to_text(const Snapshot& snapshot);
-std::string to_json(const Snapshot& snapshot);
+// What `rollout check` says of it, at one look. `flags` lead a command to this cluster.
+Judgement judge_snapshot(Client& client, const Snapshot& snapshot, const std::string& flags);
+
+std::string to_text(const Snapshot& snapshot, const Judgement& judgement);
+std::string to_json(const Snapshot& snapshot, const Judgement& judgement);
 // For a watch's progress.
 std::string one_line(const Snapshot& snapshot);
 

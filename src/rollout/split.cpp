@@ -10,12 +10,6 @@ Count surge_of(const Strategy& strategy, Count replicas) {
   return strategy.is_recreate ? 0 : strategy.max_surge.rounded_up(replicas);
 }
 
-Count unavailable_of(const Strategy& strategy, Count replicas) {
-  if (strategy.is_recreate) return replicas;
-  // If both round to zero, the built-in controller allows one too.
-  return std::max<Count>(strategy.max_unavailable.rounded_down(replicas), surge_of(strategy, replicas) == 0 ? 1 : 0);
-}
-
 // The built-in controller still acts on a held Deployment in two cases. It sets a lone ReplicaSet with pods to the full
 // size. Where none has any, it does so to the template's, or else to the newest.
 class Mover {
@@ -113,6 +107,12 @@ class Mover {
 
 }  // namespace
 
+Count unavailable_of(const Strategy& strategy, Count replicas) {
+  if (strategy.is_recreate) return replicas;
+  // If both round to zero, the built-in controller allows one too.
+  return std::max<Count>(strategy.max_unavailable.rounded_down(replicas), surge_of(strategy, replicas) == 0 ? 1 : 0);
+}
+
 Split split_for(Amount step, Count replicas, const Strategy& strategy) {
   if (step == kAllPods) return {replicas, 0};
   if (step == kNoPods || replicas == 0) return {0, replicas};
@@ -149,6 +149,14 @@ const ReplicaSet* rolled_back_at_zero(const Deployment& deployment, std::span<co
   if (!is_at_rest || deployment.replicas > 0 || workload.total() > 0 || workload.canary == nullptr) return nullptr;
   // With a higher revision it is the template's own, and the Deployment that we see is out of date.
   return sets.back().revision < workload.canary->revision ? &sets.back() : nullptr;
+}
+
+bool had_no_canary(const Deployment& deployment, std::span<const ReplicaSet> sets, const std::string& released) {
+  const auto is_current = [&](const ReplicaSet& set) { return set.fingerprint == deployment.fingerprint; };
+  const bool is_its_first = deployment.revision <= 1 && std::ranges::all_of(sets, is_current);
+  return !is_its_first && released != deployment.fingerprint && std::ranges::none_of(sets, [&](const ReplicaSet& set) {
+    return is_current(set) && !released.empty() && set.hash == released;
+  });
 }
 
 const ReplicaSet* choose_stable(const Deployment& deployment, std::span<const ReplicaSet> sets) {

@@ -20,6 +20,9 @@ struct Split {
 // It depends on the size and the step alone, never on how they came about.
 Split split_for(Amount step, Count replicas, const Strategy& strategy);
 
+// How many of its pods may be unavailable.
+Count unavailable_of(const Strategy& strategy, Count replicas);
+
 // A Deployment's ReplicaSets in their roles. It points into what it is made of.
 struct Workload {
   const Deployment& deployment;
@@ -48,6 +51,9 @@ std::optional<Move> next_move(const Workload& workload, Amount step);
 // At zero replicas: an empty set to which the built-in controller would give every pod, if the same write brought a new
 // template and more replicas.
 const ReplicaSet* rolled_back_at_zero(const Deployment& deployment, std::span<const ReplicaSet> sets);
+
+// Whether its template is not its first, and is not the one that `released` names; see Progress.
+bool had_no_canary(const Deployment& deployment, std::span<const ReplicaSet> sets, const std::string& released);
 
 // For a release that begins. Null if there is no ReplicaSet.
 const ReplicaSet* choose_stable(const Deployment& deployment, std::span<const ReplicaSet> sets);

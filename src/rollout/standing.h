@@ -22,7 +22,19 @@ struct Standing {
   Tally total;
   Count available_canaries = 0;
   Count available = 0;
+  Count canaries_that_may_fail = 0;
+  Count pods_that_may_fail = 0;  // by maxUnavailable
+  bool is_idle = false;
+  bool is_moving = false;  // its controller has a step to finish, and so a deadline
+  bool is_paused_by_hand = false;
+  std::optional<Time> last_progress;  // as its controller tells it
+  std::optional<Time> pause_end;      // of a timed pause
+  std::optional<Time> canaries_changed;
 };
+
+// Outside a release, when every pod should have the template.
+Standing idle_standing(const Deployment& deployment, std::span<const ReplicaSet> sets);
+Standing idle_standing_under_argo(const Node& rollout, std::span<const ReplicaSet> sets, Time now);
 
 // By the controller's own decide function. The Deployment must be held.
 Standing standing_under_inforce(const Rollout& rollout, const Deployment& deployment, std::span<const ReplicaSet> sets,

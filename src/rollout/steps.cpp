@@ -36,6 +36,9 @@ class Stepper {
     } else {
       go_on();
     }
+    if (at().state != StepState::kPaused || is_clock_stopped || at().is_aborted) status().unwell_since.reset();
+    if (workload_.stable != nullptr)
+      status().released = result_.is_over ? deployment_.fingerprint : workload_.stable->fingerprint;
     status().phase = Phase::kProgressing;
     status().stable_hash = workload_.stable != nullptr ? workload_.stable->hash : "";
     status().canary_hash = workload_.canary != nullptr ? workload_.canary->hash : "";
@@ -61,6 +64,7 @@ class Stepper {
     at().next_step = natural_next();
     status().since = now_;
     status().most_available = 0;
+    status().unwell_since.reset();
   }
 
   // An edit of the other steps must never carry the release further than it had come.
@@ -101,11 +105,28 @@ class Stepper {
   }
 
   // Times are whole seconds, so only the second after is sure to be late enough.
-  bool has_passed(seconds length) {
+  bool has_passed(seconds length, Time since) {
     if (status().is_clock_stopped) return false;
-    const Time end = status().since + length + seconds(length.count() > 0 ? 1 : 0);
-    if (now_ < end) result_.wake_at = end;
+    const Time end = since + length + seconds(length.count() > 0 ? 1 : 0);
+    if (now_ < end) result_.wake_at = std::min(end, result_.wake_at.value_or(end));
     return now_ >= end;
+  }
+
+  void wait_in_pause(const std::string& step, std::optional<seconds> pause) {
+    const bool are_well = canaries_are_well();
+    status().unwell_since = are_well ? std::nullopt : std::optional(status().unwell_since.value_or(now_));
+    if (pause && has_passed(*pause, status().since) && are_well) at().state = StepState::kReady;
+    if (!are_well && has_passed(deployment_.deadline, *status().unwell_since)) {
+      say(kDeadlineExceeded, step + " is past its deadline, as its canaries are no longer available");
+    } else if (!are_well) {
+      say("StepPaused", step + " waits for its canaries to be available");
+    } else if (!pause) {
+      say("StepPaused", step + " waits for approval");
+    } else if (deployment_.replicas == 0) {
+      say("StepPaused", step + " waits for the Deployment to have pods, or for approval");
+    } else {
+      say("StepPaused", fmt::format("{} pauses for {} s", step, pause->count()));
+    }
   }
 
   void go_on() {
@@ -131,15 +152,7 @@ class Stepper {
       enter(at().step, is_the_end ? StepState::kCompleted : StepState::kPaused);
     }
     if (at().state == StepState::kPaused) {
-      if (pause && has_passed(*pause) && canaries_are_well()) at().state = StepState::kReady;
-      const bool is_overdue =
-          pause && !canaries_are_well() && has_passed(*pause) && has_passed(*pause + deployment_.deadline);
-      say(is_overdue ? kDeadlineExceeded : "StepPaused",
-          step + (!pause                      ? " waits for approval"
-                  : deployment_.replicas == 0 ? " waits for the Deployment to have pods, or for approval"
-                  : canaries_are_well()       ? fmt::format(" pauses for {} s", pause->count())
-                  : is_overdue                ? " is past its deadline, as its canaries are no longer available"
-                                              : " waits for its canaries to be available"));
+      wait_in_pause(step, pause);
       return;
     }
     result_.is_over = at().state == StepState::kCompleted && is_reached;
@@ -147,7 +160,7 @@ class Stepper {
       status().most_available = workload_.available_canaries();
       status().since = now_;
     }
-    if (!is_reached && has_passed(deployment_.deadline)) {
+    if (!is_reached && has_passed(deployment_.deadline, status().since)) {
       say(kDeadlineExceeded,
           fmt::format("{} has made no progress for {} s; the split is held", step, deployment_.deadline.count()));
     } else if (at().state == StepState::kCompleted) {

@@ -13,7 +13,7 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
-from lab import programs
+from lab import programs, webhooks
 from lab.support import inforce_binary, wait_for
 
 HOSTILE = "</td><img src=x onerror=alert(1)><script>alert(2)</script>\"'&amp;]]>\\n\n\x1b[2J\uffff"
@@ -169,3 +169,42 @@ def test_it_waits_for_pods_that_have_yet_to_start(plane, name, placement):
     waited = inforce(*arguments, "--wait=1s")
     assert (inforce(*arguments).code, waited.code) == (0, 1)
     assert [(one["object"]["name"], one["verdict"]) for one in waited.findings()] == [("web", "pending")]
+
+
+@pytest.mark.parametrize("area", ["limits", "admission", "rollout"])
+def test_a_mistyped_namespace_is_an_error_in_every_area(plane, name, area):
+    inforce(area, "check", "-n", "typo", "--kubeconfig", plane.kubeconfig).assert_error('"typo" not found')
+    assert inforce(area, "check", "-n", "default", "--kubeconfig", plane.kubeconfig).code == 0
+
+
+def test_a_namespace_that_cannot_be_confirmed_is_not_checked(plane, name):
+    plane.grant(name, ["list"], ["pods"])
+    outcome = inforce("limits", "check", "-n", "typo", "-o", "json", "--kubeconfig", plane.kubeconfig_for(name))
+    assert (outcome.code, [gap["right"] for gap in outcome.report["notChecked"]]) == (0, ["get namespaces"])
+
+
+@pytest.mark.parametrize(
+    ("output", "sign"),
+    [
+        ("table", "not checked: limits/memory-limit: the kubelet's metrics don't show memory.high"),
+        ("json", '{"check":"limits/memory-limit","object":{"kind":"Cluster"},"reason"'),
+        ("junit", 'classname="limits/memory-limit" name="not checked: '),
+        ("prometheus", 'inforce_report_not_checked{check="limits/memory-limit"} 1'),
+        ("html", "<td>limits/memory-limit<td>not checked<td>"),
+    ],
+)
+def test_every_output_says_what_was_not_checked(files, tmp_path, output, sign):
+    files("v2")
+    arguments = ["check", "-f", "pods.json", "--kubelet-metrics", "metrics.txt", "-o", output]
+    lenient, strict = (inforce(*arguments, *more, cwd=tmp_path) for more in ([], ["--strict"]))
+    assert (lenient.code, strict.code) == (0, 3) and sign in lenient.stdout
+
+
+def test_a_namespaces_findings_are_counted_apart_from_the_clusters(incident, plane, name):
+    empty = webhooks.rule(webhooks.VALIDATING, name)
+    webhooks.store(plane.api, empty)
+    arguments = ["check", "-n", name, "--kubeconfig", plane.kubeconfig]
+    table, report = inforce(*arguments).stdout, inforce(*arguments, "-o", "json").report
+    plane.api.delete(webhooks.path_of(empty))
+    assert table.splitlines()[-3:-1] == [f"In namespace {name}: 5 drift, 3 in force", "Cluster-wide: 1 warning"]
+    assert (report["scopes"]["namespaced"]["drift"], report["scopes"]["clusterWide"]["warning"]) == (5, 1)

@@ -23,13 +23,14 @@ NEVER_IN_FORCE = [
     "admission apply -f gate.json -n shop --witness harmless.json --timeout 1s",
     "admission check --fail-on warning",
     "rollout check -n store",
+    "rollout status web -n store",
     "rollout takeover",
     "rollout uninstall",
     "gc run --root root",
     "gc policy install --root root",
 ]
 # These may succeed once all that they need has come.
-OTHERS = ["rollout status web -n store", "rollout pause web -n store", "limits capture - -n shop --settle 0"]
+OTHERS = ["rollout pause web -n store", "limits capture - -n shop --settle 0"]
 
 
 def status(code, **headers):

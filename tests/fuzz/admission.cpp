@@ -14,7 +14,7 @@ using namespace inforce::admission;
 namespace {
 
 std::size_t count_samples(std::string_view first, std::string_view second) {
-  MetricFilter filter(kStartTimeMetric);
+  MetricFilter filter({kStartTimeMetric});
   require(filter.feed(first) && filter.feed(second));
   if (const auto process = process_in(filter)) require(process->text().ends_with('Z'));
   return filter.samples().size();

@@ -10,7 +10,7 @@
 using namespace inforce;
 
 void fuzz(const std::string& text) {
-  Report report({}, true);
+  Report report({}, {.lists_in_force = true});
   auto input = TextReader::from_memory("input", text);
   std::ignore = limits::read_capture(input, [&](limits::Observation&& observation) {
     for (Finding& finding : limits::judge(observation, {limits::Fixes::offline(), true}).findings)

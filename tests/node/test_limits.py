@@ -64,6 +64,21 @@ def test_a_limit_lifted_by_hand_is_found(node):
         node.ssh(" && ".join(f"echo {old[name]} > {files[name]}" for name in reversed(lifted)))
 
 
+def test_a_cap_above_the_pods_is_a_warning(node):
+    findings = from_tree(node, "burstable", "-n", pods.HEALTHY, "--all").findings()
+    (own,) = (f["evidence"] for f in findings if f["check"] == "limits/memory-limit" and "container" not in f["object"])
+    cap = "/sys/fs/cgroup/" + "/".join([*own.split("/")[:-2], own.split("/")[-1]])
+    old = node.ssh(f"cat {cap}").strip()
+    node.ssh(f"echo {300 * MI} > {cap}")
+    try:
+        for source in SOURCES:
+            outcome = source(node, "-n", pods.HEALTHY)
+            assert (outcome.code, {f["verdict"] for f in outcome.findings()}) == (0, {"warning"})
+            assert all("above the pod, caps memory at 300Mi" in f["reason"] for f in outcome.findings())
+    finally:
+        node.ssh(f"echo {old} > {cap}")
+
+
 def test_no_false_alarm_while_pods_come_and_go(node):
     api, limited = node.plane.api, {"requests": "cpu=10m,memory=16Mi", "limits": "cpu=300m,memory=40Mi"}
     brief = pods.container(command=["sleep", "3"], **limited)
@@ -134,9 +149,10 @@ def test_a_daemon_reload_leaves_all_in_force(node):
 
 
 @only_on("v2")
-def test_exclusive_cpus_and_limited_swap_are_in_force(node):
+def test_exclusive_cpus_limited_swap_and_memory_qos_are_in_force(node):
     node.ssh("fallocate -l 256M /swap && chmod 600 /swap && mkswap /swap && swapon /swap")
     settings = {"cpuManagerPolicy": "static", "reservedSystemCPUs": "0", "failSwapOn": False}
+    settings |= {"featureGates": {"MemoryQoS": True}, "memoryThrottlingFactor": 0.7}
     node.reconfigure_kubelet(settings | {"memorySwap": {"swapBehavior": "LimitedSwap"}})
     try:
         with (
@@ -149,9 +165,12 @@ def test_exclusive_cpus_and_limited_swap_are_in_force(node):
                 (f["object"]["name"], f["check"]): f["actual"] for f in outcome.findings() if "container" in f["object"]
             }
             assert actual["exclusive", "limits/cpu-limit"] is None
+            throttles = [f["actual"] for f in outcome.findings() if f.get("file") == "memory.high"]
+            assert throttles == [int(64 * MI * 1.7) // 4096 * 4096]
             assert actual["web", "limits/memory-swap"] > MI
-            [unknown] = from_metrics(node, "-n", "shop").findings()
-            assert (unknown["check"], unknown["object"]["name"]) == ("limits/memory-swap", "exclusive")
+            outcome = from_metrics(node, "-n", "shop")
+            outcome.assert_in_force()
+            assert "limits/memory-swap" in [gap["check"] for gap in outcome.report["notChecked"]]
     finally:
         node.ssh("swapoff /swap")
         node.reconfigure_kubelet({})

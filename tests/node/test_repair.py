@@ -41,6 +41,18 @@ def spoil(node, files):
     return len(changes)
 
 
+@only_on("v2")
+def test_a_throttle_is_found_and_its_repair_outlasts_a_reload(node):
+    with running(node, PAIR) as pod:
+        high = files_of(node, "pair")["a", "memory-limit"].replace("memory.max", "memory.high")
+        node.ssh(f"systemctl set-property --runtime {high.split('/')[-2]} MemoryHigh=20M")
+        assert ("pair", "a", "memory-limit", 20 * MI) in in_shop(node).drift()
+        assert ("a", "memory-limit", "max") in writes(repair(node, "pair"))
+        assert node.ssh(f"systemctl daemon-reload && cat {high}") == "max\n"
+        in_shop(node).assert_in_force()
+        assert_never_restarted(node, pod)
+
+
 @only_on("v1")
 def test_the_incident_is_found_and_cured_by_its_fix_and_by_the_agent(node):
     second = pods.incident_pod() | {"metadata": {"name": "web-2"}}

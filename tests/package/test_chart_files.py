@@ -30,6 +30,7 @@ retention:
 def everything(tmp_path):
     (tmp_path / "policy.yaml").write_text(POLICY)
     switches = "controller.enabled=true,retention.enabled=true,agent.repair=true,agent.kubeletConfig=/k"
+    switches += ",agent.kubeletConfigDir=/k.d"
     switches += ",image.repository=registry:5000/inforce,agent.grace=1m30s"
     return ["--set", switches, "--set-file", f"retention.policy={tmp_path}/policy.yaml"]
 

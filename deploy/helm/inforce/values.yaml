@@ -12,6 +12,7 @@ agent:
   interval: 2m
   ignore: [] # the entries of an ignore file
   kubeletConfig: "" # on the node, such as /var/lib/kubelet/config.yaml; the agent must be able to read it
+  kubeletConfigDir: "" # the folder of that file's drop-ins, such as /etc/kubernetes/kubelet/config.json.d
   nodeSelector: {}
   tolerations: [{operator: Exists}]
   priorityClassName: ""

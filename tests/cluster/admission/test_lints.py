@@ -1,10 +1,9 @@
 """admission check: each lint with a case that fires and a near miss, and the rules that well-known projects ship."""
 
-import base64
 import copy
 
 import pytest
-from admission_scene import pod
+from admission_scene import add_service, behind, pod
 from shipped_rules import PROJECTS
 
 from lab import webhooks
@@ -32,23 +31,6 @@ def assert_verdicts(scene, check, cases):
         ]
         assert [finding["verdict"] for finding in own] == [verdict] * bool(verdict), (rule["metadata"], own)
         assert all(text in finding["reason"] for finding in own), own
-
-
-def add_service(plane, namespace, name, ready=True, port=443, port_name="https", **spec):
-    ports = [{"name": port_name, "port": port}]
-    plane.api.create(
-        f"/api/v1/namespaces/{namespace}/services", {"metadata": {"name": name}, "spec": {"ports": ports} | spec}
-    )
-    endpoints = [{"addresses": ["192.0.2.9"], "conditions": {"ready": ready}}]
-    metadata = {"name": name, "labels": {"kubernetes.io/service-name": name}}
-    body = {"metadata": metadata, "addressType": "IPv4", "endpoints": endpoints, "ports": ports}
-    plane.api.create(f"/apis/discovery.k8s.io/v1/namespaces/{namespace}/endpointslices", body)
-
-
-def behind(scene, service, name=None, bundle=None, port=443, namespace=None, **more):
-    client = {"service": {"namespace": namespace or scene.name, "name": service, "port": port}}
-    client["caBundle"] = scene.server.ca_bundle if bundle is None else base64.b64encode(bundle).decode()
-    return scene.configuration(name or service, clientConfig=client, **more)
 
 
 def test_backends(scene):

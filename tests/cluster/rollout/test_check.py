@@ -69,7 +69,7 @@ def test_kruises_rollback_is_no_drift(foreign, name):
         ({"v1": 5, "v2": 5}, {}, {}, {"canary-count": "drift"}),
         ({"v1": 3, "v2": 2}, {}, {}, {"replica-total": "drift"}),
         ({"v1": 8, "v2": 2}, {"currentStepIndex": 2}, {}, {"canary-count": "pending"}),
-        ({"v1": 10, "v2": 0}, {"abort": True}, {}, {}),
+        ({"v1": 10, "v2": 0}, {"abort": True}, {}, {"progress": "warning"}),
         ({"v1": 0, "v2": 10}, {"stableRS": "v2"}, {}, {}),
         ({"v1": 10, "v2": 2}, {}, {"trafficRouting": {"nginx": {}}}, {"canary-count": "unknown"}),
     ],

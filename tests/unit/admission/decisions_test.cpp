@@ -68,7 +68,7 @@ TEST(Bypass, AnObjectIsOlderOnlyByMoreThanAMinute) {
   const auto verdict = [&](seconds age) {
     return judge_replayed({.created = changed - age, .refusal = Refusal{Refusal::Cause::kWebhookDenied}},
                           {.changed = changed}, "user")
-        .verdict;
+        .verdict();
   };
   EXPECT_EQ(verdict(seconds(-5)), Verdict::kDrift);
   EXPECT_EQ(verdict(seconds(60)), Verdict::kDrift);

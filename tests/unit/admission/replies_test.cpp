@@ -59,7 +59,7 @@ TEST(Executing, TrustsNoPageThatLacksItsOwnRequest) {
 }
 
 TEST(ServerMetrics, AProcessIsKnownByItsStartAlone) {
-  MetricFilter filter(kStartTimeMetric);
+  MetricFilter filter({kStartTimeMetric});
   ok(filter.feed("# HELP process_start_time_seconds 1\nprocess_start_time_seconds_total 5\nprocess_start_ti"));
   ok(filter.feed("me_seconds 1.70406720025e+09\n"));
   const ServerProcess process = process_in(filter).value();

@@ -30,7 +30,7 @@ TEST(Capture, OfTheRealV1NodeShowsTheIncidentAndNothingElse) {
     std::vector<std::string> lines;
     for (const Observation& observation : recorded(name)) {
       for (const Finding& finding : findings_of(observation)) {
-        lines.push_back(fmt::format("{} {}/{} {} {}", name_of(finding.verdict), finding.object.name,
+        lines.push_back(fmt::format("{} {}/{} {} {}", name_of(finding.verdict()), finding.object.name,
                                     finding.object.container, finding.check, finding.amounts.value().actual.value()));
       }
     }
@@ -59,7 +59,7 @@ TEST(Capture, EveryValueOfTheRealNodesIsFoundWhenChanged) {
           const auto findings = findings_of(changed);
           ASSERT_EQ(findings.size(), 1U) << name << " " << pod.name << " " << evidence_of(*kernel, *cgroup, knob);
           EXPECT_EQ(findings[0].object.name, pod.name);
-          EXPECT_EQ(findings[0].verdict, Verdict::kDrift) << name << " " << findings[0].reason;
+          EXPECT_EQ(findings[0].verdict(), Verdict::kDrift) << name << " " << findings[0].reason;
         }
       }
     }

@@ -1,3 +1,4 @@
+#include "limits/checks.h"
 #include "limits/scene.h"
 
 namespace inforce::limits {
@@ -30,14 +31,16 @@ TEST_F(Judge, AMissingQuotaIsDriftUnlessTheKubeletExplainsIt) {
   set_both(Knob::kQuota, Reading::unlimited());
   EXPECT_THAT(verdicts(), ElementsAre("unknown cpu-limit pod", "unknown cpu-limit app"));
   kubelet.emplace();
+  EXPECT_THAT(verdicts(), ElementsAre("unknown cpu-limit pod", "unknown cpu-limit app"));
+  kubelet->cpu_cfs_quota = true;
   EXPECT_THAT(verdicts(), ElementsAre("drift cpu-limit pod", "drift cpu-limit app"));
-  kubelet->enforces_cpu_limits = false;
+  kubelet->cpu_cfs_quota = false;
   EXPECT_THAT(verdicts(), IsEmpty());
   EXPECT_TRUE(judgement().cpu_limits_are_off);
 }
 
 TEST_F(Judge, OnlyWholeGuaranteedCpusAreExclusive) {
-  kubelet = KubeletConfig{.cpu_manager_policy = "static"};
+  kubelet = KubeletConfig{.cpu_cfs_quota = true, .cpu_manager_policy = "static"};
   set_both(Knob::kQuota, Reading::unlimited());
   EXPECT_THAT(verdicts(), ElementsAre("drift cpu-limit pod", "drift cpu-limit app"));
   app().resources = resources("{requests: {cpu: 1, memory: 128Mi}, limits: {cpu: 1, memory: 128Mi}}");
@@ -70,8 +73,10 @@ TEST_F(Judge, MetricsCannotTellSwapOnAV2NodeThatHasSome) {
   set_both(Knob::kSwap, Reading::unlimited());
   kernel.swap_capacity = 0;
   EXPECT_THAT(verdicts(), IsEmpty());
+  EXPECT_THAT(judgement().not_checked, IsEmpty());
   kernel.swap_capacity = kMi;
-  EXPECT_THAT(verdicts(), ElementsAre("unknown memory-swap app"));
+  EXPECT_THAT(verdicts(), IsEmpty());
+  EXPECT_THAT(judgement().not_checked, ElementsAre(testing::Key(kMemorySwap)));
 }
 
 TEST_F(Judge, AMissingCgroupIsUnknownUnlessThePodIsEnding) {
@@ -119,6 +124,40 @@ TEST_F(Judge, OpenSwapThatAnOlderKubeletLeftIsNoFaultOnANodeWithNone) {
   EXPECT_THAT(verdicts(), ElementsAre("warning memory-swap app"));
 }
 
+TEST_F(Judge, OneCgroupsFaultIsNoHabitOfTheNode) {
+  app().resources.memory_limit = {};
+  set_both(Knob::kMemory, Reading::unlimited());
+  set_both(Knob::kSwap, Reading::unlimited());
+  set_both(Knob::kQuota, Reading::unlimited());
+  kernel.cgroups.push_back(cgroup("u-2", "c2"));
+  kernel.cgroups.back().is_declared_limited = true;
+  for (const Reading& memory : {Reading::unlimited(), Reading::broken("empty")}) {
+    kernel.cgroups.back()[Knob::kMemory] = memory;
+    EXPECT_THAT(verdicts(), ElementsAre("unknown cpu-limit pod", "unknown cpu-limit app"));
+  }
+}
+
+TEST_F(Judge, MemoryHighIsInForceOnlyAsMemoryQosSetsIt) {
+  const auto with_high = [&](Bytes high) {
+    kernel.cgroups[0][Knob::kHigh] = Reading::unlimited();
+    app_cgroup()[Knob::kHigh] = Reading::of(high / 4096 * 4096);
+    return verdicts();
+  };
+  EXPECT_THAT(with_high(80 * kMi), ElementsAre("drift memory-limit app"));
+  for (const Bytes high : {128 * kMi, 64 * kMi + 64 * kMi * 9 / 10, 128 * kMi * 8 / 10}) {
+    EXPECT_THAT(with_high(high), IsEmpty());
+    EXPECT_THAT(judgement().not_checked, IsEmpty());
+  }
+  EXPECT_THAT(with_high(112 * kMi), IsEmpty());
+  EXPECT_THAT(judgement().not_checked, ElementsAre(testing::Key(kMemoryLimit)));
+  kubelet = KubeletConfig{.memory_qos = true, .memory_throttling_factor = 0.75};
+  EXPECT_EQ(judgement().unlisted_in_force, 9U);
+  kubelet->memory_throttling_factor = 0.9;
+  EXPECT_THAT(verdicts(), ElementsAre("drift memory-limit app"));
+  kubelet = KubeletConfig{.memory_qos = false};
+  EXPECT_THAT(with_high(128 * kMi * 8 / 10), ElementsAre("drift memory-limit app"));
+}
+
 TEST_F(Judge, WindowsIsUnknown) {
   pod.is_windows = true;
   EXPECT_THAT(verdicts(), ElementsAre("unknown evidence pod"));
@@ -157,7 +196,9 @@ TEST_F(Resizing, InProgressIsPendingUntilItIsStuck) {
 }
 
 TEST_F(Resizing, DeferredOrInfeasibleKeepsTheOldValueAndNoOther) {
-  at(Resize::Stage::kDeferred, minutes(600));
+  at(Resize::Stage::kDeferred, minutes(61));
+  EXPECT_THAT(verdicts(), ElementsAre("drift memory-limit pod", "drift memory-limit app", "drift resize pod"));
+  at(Resize::Stage::kDeferred, minutes(60));
   EXPECT_THAT(verdicts(), ElementsAre("pending memory-limit pod", "pending memory-limit app", "pending resize pod"));
   at(Resize::Stage::kInfeasible, minutes(600));
   app_cgroup()[Knob::kMemory] = Reading::of(kMi);

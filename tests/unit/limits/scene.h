@@ -52,7 +52,7 @@ struct Scene {
   std::vector<std::string> verdicts() const {
     std::vector<std::string> lines;
     for (const Finding& finding : judgement().findings) {
-      lines.push_back(fmt::format("{} {} {}", name_of(finding.verdict), finding.check.substr(7),
+      lines.push_back(fmt::format("{} {} {}", name_of(finding.verdict()), finding.check.substr(7),
                                   finding.object.container.empty() ? "pod" : finding.object.container));
     }
     return lines;

@@ -13,15 +13,21 @@ Result<IgnoreList> ignores(const std::string& entries, const char* now = "2030-0
   return IgnoreList::read(input, limits::checks(), *parse_time(now));
 }
 
+Conclusion conclusion_of(Verdict verdict) {
+  const std::array all{Conclusion::drift(), Conclusion::unknown(), Conclusion::pending({Time(), {}, Time()}),
+                       Conclusion::warning(), Conclusion::in_force(Basis::kMeasured, "cpu.max")};
+  return all.at(static_cast<std::size_t>(verdict));
+}
+
 Finding finding(Verdict verdict, const std::string& name = "web") {
   return {.check = limits::kCpuLimit,
-          .verdict = verdict,
+          .conclusion = conclusion_of(verdict),
           .object = {"Pod", "shop", name, "", "node-1", "", "", std::make_shared<Labels>(Labels{{"app", "web"}})},
           .reason = "because"};
 }
 
 Report report_of(const std::vector<Verdict>& verdicts) {
-  Report report({}, false);
+  Report report;
   for (const Verdict verdict : verdicts) report.add(finding(verdict));
   return report;
 }
@@ -40,6 +46,33 @@ TEST(Report, TheGravestVerdictDecides) {
   EXPECT_EQ(report_of({kWarning, kUnknown}).exit_code({kWarning}), ExitCode::kDrift);
   EXPECT_EQ(report_of({kPending, kUnknown}).exit_code({}), ExitCode::kUnknown);
   EXPECT_EQ(report_of({kUnknown, kDrift}).exit_code({}), ExitCode::kDrift);
+}
+
+TEST(Conclusion, InForceTakesAnObservation) {
+  static_assert(!std::is_constructible_v<Conclusion, Verdict> &&
+                !std::is_constructible_v<Conclusion, Verdict, Evidence>);
+  EXPECT_EQ(Finding{}.verdict(), Verdict::kUnknown);
+  EXPECT_EQ(Conclusion::in_force(Basis::kMeasured, "").verdict(), Verdict::kUnknown);
+}
+
+TEST(Conclusion, PendingTakesADeadlineAndThenIsDrift) {
+  using std::chrono::hours;
+  const Time now{hours(100)};
+  EXPECT_EQ(Conclusion::pending({now - hours(1), hours(1), now}).verdict(), Verdict::kPending);
+  EXPECT_EQ(Conclusion::pending({now - hours(1), hours(2), now}).deadline(), now + hours(1));
+  EXPECT_EQ(Conclusion::pending({now - hours(2), hours(1), now}).verdict(), Verdict::kDrift);
+  EXPECT_EQ(Conclusion::pending({std::nullopt, hours(1), now}).verdict(), Verdict::kUnknown);
+  EXPECT_EQ(Conclusion::pending({now + hours(1), hours(1), now}).verdict(), Verdict::kUnknown);
+}
+
+TEST(Report, WhatWasNotCheckedCountsOnlyIfStrict) {
+  for (const bool is_strict : {false, true}) {
+    Report report({}, {.is_strict = is_strict});
+    for (int twice = 0; twice < 2; ++twice) report.skip({limits::kCpuLimit, "why"});
+    EXPECT_EQ(report.not_checked().size(), 1U);
+    EXPECT_EQ(report.verdict(), Verdict::kUnknown);
+    EXPECT_EQ(report.exit_code({}), is_strict ? ExitCode::kUnknown : ExitCode::kInForce);
+  }
 }
 
 TEST(Ignore, EveryPartOfAnEntryMustMatch) {
@@ -72,7 +105,7 @@ TEST(Ignore, AMistakeIsAnErrorAndNeverWidensAnEntry) {
 }
 
 TEST(Table, FoldsWhatIsSaidOfManyPodsAndFitsItsWidth) {
-  Report report({}, false);
+  Report report;
   for (int pod = 0; pod < 50; ++pod) {
     Finding unknown = finding(Verdict::kUnknown, fmt::format("pod-{}", pod));
     for (int word = 0; word < 40; ++word) unknown.fix += "word ";
@@ -90,7 +123,7 @@ TEST(Table, LongNamesStayWholeAndWithinItsWidth) {
   drift.object.node = std::string(50, 'n');
   drift.object.container = std::string(63, 'c');
   drift.amounts = Amounts{};
-  Report report({}, false);
+  Report report;
   report.add(drift);
   const std::string table = table_of(report);
   EXPECT_THAT(table, HasSubstr(drift.object.container));
@@ -98,7 +131,7 @@ TEST(Table, LongNamesStayWholeAndWithinItsWidth) {
 }
 
 TEST(Table, HasEscapesOnlyWhenAskedForColour) {
-  Report report({}, false);
+  Report report;
   report.add(finding(Verdict::kDrift, "evil\x1b[2J"));
   EXPECT_THAT(table_of(report), Not(HasSubstr("\x1b")));
   EXPECT_THAT(table_of(report, true), testing::AllOf(HasSubstr("\x1b[1;31mdrift"), Not(HasSubstr("\x1b[2J"))));

@@ -7,13 +7,14 @@ cluster:
   - {apiGroups: [apps], resources: [replicasets], verbs: [create, delete, list, patch, watch]}
   - {apiGroups: [apps], resources: [replicasets/scale], verbs: [update]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [create]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, update],
      resourceNames: [rollouts.rollouts.kruise.io]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [create]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [get, update],
-     resourceNames: [inforce]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations],
+     verbs: [get, list, update, watch], resourceNames: [inforce]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [get],
      resourceNames: [kruise-rollout-mutating-webhook-configuration]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], verbs: [get],

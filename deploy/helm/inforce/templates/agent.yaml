@@ -37,6 +37,9 @@ spec:
             {{- if $agent.kubeletConfig }}
             - --kubelet-config=/host/kubelet.yaml
             {{- end }}
+            {{- if $agent.kubeletConfigDir }}
+            - --kubelet-config-dir=/host/kubelet.d
+            {{- end }}
           env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]
           ports: [{name: metrics, containerPort: 9464}]
           {{- include "inforce.probes" . | nindent 10 }}
@@ -49,6 +52,9 @@ spec:
             {{- if $agent.kubeletConfig }}
             - {name: kubelet, mountPath: /host/kubelet.yaml, readOnly: true}
             {{- end }}
+            {{- if $agent.kubeletConfigDir }}
+            - {name: kubelet-drop-ins, mountPath: /host/kubelet.d, readOnly: true}
+            {{- end }}
       volumes:
         - {name: config, configMap: {name: {{ include "inforce.name" $part | quote }}}}
         - {name: cgroup, hostPath: {path: /sys/fs/cgroup, type: Directory}}
@@ -58,5 +64,8 @@ spec:
         {{- end }}
         {{- with $agent.kubeletConfig }}
         - {name: kubelet, hostPath: {path: {{ quote . }}, type: File}}
+        {{- end }}
+        {{- with $agent.kubeletConfigDir }}
+        - {name: kubelet-drop-ins, hostPath: {path: {{ quote . }}, type: Directory}}
         {{- end }}
 {{- end }}

@@ -1,10 +1,10 @@
-#include "admission/matching.h"
+#include "client/matching.h"
 
 #include <algorithm>
 
 #include "base/text.h"
 
-namespace inforce::admission {
+namespace inforce {
 namespace {
 
 std::pair<std::string_view, std::string_view> split_subresource(std::string_view name) {
@@ -12,7 +12,43 @@ std::pair<std::string_view, std::string_view> split_subresource(std::string_view
   return {name.substr(0, slash), slash == std::string_view::npos ? "" : name.substr(slash + 1)};
 }
 
+std::vector<ResourceRule> read_resource_rules(const Node& list) {
+  std::vector<ResourceRule> rules;
+  rules.reserve(list.children.size());
+  for (const Node& rule : list.children) {
+    rules.push_back({rule["apiGroups"].texts(), rule["apiVersions"].texts(), rule["resources"].texts(),
+                     rule["operations"].texts(), rule["scope"].text, !is_blank(rule["resourceNames"])});
+  }
+  return rules;
+}
+
 }  // namespace
+
+Match read_match(const Node& holder, std::string_view rules_field, const Node& conditions) {
+  return {read_resource_rules(holder[rules_field]),
+          read_resource_rules(holder["excludeResourceRules"]),
+          Selector::of(holder["namespaceSelector"]),
+          Selector::of(holder["objectSelector"]),
+          holder["matchPolicy"].text == "Exact",
+          !is_blank(conditions),
+          std::ranges::any_of(conditions.children,
+                              [](const Node& one) { return trim(one["expression"].text) == "false"; })};
+}
+
+Webhook read_webhook(const Node& entry) {
+  const Node& config = entry["clientConfig"];
+  Webhook webhook{.name = entry["name"].text,
+                  .match = read_match(entry, "rules", entry["matchConditions"]),
+                  .address = config["url"].text,
+                  .ca_bundle = config["caBundle"].text,
+                  .fails_open = entry["failurePolicy"].text == "Ignore"};
+  if (const Node& service = config["service"]; service.is_set()) {
+    webhook.service = {service["namespace"].text, service["name"].text};
+    webhook.port = service["port"].is_set() ? service["port"].text : "443";
+    webhook.address = fmt::format("{}:{}{}", webhook.service->text(), webhook.port, service["path"].text);
+  }
+  return webhook;
+}
 
 bool covers(const std::vector<std::string>& patterns, std::string_view name) {
   return is_among("*", patterns) || is_among(name, patterns);
@@ -28,12 +64,6 @@ bool covers_scope(const ResourceRule& rule, const ApiResource& resource) {
   return rule.scope != (resource.is_namespaced ? "Cluster" : "Namespaced");
 }
 
-bool is_exempt(const ApiResource& resource, RuleKind kind) {
-  if (has_webhooks(kind)) return resource.group == kGroup;
-  return (resource.group == kGroup && contains(resource.name, "admissionpolic")) ||
-         is_among(resource.group, {"authentication.k8s.io", "authorization.k8s.io"});
-}
-
 bool rules_cover(const Match& match, const ApiResource& resource, std::string_view operation) {
   const auto names_it = [&](const ResourceRule& rule) {
     return covers(rule.operations, operation) && covers(rule.groups, resource.group) && covers_scope(rule, resource) &&
@@ -46,9 +76,10 @@ bool rules_cover(const Match& match, const ApiResource& resource, std::string_vi
                               [&](const ResourceRule& rule) { return !rule.names_objects && names_it(rule); });
 }
 
-std::string what_excludes(const Match& match, const Write& write) {
+std::string what_excludes(const Match& match, const Attributes& write) {
   if (!rules_cover(match, write.resource, write.operation))
     return fmt::format("its rules, which don't cover {} of {}", write.operation, write.resource.name);
+  if (match.is_switched_off) return "its matchCondition `false`";
   if (write.namespace_labels && !match.namespaces.matches(*write.namespace_labels))
     return "its namespaceSelector " + match.namespaces.text();
   if (write.object_labels && !match.objects.matches(*write.object_labels))
@@ -56,4 +87,4 @@ std::string what_excludes(const Match& match, const Write& write) {
   return "";
 }
 
-}  // namespace inforce::admission
+}  // namespace inforce

@@ -1,0 +1,103 @@
+// Whether the API server gets answers, by its own counters. They are cumulative, of one server, and by name alone.
+#include <algorithm>
+
+#include "admission/checks.h"
+#include "admission/lint.h"
+#include "base/text.h"
+
+namespace inforce::admission {
+namespace {
+
+Evidence counters() { return {Basis::kMeasured, "the API server's /metrics"}; }
+
+std::string times(double count) { return count_of(static_cast<std::size_t>(count), "time"); }
+
+bool has_counters(const Remarks& remarks) {
+  const auto& read = remarks.scene.counters;
+  if (read) return true;
+  if (read.error().is_forbidden()) {
+    remarks.skip(kCalls, "the API server's counters may not be read", "get /metrics");
+  } else if (read.error().is_not_found()) {
+    remarks.skip(kCalls, "/metrics is not served here, as behind some gateways");
+  } else {
+    remarks.add(kCalls, Conclusion::unknown(), "the API server's counters can't be read: " + read.error().message);
+  }
+  return false;
+}
+
+Calls rise_of(const Scene& scene, RuleKind kind, const std::string& name) {
+  return scene.earlier_counters ? scene.counters->of(kind, name) - scene.earlier_counters->of(kind, name) : Calls();
+}
+
+bool could_have_had(const Webhook& webhook, const Calls& calls) {
+  return (webhook.fails_open ? calls.failed_open : calls.failed_closed) > 0 ||
+         (webhook.match.has_conditions && calls.failed_conditions > 0);
+}
+
+// The webhooks that are counted together with this one, and that are called another way.
+std::vector<const Webhook*> namesakes_of(const Remarks& remarks, const Webhook& webhook) {
+  std::vector<const Webhook*> others;
+  for (const Rule& rule : remarks.scene.all(remarks.rule.id.kind)) {
+    const Webhook* other = rule.webhook(webhook.name);
+    if (other != nullptr && !is_deactivated(*other) && !other->match.rules.empty() &&
+        std::tie(other->address, other->ca_bundle) != std::tie(webhook.address, webhook.ca_bundle))
+      others.push_back(other);
+  }
+  return others;
+}
+
+}  // namespace
+
+void lint_calls(const Remarks& remarks, const Webhook& webhook) {
+  if (!has_counters(remarks)) return;
+  const Scene& scene = remarks.scene;
+  const Calls all = scene.counters->of(remarks.rule.id.kind, webhook.name);
+  const Calls rise = rise_of(scene, remarks.rule.id.kind, webhook.name);
+  const auto others = namesakes_of(remarks, webhook);
+  const auto could_be_anothers = [&](const Calls& calls) {
+    return std::ranges::any_of(others, [&](const Webhook* other) { return could_have_had(*other, calls); });
+  };
+  const std::string shared = "another configuration has a webhook of this name, and the API server counts them as one";
+  const std::string look = fmt::format("{} get --raw /metrics | grep -F {}", remarks.kubectl,
+                                       shell_word(fmt::format("name=\"{}\"", webhook.name)));
+
+  if (could_have_had(webhook, rise)) {
+    const std::string doubt = could_be_anothers(rise) ? fmt::format("; {}, so they may be the other's", shared) : "";
+    remarks.add(kCalls, Conclusion::drift(counters()),
+                fmt::format("the API server's calls of it keep failing, {} just now; {}{}", times(rise.failures()),
+                            consequence(webhook), doubt),
+                look);
+  } else if (all.failures() > 0 && (others.empty() || could_have_had(webhook, all))) {
+    remarks.add(
+        kCalls, Conclusion::warning(counters()),
+        fmt::format("the API server's calls of it have failed {} since that server started, and were answered {}; {}{}",
+                    times(all.failures()), times(all.answers),
+                    scene.earlier_counters ? "none failed just now" : "whether they still fail could not be seen",
+                    others.empty() ? "" : "; " + shared),
+        look);
+  } else if (!others.empty()) {
+    remarks.skip(kCalls, shared);
+  } else if (webhook.fails_open && !scene.counters->counts_fail_opens) {
+    remarks.skip(kCalls, "API servers count the calls that fail open only from 1.24");
+  } else if (all.answers == 0) {
+    remarks.skip(kCalls, "this API server has not called it since it started");
+  } else {
+    remarks.add(kCalls, Conclusion::in_force(counters()),
+                fmt::format("it has answered this API server {}, and no call has failed", times(all.answers)));
+  }
+}
+
+void lint_policy_errors(const Remarks& remarks) {
+  if (!fails_open(remarks.rule) || !has_counters(remarks)) return;
+  const std::string& name = remarks.rule.id.name;
+  const double errors = remarks.scene.counters->of(RuleKind::kPolicy, name).failed_open;
+  const double rise = rise_of(remarks.scene, RuleKind::kPolicy, name).failed_open;
+  if (errors == 0) return;
+  remarks.add_with_edit(
+      kCalls, rise > 0 ? Conclusion::drift(counters()) : Conclusion::warning(counters()),
+      fmt::format("its expressions {}; under failurePolicy: Ignore, such a request passes unchecked",
+                  rise > 0 ? fmt::format("keep failing, {} just now", times(rise))
+                           : fmt::format("have failed {} since the API server started", times(errors))));
+}
+
+}  // namespace inforce::admission
