@@ -4,6 +4,7 @@ import functools
 import gzip
 import hashlib
 import json
+import os
 import shutil
 import urllib.parse
 from pathlib import Path
@@ -79,6 +80,19 @@ def page_paths(plane: ControlPlane) -> tuple[list[str], int]:
         paths.append(f"{paths[0]}&continue={urllib.parse.quote(token)}")
 
 
+def against_baseline(check: Command) -> list[bool]:
+    """Beside the earlier build that $INFORCE_BASELINE names, if it names one."""
+    if not (baseline := os.environ.get("INFORCE_BASELINE")):
+        return []
+    ours, earlier = compare(
+        f"{PODS} pods, beside an earlier build", {"this build": check, baseline: [baseline, *check[1:]]}, runs=11
+    )
+    return [
+        target("CPU against the earlier build's", ours.cpu / earlier.cpu, 1.05),
+        target("wall time against the earlier build's", ours.wall / earlier.wall, 1.05),
+    ]
+
+
 def whole_cluster() -> list[bool]:
     recipe = hashlib.sha256(Path(fleet.__file__).read_bytes() + fleet.metrics_of([fleet.Place("", "", "")]))
     snapshot = cached(f"bench-limits-{recipe.hexdigest()[:12]}", make_snapshot)
@@ -106,6 +120,7 @@ def whole_cluster() -> list[bool]:
             plane.workspace.path,
         ]
         expect_all_in_force([*check, "-A"], PODS)
+        no_slower = against_baseline([*check, "-A"])
         ours, small, theirs, bare, ours_plain, bare_plain = compare(
             f"{PODS} pods on {len(nodes)} nodes",
             {
@@ -126,6 +141,7 @@ def whole_cluster() -> list[bool]:
     # The servers share the machine and set the pace, so this says more of them than of us.
     print(f"  Wall time per pod against that at {SMALL}: {ours.wall / PODS / (small.wall / SMALL):.3g}")
     return [
+        *no_slower,
         target("CPU against kubectl's", ours.cpu / theirs.cpu, 0.1),
         target("CPU against curl's", ours.cpu / bare.cpu, 2),
         target("CPU against curl's, without gzip", ours_plain.cpu / bare_plain.cpu, 2),
@@ -143,7 +159,8 @@ def one_node() -> list[bool]:
         check: Command = [inforce_binary(), "limits", "check", "--cgroup-root", tree, "--kubeconfig", plane.kubeconfig]
         expect_all_in_force([*check, "--node", "dense"], DENSE)
         expect_all_in_force([*check, "-f", pods], DENSE)
-        names = [f"--include={name}" for name in ("memory.max", "memory.swap.max", "cpu.max", "cpu.weight")]
+        files = ("memory.max", "memory.high", "memory.swap.max", "cpu.max", "cpu.weight", "cgroup.procs")
+        names = [f"--include={name}" for name in files]
         live, offline, listing, _ = compare(
             f"One node of {DENSE} pods, from a copy of its tree on tmpfs",
             {

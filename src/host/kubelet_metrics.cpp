@@ -134,8 +134,10 @@ Status KubeletMetricsParser::take_spec(Knob knob, std::string_view line) {
     CgroupOwner owner = is_path ? owner_of(sample->id) : CgroupOwner{Kind::kContainer, "", std::string(sample->id)};
     // A runtime knows only of containers.
     if (owner.kind == Kind::kAbovePods || owner.kind == Kind::kPod) node_.source = Source::kCadvisor;
-    const bool may_be_an_ancestor =
-        owner.kind == Kind::kAbovePods && sample->id != "/" && !sample->id.ends_with(".service");
+    // A host may have leaked thousands of other units.
+    const bool may_be_an_ancestor = owner.kind == Kind::kAbovePods && sample->id != "/" &&
+                                    !sample->id.ends_with(".service") &&
+                                    (places_.size() < kMostCgroups / 10 || contains(sample->id, "kubepods"));
     if ((owner.kind == Kind::kAbovePods && !may_be_an_ancestor) || owner.kind == Kind::kOther) return {};
     kept_bytes_ += sample->id.size();
     if (places_.size() >= kMostCgroups || kept_bytes_ > kMostPathBytes) {

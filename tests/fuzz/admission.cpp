@@ -2,6 +2,7 @@
 #include "admission/as_new.h"
 #include "admission/ca_bundle.h"
 #include "admission/changes.h"
+#include "admission/counters.h"
 #include "admission/declared.h"
 #include "admission/executing.h"
 #include "admission/refusal.h"
@@ -25,6 +26,7 @@ std::size_t count_samples(std::string_view first, std::string_view second) {
 void fuzz(const std::string& text) {
   executing_writes(text);
   certificates_in(text);
+  if (MetricFilter counters = counters_filter(); counters.feed(text)) to_counters(counters);
   std::ignore = read_refusal({{text}, 403, "", text}).describe_rule();
   require(count_samples(text, "") == count_samples(text.substr(0, text.size() / 2), text.substr(text.size() / 2)));
 
