@@ -45,9 +45,11 @@ class Audit {
     Deniers deniers(client_, api_, resource);
     const FailOpenGuard guard(client_, api_);
     std::size_t count = 0;
+    std::set<std::string> namespaces;
     Report passed = report_.empty_part();
     const auto replayed = replay(client_, options, [&](Replayed result) {
       surroundings_.progress.show(fmt::format("audited {} {}", ++count, resource.name));
+      namespaces.insert(result.object.namespace_name);
       const bool is_new = result.is_new;
       const bool is_whole = !result.has_ephemeral_containers;
       const Denier denier = result.refusal && is_denial(*result.refusal) ? deniers.behind(result) : Denier{};
@@ -71,7 +73,8 @@ class Audit {
     }
     client_.loop().set_interrupted(false);
     // Having passed proves nothing if a rule may not have been heard.
-    if (count > 0 && guard.close(resource, options.namespace_name, report_)) report_.absorb(std::move(passed));
+    if (count > 0 && guard.close(resource, options.namespace_name, namespaces, report_))
+      report_.absorb(std::move(passed));
     has_any_ = has_any_ || count > 0 || !replayed;
     return fmt::format("{} {}", count, count == 1 ? lowercase(resource.kind) : resource.name);
   }

@@ -49,9 +49,10 @@ Counters to_counters(const MetricFilter& filter) {
     if (sample.name == kPolicyChecks && sample.label("enforcement_action") == "allow" &&
         sample.label("error_type") != "no_error")
       counters.by_name[{RuleKind::kPolicy, std::string(sample.label("policy"))}].failed_open += sample.value;
-    if (sample.label("name").empty() || sample.label("kind") == "policy") continue;
+    if (sample.label("name").empty()) continue;
 
-    const RuleKind kind = sample.label("type") == "admit" ? RuleKind::kMutating : RuleKind::kValidating;
+    RuleKind kind = sample.label("type") == "admit" ? RuleKind::kMutating : RuleKind::kValidating;
+    if (sample.label("kind") == "policy") kind = RuleKind::kPolicy;
     Calls& calls = counters.by_name[{kind, std::string(sample.label("name"))}];
     if (sample.name == kFailOpens) calls.failed_open += sample.value;
     if (sample.name == kConditionErrors) calls.failed_conditions += sample.value;

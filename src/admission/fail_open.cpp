@@ -1,5 +1,7 @@
 #include "admission/fail_open.h"
 
+#include <algorithm>
+
 #include "admission/backend.h"
 #include "admission/checks.h"
 #include "admission/lint.h"
@@ -33,7 +35,8 @@ class Signs {
     sign.empty() ? skip(object, untold, failures.error()) : doubt(object, sign);
   }
 
-  void look_at(const Rule& policy, const Rule& binding, const std::string& namespace_name) {
+  void look_at(const Rule& policy, const Rule& binding, const std::string& namespace_name,
+               const std::set<std::string>& audited) {
     const ObjectRef object = ref_to(policy);
     Match narrowed = binding.match;
     if (narrowed.rules.empty()) narrowed.rules = policy.match.rules;
@@ -44,7 +47,7 @@ class Signs {
     const auto failures = failures_of(RuleKind::kPolicy, policy.id.name);
     if (failures && *failures > 0) {
       doubt(object, fmt::format("its expressions failed {} during the audit", count_of(*failures, "time")));
-    } else if (lacks_parameters(policy, binding, namespace_name)) {
+    } else if (lacks_parameters(policy, binding, namespace_name, audited)) {
       doubt(object, fmt::format("its binding {} finds no parameters", binding.id.name));
     } else {
       doubted_policies_.erase(policy.id.name);
@@ -53,13 +56,36 @@ class Signs {
     }
   }
 
+  // For when the policies can't be listed. The counters name those that have failed open.
+  void look_at_counted_policies() {
+    if (!after()) return;
+    for (const auto& [id, calls] : after()->by_name) {
+      const double rise = calls.failed_open - before_->of(id.first, id.second).failed_open;
+      if (id.first == RuleKind::kPolicy && rise > 0)
+        doubt({.kind = "ValidatingAdmissionPolicy", .name = id.second},
+              fmt::format("its expressions failed {} during the audit",
+                          count_of(static_cast<std::size_t>(rise), "time")));
+    }
+  }
+
  private:
   // The server counts no failure for this.
-  bool lacks_parameters(const Rule& policy, const Rule& binding, const std::string& namespace_name) {
+  bool lacks_parameters(const Rule& policy, const Rule& binding, const std::string& namespace_name,
+                        const std::set<std::string>& audited) {
     if (!takes_parameters(policy, binding)) return false;
     const auto found = read_parameters(client_, policy, binding, namespace_name);
-    return found ? found->empty() && binding.spec()["paramRef"]["parameterNotFoundAction"].text == "Deny"
-                 : found.error().is_not_found();
+    if (!found) return found.error().is_not_found();
+    const Node& reference = binding.spec()["paramRef"];
+    if (reference["parameterNotFoundAction"].text != "Deny") return false;
+    std::set<std::string> homes;
+    for (const Node& parameter : *found) homes.insert(parameter["metadata"]["namespace"].text);
+    if (homes.empty() || homes.contains("") || !reference["namespace"].text.empty()) return homes.empty();
+    // Each request then takes them from its own namespace.
+    return std::ranges::any_of(audited, [&](const std::string& name) {
+      if (homes.contains(name)) return false;
+      const auto labels = labels_of_namespace(client_, name);
+      return !labels || (policy.match.namespaces & binding.match.namespaces).matches(*labels);
+    });
   }
 
   [[nodiscard]] bool is_only_on_updates(const Match& match) const {
@@ -68,12 +94,16 @@ class Signs {
     return may_match(match, update) && !may_match(match, create_);
   }
 
-  ApiResult<std::size_t> failures_of(RuleKind kind, const std::string& name) {
+  const ApiResult<Counters>& after() {
     if (!after_) after_ = before_ ? read_counters_again(client_, *before_) : before_;
-    if (!*after_) return tl::unexpected(after_->error());
-    if (!before_->counts_fail_opens && !(*after_)->counts_fail_opens)
+    return *after_;
+  }
+
+  ApiResult<std::size_t> failures_of(RuleKind kind, const std::string& name) {
+    if (!after()) return tl::unexpected(after().error());
+    if (!before_->counts_fail_opens && !after()->counts_fail_opens)
       return tl::unexpected(ApiError{{"API servers count such failures only from 1.24"}});
-    const Calls rise = (*after_)->of(kind, name) - before_->of(kind, name);
+    const Calls rise = after()->of(kind, name) - before_->of(kind, name);
     return static_cast<std::size_t>(std::max(rise.failed_open + rise.failed_conditions, 0.0));
   }
 
@@ -109,7 +139,8 @@ class Signs {
 
 }  // namespace
 
-bool FailOpenGuard::close(const ApiResource& resource, const std::string& namespace_name, Report& report) const {
+bool FailOpenGuard::close(const ApiResource& resource, const std::string& namespace_name,
+                          const std::set<std::string>& audited, Report& report) const {
   const auto configurations = api_.list_webhook_configurations(client_);
   if (!configurations) {
     report.add({.check = kAccess,
@@ -129,6 +160,7 @@ bool FailOpenGuard::close(const ApiResource& resource, const std::string& namesp
   const auto policies = api_.list(client_, RuleKind::kPolicy);
   const auto bindings = policies ? api_.list(client_, RuleKind::kBinding) : policies;
   if (!bindings) {
+    signs.look_at_counted_policies();
     report.skip(
         {kBypassed, "a policy may have failed open unseen, as the policies or their bindings can't be listed",
          bindings.error().is_forbidden() ? "list validatingadmissionpolicies,validatingadmissionpolicybindings" : ""});
@@ -136,7 +168,7 @@ bool FailOpenGuard::close(const ApiResource& resource, const std::string& namesp
   }
   for (const Rule& binding : *bindings) {
     for (const Rule& policy : *policies) {
-      if (binds(binding, policy)) signs.look_at(policy, binding, namespace_name);
+      if (binds(binding, policy)) signs.look_at(policy, binding, namespace_name, audited);
     }
   }
   return !signs.has_any();

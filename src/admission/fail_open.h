@@ -14,8 +14,9 @@ class FailOpenGuard {
   FailOpenGuard(Client& client, const RuleApi& api) : client_(client), api_(api), before_(read_counters(client)) {}
 
   // Reports each rule on that resource that has failed open since, or may have, and returns whether there is none.
-  // `namespace_name` is empty for all.
-  [[nodiscard]] bool close(const ApiResource& resource, const std::string& namespace_name, Report& report) const;
+  // `namespace_name` is empty for all, and `audited` are the namespaces that had an object.
+  [[nodiscard]] bool close(const ApiResource& resource, const std::string& namespace_name,
+                           const std::set<std::string>& audited, Report& report) const;
 
  private:
   Client& client_;

@@ -17,7 +17,7 @@ bool has_counters(const Remarks& remarks) {
   if (read) return true;
   if (read.error().is_forbidden()) {
     remarks.skip(kCalls, "the API server's counters may not be read", "get /metrics");
-  } else if (read.error().is_not_found()) {
+  } else if (const int status = read.error().status; (status / 100 == 4 && status != 429) || status == 501) {
     remarks.skip(kCalls, "/metrics is not served here, as behind some gateways");
   } else {
     remarks.add(kCalls, Conclusion::unknown(), "the API server's counters can't be read: " + read.error().message);
@@ -29,9 +29,23 @@ Calls rise_of(const Scene& scene, RuleKind kind, const std::string& name) {
   return scene.earlier_counters ? scene.counters->of(kind, name) - scene.earlier_counters->of(kind, name) : Calls();
 }
 
+// The error of one condition is counted even where another is false, and it then does no harm.
+double sure_failures(const Calls& calls, const Match& match, bool fails_open) {
+  return (fails_open ? calls.failed_open : calls.failed_closed) + (match.conditions == 1 ? calls.failed_conditions : 0);
+}
+
 bool could_have_had(const Webhook& webhook, const Calls& calls) {
-  return (webhook.fails_open ? calls.failed_open : calls.failed_closed) > 0 ||
-         (webhook.match.has_conditions && calls.failed_conditions > 0);
+  return sure_failures(calls, webhook.match, webhook.fails_open) > 0;
+}
+
+// Returns whether there were any.
+bool report_failed_conditions(const Remarks& remarks, const Calls& calls, const Match& match) {
+  if (match.conditions < 2 || calls.failed_conditions == 0) return false;
+  remarks.add_with_edit(kCalls, Conclusion::warning(counters()),
+                        fmt::format("one of its matchConditions has failed {} since the API server started; unless "
+                                    "another was false, its failurePolicy decided those requests",
+                                    times(calls.failed_conditions)));
+  return true;
 }
 
 // The webhooks that are counted together with this one, and that are called another way.
@@ -61,6 +75,7 @@ void lint_calls(const Remarks& remarks, const Webhook& webhook) {
   const std::string look = fmt::format("{} get --raw /metrics | grep -F {}", remarks.kubectl,
                                        shell_word(fmt::format("name=\"{}\"", webhook.name)));
 
+  if (!could_have_had(webhook, all) && report_failed_conditions(remarks, all, webhook.match)) return;
   if (could_have_had(webhook, rise)) {
     const std::string doubt = could_be_anothers(rise) ? fmt::format("; {}, so they may be the other's", shared) : "";
     remarks.add(kCalls, Conclusion::drift(counters()),
@@ -90,9 +105,13 @@ void lint_calls(const Remarks& remarks, const Webhook& webhook) {
 void lint_policy_errors(const Remarks& remarks) {
   if (!fails_open(remarks.rule) || !has_counters(remarks)) return;
   const std::string& name = remarks.rule.id.name;
-  const double errors = remarks.scene.counters->of(RuleKind::kPolicy, name).failed_open;
-  const double rise = rise_of(remarks.scene, RuleKind::kPolicy, name).failed_open;
-  if (errors == 0) return;
+  const Calls all = remarks.scene.counters->of(RuleKind::kPolicy, name);
+  const double errors = sure_failures(all, remarks.rule.match, true);
+  const double rise = sure_failures(rise_of(remarks.scene, RuleKind::kPolicy, name), remarks.rule.match, true);
+  if (errors == 0) {
+    report_failed_conditions(remarks, all, remarks.rule.match);
+    return;
+  }
   remarks.add_with_edit(
       kCalls, rise > 0 ? Conclusion::drift(counters()) : Conclusion::warning(counters()),
       fmt::format("its expressions {}; under failurePolicy: Ignore, such a request passes unchecked",

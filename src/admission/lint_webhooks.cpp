@@ -125,7 +125,7 @@ void lint_lockout(const Remarks& remarks, const Webhook& webhook) {
   if (blocked.empty()) {
     remarks.confirm(kLockout, "its selectors, and the labels of those namespaces",
                     "it leaves out its own pods and those of kube-system");
-  } else if (webhook.match.has_conditions) {
+  } else if (webhook.match.conditions > 0) {
     remarks.skip(kLockout,
                  "only the API server can tell whether its matchConditions leave out its own pods and kube-system's");
   } else {

@@ -10,6 +10,7 @@
 #include "cli/output.h"
 #include "gc/canonical.h"
 #include "gc/distribution.h"
+#include "gc/effect.h"
 #include "gc/install.h"
 #include "gc/job.h"
 #include "gc/records.h"
@@ -30,8 +31,8 @@ constexpr std::size_t kEarlierJobsShown = 5;
 ExitCode one_unless(bool is_reached) { return is_reached ? ExitCode::kInForce : ExitCode::kDrift; }
 
 ExitCode exit_code_of(const Json& job) {
-  return one_unless(at(job, "status") == "running" ||
-                    (at(job, "status") == "succeeded" && at(at(job, "memory"), "targetMet") != false));
+  return one_unless(at(job, "status") == "running" || (at(job, "status") == "succeeded" && !gc::shows_drift(job) &&
+                                                       at(at(job, "memory"), "targetMet") != false));
 }
 
 class GcCommand {

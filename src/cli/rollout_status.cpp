@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/rollout_flags.h"
+#include "rollout/checks.h"
 #include "rollout/snapshot.h"
 
 namespace inforce::cli {
@@ -44,7 +45,8 @@ std::optional<Ending> checked_ending(std::optional<Ending> ending, const Judgeme
   if (ending && !ending->is_success) return ending;
   const auto drift = std::ranges::find(judgement.findings, Verdict::kDrift, &Finding::verdict);
   if (drift == judgement.findings.end()) return judgement.has(Verdict::kPending) ? std::nullopt : ending;
-  const bool is_final = ending || !needs_a_second_look(judgement) || drift->conclusion.deadline();
+  const bool lacks_a_leader = drift->check == rollout::kProtection && drift->conclusion.deadline();
+  const bool is_final = !lacks_a_leader && (ending || !needs_a_second_look(judgement) || drift->conclusion.deadline());
   if (drifting_for < (is_final ? rollout::kSecondLook : kLongestDriftOnTheWay)) return std::nullopt;
   return Ending{false, drift->reason};
 }

@@ -30,7 +30,7 @@ Match read_match(const Node& holder, std::string_view rules_field, const Node& c
           Selector::of(holder["namespaceSelector"]),
           Selector::of(holder["objectSelector"]),
           holder["matchPolicy"].text == "Exact",
-          !is_blank(conditions),
+          conditions.children.size(),
           std::ranges::any_of(conditions.children,
                               [](const Node& one) { return trim(one["expression"].text) == "false"; })};
 }

@@ -26,7 +26,7 @@ struct Match {
   Selector namespaces;
   Selector objects;
   bool is_exact = false;         // else a rule on one version of a resource covers the others
-  bool has_conditions = false;   // in CEL, which only the server can evaluate
+  std::size_t conditions = 0;    // in CEL, which only the server can evaluate
   bool is_switched_off = false;  // one of those is plainly `false`
 };
 

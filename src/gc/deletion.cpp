@@ -18,6 +18,8 @@ constexpr std::size_t kMostFailuresShown = 5;
 constexpr Duration kRequestTimeout = std::chrono::seconds(40);
 constexpr Duration kProgressPeriod = std::chrono::seconds(1);
 constexpr Duration kLongestCollection = std::chrono::seconds(15);
+// For a finalizer, where no record tells when the run before ended.
+constexpr std::chrono::hours kLongestFinalizing{1};
 
 void add(Json& count, std::size_t more = 1) { count = count.get<std::size_t>() + more; }
 
@@ -99,12 +101,13 @@ class RuleRun {
   }
 
   // Of what this run or an earlier one has deleted. A finalizer takes its time. Returns how many are left.
-  std::size_t count_lingering() {
+  std::size_t count_lingering(Time overdue_from) {
     std::set<std::string> places;
     for (const auto& [uid, item] : lingering_) places.insert(item->namespace_name);
     std::map<std::string, const Item*> left;
     std::set<std::string> finalizers;
     std::optional<Time> since;
+    Uids overdue;
     const auto note = [&](const Node& metadata) {
       const auto found = lingering_.find(metadata["uid"].text);
       if (found == lingering_.end() || metadata["finalizers"].children.empty()) return;
@@ -112,8 +115,9 @@ class RuleRun {
       for (const Node& name : metadata["finalizers"].children) {
         if (finalizers.size() < kMostFailuresShown) finalizers.insert(name.text);
       }
-      if (const auto deleted = parse_time(metadata["deletionTimestamp"].text))
-        since = std::min(since.value_or(*deleted), *deleted);
+      const auto deleted = parse_time(metadata["deletionTimestamp"].text);
+      if (deleted) since = std::min(since.value_or(*deleted), *deleted);
+      if (deleted && *deleted <= overdue_from && found->second->is_terminating) overdue.insert(found->first);
     };
     for (const std::string& place : places) {
       if (const auto listed = for_each_metadata(client_, resource_, place, note); !listed) {
@@ -126,13 +130,11 @@ class RuleRun {
     report_.erase("lingering");
     if (lingering_.empty()) return 0;
     const Item& example = *lingering_.begin()->second;
-    report_["lingering"] = {
-        {"count", lingering_.size()},
-        {"fromEarlier",
-         std::ranges::count_if(lingering_, [](const auto& entry) { return entry.second->is_terminating; })},
-        {"finalizers", finalizers},
-        {"since", format_time(since.value_or(scan_.time))},
-        {"example", example.namespace_name + "/" + example.name}};
+    report_["lingering"] = {{"count", lingering_.size()},
+                            {"fromEarlier", overdue.size()},
+                            {"finalizers", finalizers},
+                            {"since", format_time(since.value_or(scan_.time))},
+                            {"example", example.namespace_name + "/" + example.name}};
     return lingering_.size();
   }
 
@@ -204,8 +206,8 @@ void add_zero_counts(Json& rule) {
   rule["dependants"] = Json::object();
 }
 
-bool delete_selected(Client& client, const Scan& scan, std::size_t per_second, Json& rules,
-                     const std::function<void()>& on_progress) {
+bool delete_selected(Client& client, const Scan& scan, std::size_t per_second, std::optional<Time> last_run_end,
+                     Json& rules, const std::function<void()>& on_progress) {
   bool is_well = true;
   std::vector<RuleRun> runs;
   runs.reserve(scan.plans.size());
@@ -218,10 +220,11 @@ bool delete_selected(Client& client, const Scan& scan, std::size_t per_second, J
   }
   // It waits only while they keep going.
   const auto deadline = Clock::now() + kLongestCollection;
+  const Time overdue_from = std::max(last_run_end.value_or(Time()), scan.time - kLongestFinalizing);
   std::size_t before = SIZE_MAX;
   for (int idle = 0; idle < 3 && Clock::now() < deadline;) {
     std::size_t left = 0;
-    for (RuleRun& run : runs) left += run.count_dependants() + run.count_lingering();
+    for (RuleRun& run : runs) left += run.count_dependants() + run.count_lingering(overdue_from);
     idle = std::exchange(before, left) == left ? idle + 1 : 0;
     if (left == 0 || !client.loop().run_for(kProgressPeriod)) break;
   }

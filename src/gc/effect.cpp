@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace inforce::gc {
@@ -36,6 +38,12 @@ std::vector<Shortfall> shortfalls_of(const Json& rule) {
     found.push_back({"backlog", fmt::format("it leaves {} for later runs, over its batchLimit or --limit",
                                             count_of(count_in(rule, "waiting"), "old object"))});
   return found;
+}
+
+bool shows_drift(const Json& job) {
+  return std::ranges::any_of(at(job, "rules"), [](const Json& rule) {
+    return std::ranges::any_of(shortfalls_of(rule), &Shortfall::is_drift);
+  });
 }
 
 }  // namespace inforce::gc

@@ -15,5 +15,6 @@ struct Shortfall {
 
 // `rule` is an entry of a job record's `rules`. Its `warnings` are not among these.
 std::vector<Shortfall> shortfalls_of(const Json& rule);
+bool shows_drift(const Json& job);
 
 }  // namespace inforce::gc

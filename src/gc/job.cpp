@@ -58,8 +58,8 @@ Result<const char*> carry_out(const Policy& policy, const JobOptions& options, c
     TRY(save());
     surroundings.notify("cluster", fmt::format("{} ({})", text_of(job.record["cluster"]["server"]),
                                                text_of(job.record["cluster"]["uid"])));
-    is_well = delete_selected(client, *found, options.deletes_per_second.value_or(policy.deletes_per_second), rules,
-                              [&] { std::ignore = save(); });
+    is_well = delete_selected(client, *found, options.deletes_per_second.value_or(policy.deletes_per_second),
+                              job.last_end, rules, [&] { std::ignore = save(); });
     job.record["rules"] = std::move(rules);
     if (client.loop().is_interrupted()) return "interrupted";
   }

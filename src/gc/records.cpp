@@ -81,7 +81,8 @@ Result<Job> Job::begin(const Path& state, Json record) {
   if (std::ranges::any_of(files, [&](const Path& file) { return file.string().ends_with(name); }))
     return fail("a job with this id has run already");
   // Each run does this, so only the last can need it.
-  if (Json last = files.empty() ? Json() : TRY(read_record(files.back())); at(last, "status") == "running") {
+  Json last = files.empty() ? Json() : TRY(read_record(files.back()));
+  if (at(last, "status") == "running") {
     last["status"] = "interrupted";
     TRY(replace_file(files.back(), pretty(last), kReadableByAll));
   }
@@ -91,6 +92,7 @@ Result<Job> Job::begin(const Path& state, Json record) {
   record["status"] = "running";
   record["startedAt"] = format_time(wall_clock());
   Job job(std::move(record), state / "jobs" / fmt::format("{:010}{}", number, name), std::move(lock));
+  job.last_end = parse_time(text_of(at(last, "finishedAt")));
   TRY(job.save());
   return job;
 }

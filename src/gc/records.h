@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/file.h"
+#include "base/time.h"
 #include "gc/json.h"
 #include "gc/places.h"
 
@@ -24,6 +25,7 @@ class Job {
   static Result<Job> begin(const Path& state, Json record);
 
   Json record;
+  std::optional<Time> last_end;  // of the run before
   Status save();
   // Sets the status: succeeded, failed or interrupted.
   Status end(const char* status);

@@ -63,6 +63,9 @@ const ValueCheck* value_check_of(const Finding& finding);
 // Under the static CPU manager, it gets CPUs of its own.
 bool qualifies_for_exclusive_cpus(const Subject& subject);
 
+// Under LimitedSwap, the container gets a share of the node's swap.
+bool qualifies_for_limited_swap(const Subject& subject, const Limits& declared);
+
 bool holds_a_quota(const Pod& pod, const NodeFacts& node);
 
 // What memory.high should hold in place of a wrong value. None is no throttle.

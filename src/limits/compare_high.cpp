@@ -24,16 +24,18 @@ bool is_but_for_pages(double wanted, Bytes actual) {
   return lost > -1 && lost < kLargestPage;
 }
 
-// With no limit, the node's allocatable memory stands in. No cgroup holds that, so only its range is known.
+// With no limit, the node's allocatable memory stands in. No cgroup holds that, so only its range is known. A node that
+// is itself a container counts its host's memory.
 bool may_follow_the_node(const Subject& subject, Bytes request, double factor, Bytes actual) {
-  std::optional<Bytes> most = subject.node.kernel.memory_capacity;
+  const std::optional<Bytes>& capacity = subject.node.kernel.memory_capacity;
+  std::optional<Bytes> most = capacity;
   for (const Cgroup& ancestor : subject.node.kernel.ancestors) {
     const auto cap = ancestor[Knob::kMemory].limit();
     if (cap && lies_inside(subject.cgroup, ancestor)) most = std::min(most.value_or(*cap), *cap);
   }
   const auto high = static_cast<double>(actual);
   return subject.container != nullptr && high >= throttle_for(request, most ? *most / 2 : kSmallestNode, factor) &&
-         (!most || high <= throttle_for(request, *most, factor));
+         (!most || high <= throttle_for(request, capacity.value_or(*most), factor));
 }
 
 // Before 1.27 the request was left out of it.

@@ -46,11 +46,6 @@ Comparison compare_v1(const Subject& subject, const Limits& declared, const Read
   return amounts.declared ? open_swap(subject, declared, amounts, kAllowance) : Comparison{Outcome::kMatch, amounts};
 }
 
-bool qualifies_for_limited_swap(const Subject& subject, const Limits& declared) {
-  return qos_class(subject.pod) == QosClass::kBurstable && declared.memory_request > 0 &&
-         declared.memory_request != subject.container->resources.memory_limit.units();
-}
-
 // The container's share of the node's swap is its share of the node's memory.
 std::optional<Bytes> limited_swap_of(const NodeCgroups& kernel, const Limits& declared) {
   if (!kernel.swap_capacity || !kernel.memory_capacity || *kernel.memory_capacity <= 0) return std::nullopt;
@@ -82,6 +77,11 @@ Comparison compare_v2_container(const Subject& subject, const Limits& declared, 
 }
 
 }  // namespace
+
+bool qualifies_for_limited_swap(const Subject& subject, const Limits& declared) {
+  return qos_class(subject.pod) == QosClass::kBurstable && declared.memory_request > 0 &&
+         declared.memory_request != subject.container->resources.memory_limit.units();
+}
 
 Comparison compare_swap(const Subject& subject, const Limits& declared) {
   const NodeCgroups& kernel = subject.node.kernel;

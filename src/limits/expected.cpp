@@ -63,11 +63,13 @@ Limits pod_limits(const Pod& pod, From from, bool Total::* is_limited) {
   };
   const bool has_own_request = own && own->has_cpu_request;
   const Quantity request = has_own_request ? own->cpu_request : total_of(pod, &Resources::cpu_request, from).amount;
+  Quantity memory_request = field_of(own, &Resources::memory_request);
+  if (memory_request.is_zero()) memory_request = total_of(pod, &Resources::memory_request, from).amount;
   return {
       .memory = memory_limit(limit(&Resources::memory_limit, &Resources::memory_request)),
       .cpu = cpu_limit(limit(&Resources::cpu_limit, &Resources::cpu_request)),
       .cpu_request = (request + field_of(pod.overhead, &Resources::cpu_request)).millis(),
-      .memory_request = field_of(own, &Resources::memory_request).units(),
+      .memory_request = (memory_request + field_of(pod.overhead, &Resources::memory_request)).units(),
   };
 }
 

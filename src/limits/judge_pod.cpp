@@ -121,9 +121,9 @@ class PodJudge {
       if (result.outcome == Outcome::kMismatch) result = allow_for_variants(check, subject, std::move(result));
       if (result.outcome == Outcome::kMatch && container == nullptr && result.amounts.actual)
         result = check_reach(std::move(result));
-      // The right memory.max is not in force behind a wrong memory.high, which is judged first.
+      // The right memory.max is not in force behind a wrong or unexplained memory.high, which is judged first.
       if (check.knob == Knob::kHigh)
-        may_be_throttled = result.outcome == Outcome::kMismatch || result.outcome == Outcome::kUnreadable;
+        may_be_throttled = result.outcome != Outcome::kMatch && result.outcome != Outcome::kNothingToJudge;
       if (check.knob == Knob::kMemory && may_be_throttled && result.outcome == Outcome::kMatch) continue;
       if (result.outcome != Outcome::kMatch || !report_cap_above(check, subject, result.amounts))
         report(check, subject, std::move(result));

@@ -19,12 +19,24 @@ Result<double> read_factor(const Field& field) {
   return field.error(fmt::format("expected a number above 0 and up to 1, found {}", quote(text)));
 }
 
+bool is_null(const Field& field) { return field.node() != nullptr && !field.is_set(); }
+
+// A drop-in is a merge patch, in which null takes a setting back.
+void take_back_nulls(const Field& settings, KubeletConfig& config) {
+  if (is_null(settings["cpuCFSQuota"])) config.cpu_cfs_quota.reset();
+  if (is_null(settings["cpuManagerPolicy"])) config.cpu_manager_policy.reset();
+  if (is_null(settings["memorySwap"]) || is_null(settings["memorySwap"]["swapBehavior"])) config.swap_behavior.reset();
+  if (is_null(settings["featureGates"]) || is_null(settings["featureGates"]["MemoryQoS"])) config.memory_qos.reset();
+  if (is_null(settings["memoryThrottlingFactor"])) config.memory_throttling_factor.reset();
+}
+
 // Keeps what `root` doesn't set.
 Status take_settings(const Field& root, KubeletConfig& config) {
   const bool is_configz = root["kubeletconfig"].is_set();
   if (!is_configz && TRY(root["kind"].text()) != "KubeletConfiguration")
     return root.error("expected a KubeletConfiguration, or a kubelet's /configz");
   const Field settings = is_configz ? root["kubeletconfig"] : root;
+  take_back_nulls(settings, config);
   if (settings["cpuCFSQuota"].is_set()) config.cpu_cfs_quota = TRY(settings["cpuCFSQuota"].boolean());
   if (std::string policy = TRY(settings["cpuManagerPolicy"].text()); !policy.empty())
     config.cpu_manager_policy = std::move(policy);

@@ -83,27 +83,30 @@ std::string why_pod_is_left(const Pod& pod, const NodeFacts& node, const Judgeme
 // What the kubelet may be set to do, for all that was read, and that would make the write wrong.
 std::string assumed_setting(const Write& write, const Subject& subject) {
   const KubeletConfig stated = subject.node.stated_settings();
-  if (write.knob == Knob::kQuota && !write.old_value()) {
+  if (write.knob == Knob::kQuota && write.lowers() && !write.old_value()) {
     if (!stated.cpu_manager_policy && qualifies_for_exclusive_cpus(subject))
       return "give it CPUs of its own (cpuManagerPolicy)";
     if (!stated.cpu_cfs_quota && !holds_a_quota(subject.pod, subject.node))
       return "enforce no CPU limits (cpuCFSQuota)";
   }
-  if (write.knob == Knob::kSwap && subject.node.kernel.version == 2 && stated.assumes_defaults && !stated.swap_behavior)
-    return "let it swap (memorySwap.swapBehavior)";
+  const NodeCgroups& kernel = subject.node.kernel;
+  const bool may_have_swap = kernel.swap_capacity ? *kernel.swap_capacity > 0 : stated.assumes_defaults;
+  if (write.knob == Knob::kSwap && kernel.version == 2 && may_have_swap && !stated.swap_behavior &&
+      subject.container != nullptr &&
+      qualifies_for_limited_swap(subject, container_limits(subject.pod, *subject.container)))
+    return "give it another share of swap (memorySwap.swapBehavior)";
   return "";
 }
 
 std::string why_refused(const Write& write, const Pod& pod, const NodeFacts& node, const RepairRules& rules) {
-  if (!write.lowers()) return "";
-  if (pod.static_hash)
+  if (write.lowers() && pod.static_hash)
     return "the kubelet runs a static pod by its manifest, and a LimitRange or a webhook may have changed only the "
            "mirror pod";
   if (std::string setting = assumed_setting(write, {pod, container_of(pod, write.finding), write.cgroup, node});
       !setting.empty())
     return fmt::format("the kubelet may be set to {}, which its /configz, or that key in --kubelet-config, would tell",
                        setting);
-  if (!rules.usage_of || write.knob == Knob::kQuota || write.knob == Knob::kShares) return "";
+  if (!write.lowers() || !rules.usage_of || write.knob == Knob::kQuota || write.knob == Knob::kShares) return "";
   const auto usage = rules.usage_of(write.cgroup, write.knob);
   if (!usage) return "its usage can't be read, so a lower limit might kill it";
   if (write.knob != Knob::kSwap || node.kernel.version == 1) return why_too_tight(*write.value, *usage);

@@ -13,11 +13,11 @@ namespace inforce {
 namespace {
 
 // Findings have one cause if the same rule is at odds or the same is said of them. Wrong values have one only within
-// a workload, as each has a repair of its own.
+// a workload, as each has a repair of its own. A warning has no repair.
 std::string cause_of(const Finding& finding) {
   const ObjectRef& object = finding.object;
   std::string cause = fmt::format("{} {} {}\n", finding.check, name_of(finding.verdict()), object.kind);
-  if (const auto& amounts = finding.amounts) {
+  if (const auto& amounts = finding.amounts; amounts && finding.verdict() != Verdict::kWarning) {
     return fmt::format("{}{} {} {} {} {} {}", cause, object.namespace_name,
                        object.workload.empty() ? describe(object) : object.workload, part_of(finding),
                        format_amount(amounts->declared, amounts->unit), format_amount(amounts->actual, amounts->unit),
@@ -44,9 +44,13 @@ std::vector<Cause> causes_in(const Report& report) {
     const std::size_t place = report.lists_in_force()
                                   ? causes.size()
                                   : cause_places.try_emplace(cause_of(finding), causes.size()).first->second;
-    if (place == causes.size()) causes.push_back({{&finding, part_of(finding)}});
+    if (place == causes.size()) causes.push_back({{&finding, part_of(finding), finding.amounts}});
     Cause& cause = causes[place];
     cause.parts.insert(part_of(finding));
+    if (const auto& shown = cause.row.amounts;
+        shown &&
+        (!finding.amounts || shown->declared != finding.amounts->declared || shown->actual != finding.amounts->actual))
+      cause.row.amounts.reset();
     cause.row.has_other_fixes = cause.row.has_other_fixes || finding.fix != cause.row.finding->fix;
     cause.objects.emplace(object_places.try_emplace(describe(finding.object), object_places.size()).first->second,
                           &finding.object);

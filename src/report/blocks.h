@@ -7,8 +7,9 @@ namespace inforce {
 
 // One cause.
 struct Row {
-  const Finding* finding;  // the first that it gave
-  std::string part;        // the container or the webhook, or how many there are
+  const Finding* finding;          // the first that it gave
+  std::string part;                // the container or the webhook, or how many there are
+  std::optional<Amounts> amounts;  // if all have the same
   bool has_other_fixes = false;
 };
 

@@ -69,7 +69,7 @@ std::string basis_of(const Finding& finding) {
 std::string row_of(const Report& report, const Block& block, const Row& row) {
   const Finding& finding = *row.finding;
   const auto check = std::ranges::find(report.checks(), finding.check, &CheckDescription::id);
-  const auto& amounts = finding.amounts;
+  const auto& amounts = row.amounts;
   const std::string declared = amounts                          ? format_amount(amounts->declared, amounts->unit)
                                : check == report.checks().end() ? ""
                                                                 : std::string(check->summary);

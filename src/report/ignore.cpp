@@ -26,13 +26,14 @@ Result<std::string> read_part(const Field& field) {
 }
 
 Result<IgnoreList::Entry> read_entry(const Field& field, std::span<const CheckDescription> checks) {
-  TRY(field.allow_only({"check", "namespace", "label", "node", "reason", "expires"}));
+  TRY(field.allow_only({"check", "namespace", "label", "node", "onlyNotChecked", "reason", "expires"}));
   TRY(field["reason"].required_text());
   IgnoreList::Entry entry;
   entry.check = TRY(read_part(field["check"]));
   entry.namespace_name = TRY(read_part(field["namespace"]));
   entry.node = TRY(read_part(field["node"]));
   entry.label = TRY(in_context(field["label"].where(), Selector::parse(TRY(read_part(field["label"])))));
+  entry.is_for_gaps_alone = TRY(field["onlyNotChecked"].boolean());
   if (std::ranges::none_of(checks, [&](const CheckDescription& check) { return fits(entry.check, check.id); })) {
     return field["check"].error(fmt::format("no check is named {}; `inforce explain` lists them", quote(entry.check)));
   }
@@ -75,11 +76,11 @@ Result<IgnoreList> IgnoreList::read(TextReader& input, std::span<const CheckDesc
   return list;
 }
 
-bool IgnoreList::covers(const Finding& finding) const {
+bool IgnoreList::covers(const Finding& finding, bool was_not_checked) const {
   const ObjectRef& object = finding.object;
   return std::ranges::any_of(entries_, [&](const Entry& entry) {
-    return fits(entry.check, finding.check) && fits(entry.namespace_name, object.namespace_name) &&
-           fits(entry.node, object.node) &&
+    return (was_not_checked || !entry.is_for_gaps_alone) && fits(entry.check, finding.check) &&
+           fits(entry.namespace_name, object.namespace_name) && fits(entry.node, object.node) &&
            (entry.label.is_empty() || (object.labels && entry.label.matches(*object.labels)));
   });
 }

@@ -16,7 +16,7 @@ class IgnoreList {
   // A check that is not among `checks` is an error, so that a typing mistake doesn't pass for an entry.
   static Result<IgnoreList> read(TextReader& input, std::span<const CheckDescription> checks, Time now);
 
-  [[nodiscard]] bool covers(const Finding& finding) const;
+  [[nodiscard]] bool covers(const Finding& finding, bool was_not_checked = false) const;
   [[nodiscard]] bool needs_labels() const;
   // To give the same file to another command, after a space.
   [[nodiscard]] std::string as_flag() const;
@@ -29,6 +29,7 @@ class IgnoreList {
     std::string namespace_name;
     std::string node;
     Selector label;
+    bool is_for_gaps_alone = false;
   };
 
  private:

@@ -28,9 +28,11 @@ void Report::skip(NotChecked gap) {
            .second)
     return;
   if (options_.is_strict) {
-    add({.check = gap.check,
-         .object = gap.object,
-         .reason = gap.right.empty() ? gap.reason : fmt::format("{}; it takes the right `{}`", gap.reason, gap.right)});
+    Finding finding{
+        .check = gap.check,
+        .object = gap.object,
+        .reason = gap.right.empty() ? gap.reason : fmt::format("{}; it takes the right `{}`", gap.reason, gap.right)};
+    ignores_.covers(finding, true) ? void(++ignored_) : add(std::move(finding));
   }
   not_checked_.push_back(std::move(gap));
 }

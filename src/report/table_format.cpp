@@ -106,7 +106,7 @@ class Table {
     };
     for (const Row& one : block.rows) {
       const Finding& finding = *one.finding;
-      const auto& amounts = finding.amounts;
+      const auto& amounts = one.amounts;
       if (finding.verdict() != Verdict::kInForce)
         add_once(reasons, (has_several_webhooks ? one.part + ": " : "") + reason_with_deadline(finding));
       add_once(fixes, finding.fix);

@@ -60,7 +60,7 @@ class Look {
     if (!TRY(went_well(read_kruises_kind()))) scene_ = {};
     TRY(went_well(read_argos_kind()));
     if (count() > 0 && !TRY(went_well(add_sets(client_, home_, scene_)))) scene_ = {};
-    scene_.guards = read_guards(client_, scene_.rollouts, !scene_.argo_rollouts.empty());
+    scene_.guards = read_guards(client_, scene_.rollouts, scene_.argo_rollouts);
     scene_.time = client_.now();
     Judgement judgement = rollout::judge(scene_, flags);
     std::ranges::copy(gaps_.findings, std::back_inserter(judgement.findings));

@@ -28,9 +28,10 @@ ApiResult<std::vector<Webhook>> read_kruise_webhooks(Client& client) {
   return found;
 }
 
-ApiResult<std::vector<Node>> read_leases(Client& client, const std::string& home, std::string_view name) {
-  return list_objects(
-      client, {collection_path("coordination.k8s.io/v1", home, "leases"), "", field_equals("metadata.name", name)});
+void add_leases(Client& client, const std::string& home, const std::string& name, Guards& guards) {
+  const ListQuery query{collection_path("coordination.k8s.io/v1", home, "leases"), "",
+                        field_equals("metadata.name", name)};
+  if (!guards.leases.contains(name)) guards.leases.emplace(name, list_objects(client, query));
 }
 
 }  // namespace
@@ -39,18 +40,23 @@ Runner Guards::runner_of(const Node& rollout) const {
   return rollout["status"]["inforce"].is_set() || webhook ? Runner::kInforce : Runner::kKruise;
 }
 
-Guards read_guards(Client& client, const std::vector<Node>& rollouts, bool has_argo_rollouts) {
+std::string argo_lease_name(const Node& rollout) {
+  const std::string& instance = rollout["metadata"]["labels"]["argo-rollouts.argoproj.io/controller-instance-id"].text;
+  return kArgoLeaseName + (instance.empty() ? "" : "-" + instance);
+}
+
+Guards read_guards(Client& client, const std::vector<Node>& rollouts, const std::vector<Node>& argo_rollouts) {
   Guards guards;
-  if (has_argo_rollouts) guards.leases.emplace(Runner::kArgo, read_leases(client, "", kArgoLeaseName));
+  for (const Node& rollout : argo_rollouts) add_leases(client, "", argo_lease_name(rollout), guards);
   if (rollouts.empty()) return guards;
 
   guards.webhook = get_object(client, kWebhookPath);
   std::vector<Webhook> webhooks;
   if (guards.webhook) {
-    guards.leases.emplace(Runner::kInforce, read_leases(client, home_of(*guards.webhook), kLeaseName));
+    add_leases(client, home_of(*guards.webhook), kLeaseName, guards);
     if (auto own = deployments_webhook(*guards.webhook)) webhooks.push_back(std::move(*own));
   } else if (std::ranges::any_of(rollouts, [&](const Node& one) { return guards.runner_of(one) == Runner::kKruise; })) {
-    guards.leases.emplace(Runner::kKruise, read_leases(client, "", kKruiseLeaseName));
+    add_leases(client, "", kKruiseLeaseName, guards);
     guards.kruise_webhooks = read_kruise_webhooks(client);
     webhooks = guards.kruise_webhooks.value_or(webhooks);
   }

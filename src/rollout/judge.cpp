@@ -45,16 +45,24 @@ std::optional<Complaint> complaint_of_argo(const Node& rollout, Time now) {
   if (!is_among(phase, {"", "Healthy", "Progressing", "Paused"}))
     return Complaint{Conclusion::unknown(status()),
                      fmt::format("its phase is {}, which is not one that inforce knows", quote(phase))};
+  for (const Node& pause : state["pauseConditions"].children) {
+    const std::string& reason = pause["reason"].text;
+    if (reason.starts_with("Inconclusive"))
+      return Complaint{Conclusion::warning(status()), "Argo has paused it until someone decides: " + reason};
+    if (!is_among(reason, {"CanaryPauseStep", "BlueGreenPause"}))
+      return Complaint{Conclusion::unknown(status()),
+                       fmt::format("it is paused for {}, which is no reason that inforce knows", quote(reason))};
+  }
   return lag_of(rollout, now);
 }
 
-// Before its first release, and after a rollback, Kruise's status has the template as the stable one.
+// Before its first release, Kruise's status names no version, or with an extra workload the one that was stable then.
 bool had_no_canary_under_kruise(const Node& object, const Rollout& rollout, const Deployment& deployment,
                                 std::span<const ReplicaSet> sets) {
   const bool has_succeeded = condition_of(object, "Succeeded")["status"].text == "True";
   const bool names_other_pods = object["spec"]["strategy"]["canary"]["patchPodTemplateMetadata"].is_set();
-  return !names_other_pods && !rollout.status.released.empty() &&
-         had_no_canary(deployment, sets, rollout.status.released) &&
+  const bool is_untold = rollout.status.released.empty() && condition_of(object, "Succeeded").is_set();
+  return !names_other_pods && !is_untold && had_no_canary(deployment, sets, rollout.status.released) &&
          (has_succeeded || had_no_canary(deployment, sets, rollout.status.stable_hash));
 }
 
@@ -152,8 +160,10 @@ class Judge {
         remarks.add(kProtection, Conclusion::drift(status()),
                     fmt::format("it is not in force: Kruise says {}: {}", phase, rollout.status.message));
       } else {
-        remarks.skip(kCanaryCount, fmt::format("its workload is a {}, and only Deployments are judged",
-                                               object["spec"]["workloadRef"]["kind"].text));
+        for (const std::string_view check : {kCanaryCount, kProtection})
+          remarks.skip(check, fmt::format("its workload is a {}, and only Deployments are judged",
+                                          object["spec"]["workloadRef"]["kind"].text));
+        judge_leader_of_kruise(remarks);
       }
       return;
     }
@@ -208,7 +218,7 @@ class Judge {
                              ? Result<Standing>(standing->value_or(idle_standing_under_argo(object, sets, scene_.time)))
                              : tl::unexpected(standing.error());
     }
-    judge_protection_under_argo(remarks);
+    judge_protection_under_argo(remarks, object);
     judge_release(remarks, release);
   }
 

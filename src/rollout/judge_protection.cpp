@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "rollout/checks.h"
+#include "rollout/install.h"
 #include "rollout/kruise.h"
 #include "rollout/remarks.h"
 #include "runtime/elector.h"
@@ -36,7 +37,7 @@ bool judge_webhooks(const Remarks& remarks, const std::vector<Webhook>& webhooks
       }
       return false;
     }
-    if (!webhook.match.has_conditions) return true;
+    if (webhook.match.conditions == 0) return true;
     remarks.add(kProtection, Conclusion::unknown(webhook_configuration()),
                 fmt::format("webhook {} has matchConditions, which only the API server can evaluate", webhook.name));
     return false;
@@ -55,8 +56,8 @@ bool judge_webhooks(const Remarks& remarks, const std::vector<Webhook>& webhooks
 enum class Leader { kLeads, kNone, kUntold };
 
 // Reports all but a controller that leads.
-Leader judge_leader(const Remarks& remarks, Runner runner) {
-  const auto& leases = remarks.scene.guards.leases.at(runner);
+Leader judge_leader(const Remarks& remarks, const std::string& lease_name) {
+  const auto& leases = remarks.scene.guards.leases.at(lease_name);
   const Time now = remarks.scene.time;
   if (!leases && !leases.error().is_forbidden()) {
     remarks.add(kProtection, Conclusion::unknown(),
@@ -64,7 +65,7 @@ Leader judge_leader(const Remarks& remarks, Runner runner) {
     return Leader::kNone;
   }
   // Kruise and Argo can run with no election.
-  if (!leases || (leases->empty() && runner != Runner::kInforce)) {
+  if (!leases || (leases->empty() && lease_name != kLeaseName)) {
     remarks.skip(kProtection,
                  fmt::format("whether its controller runs can't be told: {}",
                              leases ? "it has no Lease" : "its Lease may not be read"),
@@ -118,7 +119,7 @@ bool is_guarded_by_inforce(const Remarks& remarks, const Rollout& rollout, const
   const std::size_t said = remarks.out.findings.size();
   const bool is_called = deployment.is_managed && judge_webhooks(remarks, {*webhook}, deployment);
   if (remarks.out.findings.size() > said) return false;
-  if (judge_leader(remarks, Runner::kInforce) == Leader::kNone) return false;
+  if (judge_leader(remarks, kLeaseName) == Leader::kNone) return false;
   const Progress& status = rollout.status;
   if (status.phase == Phase::kInitial || status.phase == Phase::kDisabled) {
     report_status(remarks, status.message);
@@ -142,9 +143,12 @@ bool is_guarded_by_kruise(const Remarks& remarks, const Rollout& rollout, const 
     report_status(remarks, "its Deployment is held for a release that it is not carrying out");
     return false;
   }
-  if (judge_leader(remarks, Runner::kKruise) == Leader::kNone) return false;
+  if (judge_leader(remarks, kKruiseLeaseName) == Leader::kNone) return false;
   // The pause that holds this release keeps a further template from the pods, whatever has become of the webhook.
-  if (phase == Phase::kProgressing && deployment.is_paused && !deployment.is_held_by_kruise) return false;
+  if (phase == Phase::kProgressing && deployment.is_paused && !deployment.is_held_by_kruise) {
+    remarks.skip(kProtection, "its Deployment is paused without Kruise's marks, so the webhook is not judged");
+    return false;
+  }
   const auto& webhooks = remarks.scene.guards.kruise_webhooks;
   if (!webhooks && webhooks.error().is_forbidden()) {
     remarks.skip(kProtection, "Kruise's webhook may not be read", "list mutatingwebhookconfigurations");
@@ -155,7 +159,12 @@ bool is_guarded_by_kruise(const Remarks& remarks, const Rollout& rollout, const 
     return false;
   }
   if (webhooks->empty()) report_webhook(remarks, "Kruise has no webhook for Deployments", "missing");
-  return !webhooks->empty() && judge_webhooks(remarks, *webhooks, deployment);
+  if (webhooks->empty() || !judge_webhooks(remarks, *webhooks, deployment)) return false;
+  if (phase == Phase::kProgressing || !deployment.has_rollout_id) return true;
+  remarks.add(kProtection, Conclusion::warning({Basis::kConfigured, "the Deployment's annotations"}),
+              fmt::format("its Deployment has {}, so a new template goes to every pod unless that id changes with it",
+                          kKruiseRolloutId));
+  return false;
 }
 
 }  // namespace
@@ -171,9 +180,11 @@ void judge_protection_under_kruise(const Remarks& remarks, const Rollout& rollou
   conclude(remarks, is_guarded_by_kruise(remarks, rollout, deployment), lacked_a_canary, webhook_configuration());
 }
 
+void judge_leader_of_kruise(const Remarks& remarks) { judge_leader(remarks, kKruiseLeaseName); }
+
 // Argo's Rollout holds the template itself, so only its controller can take that to the pods.
-void judge_protection_under_argo(const Remarks& remarks) {
-  if (judge_leader(remarks, Runner::kArgo) == Leader::kLeads)
+void judge_protection_under_argo(const Remarks& remarks, const Node& rollout) {
+  if (judge_leader(remarks, argo_lease_name(rollout)) == Leader::kLeads)
     remarks.add(kProtection, Conclusion::in_force(Basis::kReported, "the controller's Lease"), "its controller leads");
 }
 

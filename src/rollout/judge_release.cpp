@@ -26,9 +26,10 @@ std::optional<Time> stalled_since(const Release& release) {
       short_since = std::min(*set.changed, short_since.value_or(*set.changed));
   }
   if (standing.is_moving) {
-    // Kruise notes when a step begins, and not each pod that comes up.
-    const auto progress =
+    // Kruise notes when a step begins, and not each pod that comes up. Pods that keep crashing look the same.
+    auto progress =
         std::max(standing.last_progress, standing.available_canaries > 0 ? standing.canaries_changed : std::nullopt);
+    if (standing.last_progress) progress = std::min(*progress, *standing.last_progress + kLongestDeadline);
     return progress ? progress : created;
   }
   // A workload's condition turns with its first unavailable pod, of whichever version, so in a release it may be too
@@ -119,6 +120,9 @@ class ReleaseJudge {
       remarks_.add(
           kProgress, Conclusion::drift(controllers_status()),
           fmt::format("the pause of {} ended at {}, and nothing has gone on", what, format_time(*standing_.pause_end)));
+    } else if (!standing_.unknown_step.empty()) {
+      remarks_.skip(kProgress,
+                    fmt::format("whether a step of the kind {} gets on can't be told", quote(standing_.unknown_step)));
     } else {
       remarks_.add(kProgress, Conclusion::in_force(controllers_status()),
                    standing_.is_idle ? "no release is under way"

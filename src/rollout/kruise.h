@@ -8,8 +8,12 @@
 
 namespace inforce::rollout {
 
-// On a Deployment that Kruise has in mid-release.
+// On a Deployment that Kruise has in mid-release. The first goes before the others do.
 inline constexpr std::string_view kKruiseInProgress = "rollouts.kruise.io/in-progressing";
+inline constexpr std::string_view kKruiseControlInfo = "batchrelease.rollouts.kruise.io/control-info";
+inline constexpr std::string_view kKruiseStrategy = "rollouts.kruise.io/deployment-strategy";
+// Where a user has set it, only a change of it starts a release.
+inline constexpr std::string_view kKruiseRolloutId = "rollouts.kruise.io/rollout-id";
 
 inline constexpr const char* kKruiseLeaseName = "71ddec2c.kruise.io";
 // On a workload, it brings updates to Kruise's webhook.

@@ -25,6 +25,14 @@ std::optional<Time> last_status_write_of(const Node& set) {
   return last;
 }
 
+// While Kruise holds a Deployment, the user's strategy is in an annotation.
+Strategy users_strategy(const Node& annotations, Strategy shown) {
+  if (!shown.is_recreate || !annotations[kKruiseStrategy].is_set()) return shown;
+  Strategy saved;
+  saved.take(parse_object(annotations[kKruiseStrategy].text).value_or(Node{})["rollingUpdate"]);
+  return saved;
+}
+
 }  // namespace
 
 const Node& condition_of(const Node& object, std::string_view type) {
@@ -80,12 +88,14 @@ Deployment Deployment::read(const Node& object) {
           .selector = Selector::of(spec["selector"]).text(),
           .is_managed = object["metadata"]["labels"][kManagedLabel].text == "true",
           .is_paused = shown.is_paused,
-          .strategy = hold ? hold->saved.strategy : shown.strategy,
+          .strategy = hold ? hold->saved.strategy : users_strategy(annotations, shown.strategy),
           .deadline = std::chrono::seconds(count_in(spec["progressDeadlineSeconds"])),
           .hold = hold,
           .labels = to_labels(object["metadata"]["labels"]),
           .revision = count_in(annotations[kRevision]),
-          .is_held_by_kruise = annotations[kKruiseInProgress].is_set(),
+          .is_held_by_kruise =
+              annotations[kKruiseInProgress].is_set() || (shown.is_paused && annotations[kKruiseControlInfo].is_set()),
+          .has_rollout_id = !annotations[kKruiseRolloutId].text.empty(),
           .spec_written = last_spec_write_of(object),
           .last_progress = parse_time(progressing["lastUpdateTime"].text),
           .unavailable_since = rollout::unavailable_since(object),

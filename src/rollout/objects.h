@@ -54,6 +54,7 @@ struct Deployment {
   Labels labels;
   Count revision = 0;
   bool is_held_by_kruise = false;
+  bool has_rollout_id = false;
   std::optional<Time> spec_written;
   // From its conditions.
   std::optional<Time> last_progress;

@@ -99,7 +99,7 @@ Judgement judge_snapshot(Client& client, const Snapshot& snapshot, const std::st
     scene.sets.emplace(deployment->meta.uid, snapshot.sets);
   }
   scene.has_every_rollout = false;
-  scene.guards = read_guards(client, scene.rollouts, false);
+  scene.guards = read_guards(client, scene.rollouts, {});
   scene.time = client.now();
   Judgement judgement = judge(scene, flags);
   std::ranges::stable_sort(judgement.findings, {}, &Finding::verdict);

@@ -80,13 +80,17 @@ std::optional<Time> end_of_argos_pause(const Node& rollout, const Node& step) {
 Standing with_kruises_limits(const Node& rollout, const Deployment& deployment, Standing standing) {
   const Node& progressing = condition_of(rollout, "Progressing");
   const Node& strategy = rollout["spec"]["strategy"];
-  // While it holds a Deployment, that has no maxUnavailable, so the default stands in.
+  // Recreate is the hold's, and where the user's strategy was not saved, the default stands in.
   standing.pods_that_may_fail =
       unavailable_of(deployment.strategy.is_recreate ? Strategy() : deployment.strategy, deployment.replicas);
   standing.canaries_that_may_fail = Amount::parse(strategy["canary"]["failureThreshold"].text)
                                         .value_or(kNoPods)
                                         .rounded_up(standing.canaries.declared);
-  standing.last_progress = std::max(parse_time(rollout["status"]["canaryStatus"]["lastUpdateTime"].text),
+  // While it initializes, it writes canaryStatus anew every few seconds, and a further template doesn't move the
+  // condition.
+  standing.last_progress = std::max(progressing["reason"].text == "Initializing"
+                                        ? deployment.spec_written
+                                        : parse_time(rollout["status"]["canaryStatus"]["lastUpdateTime"].text),
                                     parse_time(progressing["lastUpdateTime"].text));
   standing.is_paused_by_hand = strategy["paused"].text == "true";
   return standing;
@@ -214,6 +218,9 @@ Result<std::optional<Standing>> standing_under_argo(const Node& rollout, std::sp
   // After an abort, canaries go only as stable pods become available.
   if (is_aborted) standing.canaries.is_on_its_way = standing.total.is_on_its_way;
   if (!is_aborted) standing.pause_end = end_of_argos_pause(rollout, steps[index]);
+  for (const Node& part : is_aborted ? std::span<const Node>() : steps[index].children) {
+    if (!is_among(part.key, {"setWeight", "pause", "analysis", "experiment"})) standing.unknown_step = part.key;
+  }
   return with_argos_limits(rollout, standing);
 }
 

@@ -30,6 +30,7 @@ struct Standing {
   std::optional<Time> last_progress;  // as its controller tells it
   std::optional<Time> pause_end;      // of a timed pause
   std::optional<Time> canaries_changed;
+  std::string unknown_step;  // the kind of the current one, if we can't tell whether it gets on
 };
 
 // Outside a release, when every pod should have the template.

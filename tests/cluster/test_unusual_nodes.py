@@ -76,6 +76,23 @@ def test_a_capture_keeps_throttles_caps_above_and_empty_cgroups(dump):
         assert (verdicts(live), check("--capture", "-", stdin=capture).findings()) == (expected, live.findings())
 
 
+def test_a_limit_behind_an_unexplained_throttle_is_not_in_force(dump):
+    (dump.cgroup("web") / "memory.high").write_text(f"{96 * MI}\n")
+    (dump.cgroup("web").parent / "memory.high").write_text("max\n")
+    outcome = dump.run("check", *TREE, "--all")
+    judged = [one["object"].get("container") for one in outcome.findings() if one["check"] == "limits/memory-limit"]
+    assert judged == [None] and "MemoryQoS" in outcome.report["notChecked"][0]["reason"]
+
+
+def test_an_ignore_entry_can_accept_a_gap_and_still_show_drift(dump):
+    entry = {"check": "limits/memory-limit", "onlyNotChecked": True, "reason": "no tree is at hand"}
+    dump.write("ignore.json", {"version": 1, "ignore": [entry]})
+    flags = [*METRICS, "--strict", "--ignore", "ignore.json"]
+    assert dump.run("check", *flags).code == 0
+    dump.edit_metrics(r'(spec_memory_limit_bytes{container="nginx".*}) \S+', rf"\1 {GI}")
+    assert dump.run("check", *flags).code == 1
+
+
 def test_the_metrics_show_a_cap_above_the_pod(dump):
     dump.edit_metrics(r'(spec_memory_limit_bytes{.*/kubepods-burstable.slice",.*}) 0', rf"\1 {100 * MI}")
     outcome = dump.run("check", *METRICS)
@@ -141,6 +158,8 @@ def test_a_kubelets_file_proves_only_the_keys_that_it_holds(dump):
     assert judged(*file, *drop_ins) == ({"drift"}, 2)
     dump.write("kubelet.d/40-nodeadm.conf", CONFIG | {"cpuManagerPolicy": "static"})
     assert judged(*file, *drop_ins) == (set(), 0)
+    dump.write("kubelet.d/50-back.conf", CONFIG | {"cpuManagerPolicy": None})
+    assert judged(*file, *drop_ins) == ({"drift"}, 0)
 
 
 @pytest.mark.parametrize(("hours", "held", "verdict"), [(0, 128, "pending"), (1, 128, "drift"), (0, 100, "drift")])

@@ -18,6 +18,7 @@ WRITES = ("CREATE", "UPDATE")
 WHOLE_PODS = [resource_rule("pods", "pods/ephemeralcontainers", "pods/resize", operations=WRITES)]
 CONFIG_MAP = {"apiVersion": "v1", "kind": "ConfigMap"}
 ERRS = "object.spec.absent.field == 1"
+FAILING = [{"name": "a", "expression": ERRS}]
 
 
 @pytest.fixture
@@ -111,13 +112,20 @@ def test_the_wrong_authority(site):
 
 @breaks("admission/calls", "drift")
 def test_match_conditions_that_fail(site):
-    with traffic(site, gate(site, failurePolicy="Ignore", matchConditions=[{"name": "a", "expression": ERRS}])):
+    with traffic(site, gate(site, failurePolicy="Ignore", matchConditions=FAILING)):
         return lint(site)
 
 
-@breaks("admission/calls", "drift", "expressions keep failing")
-def test_a_policy_that_fails_open(site):
-    with traffic(site, policy(site, ERRS, failurePolicy="Ignore"), site.binding()):
+@breaks("admission/calls", "warning", "unless another was false")
+def test_a_condition_that_fails_beside_one_that_is_false(site):
+    conditions = [*FAILING, {"name": "b", "expression": "request.operation == 'DELETE'"}]
+    with traffic(site, gate(site, matchConditions=conditions)):
+        return lint(site)
+
+
+@breaks("admission/calls", "drift", "expressions keep failing", validation=(ERRS, []), condition=("false", FAILING))
+def test_a_policy_that_fails_open(site, way):
+    with traffic(site, policy(site, way[0], failurePolicy="Ignore", matchConditions=way[1]), site.binding()):
         return lint(site)
 
 
@@ -340,6 +348,7 @@ def test_an_audit_while_a_webhook_fails_open(site):
     "unknown",
     "failurePolicy: Ignore",
     errs=(ERRS, {}, {}),
+    its_condition_errs=("false", {"matchConditions": FAILING}, {}),
     has_no_parameters=(
         "false",
         {"paramKind": CONFIG_MAP},
@@ -353,6 +362,36 @@ def test_an_audit_while_a_policy_fails_open(site, way):
     outcome = site.audit("--all")
     assert outcome.findings("in-force") == []
     return outcome
+
+
+@breaks("admission/bypassed", "unknown", "finds no parameters")
+def test_an_audit_of_all_namespaces_with_parameters_in_another(site):
+    site.create_pods("web")
+    site.api.create("/api/v1/namespaces/default/configmaps", {"metadata": {"name": site.name}})
+    reference = {"name": site.name, "parameterNotFoundAction": "Deny"}
+    site.store(policy(site, "false", failurePolicy="Ignore", paramKind=CONFIG_MAP), site.binding(paramRef=reference))
+    return site.run("admission", "audit", "pods", "-A", "--all", "-o", "json")
+
+
+@breaks("admission/bypassed", "unknown", "expressions failed")
+def test_an_audit_that_may_not_list_the_policy_that_fails_open(site):
+    site.create_pods("web")
+    site.store(policy(site, ERRS, failurePolicy="Ignore"), site.binding())
+    wait_until_loaded(site, POLICY)
+    site.plane.grant(site.name, ["list", "create"], ["pods"])
+    site.plane.grant(
+        site.name, ["list"], ["validatingwebhookconfigurations", "mutatingwebhookconfigurations"], group=GROUP
+    )
+    reader = {
+        "roleRef": {"kind": "ClusterRole", "name": "system:monitoring"},
+        "subjects": [{"kind": "User", "name": site.name}],
+    }
+    site.api.create(
+        "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
+        {"metadata": {"name": f"{site.name}-metrics"}} | reader,
+    )
+    site.kubeconfig = site.plane.kubeconfig_for(site.name)
+    return site.audit("--all")
 
 
 @spares("admission/bypassed")

@@ -46,8 +46,18 @@ def test_a_finalizer_that_never_lets_go(store):
     install(store)
     store.run()
     assert "lab.example/never-cleared" in look(store).findings("warning")[0]["reason"]
-    assert "lab.example/never-cleared" in store.text("run", "--confirm").stdout
+    again = store.text("run", "--confirm")
+    assert again.code == 1 and "lab.example/never-cleared" in again.stdout
     assert drift_types(store.gc("policy", "status")) == ["stuck-on-finalizer"]
+    return look(store)
+
+
+@breaks("gc/policy-sync", "warning", "lab.example/never-cleared")
+def test_what_someone_else_has_only_just_deleted_is_no_drift(store):
+    store.add("signed", 50, **HELD)
+    store.api.delete(f"{store.runs}/signed")
+    install(store)
+    assert store.run().code == 0
     return look(store)
 
 

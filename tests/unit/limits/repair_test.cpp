@@ -32,7 +32,7 @@ TEST(Repair, EveryStepIsOneThatAV1KernelTakesAndNoneLeavesAContainerWorseOff) {
   expect_property([] {
     Scene scene;
     scene.kernel.version = 1;
-    scene.kubelet = KubeletConfig{};
+    scene.kubelet = KubeletConfig{}.with_defaults();
     const bool is_limited = *rc::gen::arbitrary<bool>();
     if (!is_limited) scene.app().resources = resources("{requests: {cpu: 250m}}");
     const auto any_reading = [](std::int64_t unit) {
@@ -93,8 +93,20 @@ TEST(Repair, NoQuotaIsAddedOnTheWordOfAnotherPodsAlone) {
   scene.set_both(Knob::kQuota, Reading::unlimited());
   scene.kernel.cgroups.push_back(Scene::cgroup("u-2", ""));
   EXPECT_THAT(plan_for(scene).writes, IsEmpty());
-  scene.kubelet = KubeletConfig{};
+  scene.kubelet = KubeletConfig{.assumes_defaults = true};
+  EXPECT_THAT(plan_for(scene).writes, IsEmpty());
+  scene.kubelet = KubeletConfig{.cpu_cfs_quota = true};
   EXPECT_EQ(plan_for(scene).writes.size(), 2U);
+}
+
+TEST(Repair, NoShareOfSwapIsWrittenUnlessTheKubeletsSettingWasRead) {
+  Scene scene;
+  scene.kernel.memory_capacity = scene.kernel.swap_capacity = 1024 * kMi;
+  scene.app_cgroup()[Knob::kSwap] = Reading::of(4096);
+  ASSERT_THAT(scene.verdicts(), ElementsAre("drift memory-swap app"));
+  EXPECT_THAT(plan_for(scene).writes, IsEmpty());
+  scene.kubelet = KubeletConfig{.swap_behavior = "NoSwap"};
+  EXPECT_EQ(plan_for(scene).writes.at(0).value, 0);
 }
 
 TEST(Repair, SystemdIsKeptFromAContainerWithDevices) {

@@ -118,6 +118,16 @@ TEST(Table, FoldsWhatIsSaidOfManyPodsAndFitsItsWidth) {
   for (const std::string_view line : split(table, '\n')) EXPECT_LE(line.size(), 100U) << line;
 }
 
+TEST(Table, OneWarningIsOneRowWhateverItsAmounts) {
+  Report report;
+  for (int pod = 0; pod < 50; ++pod) {
+    Finding warning = finding(Verdict::kWarning, fmt::format("pod-{}", pod));
+    warning.amounts = Amounts{pod, pod, Unit::kPods};
+    report.add(warning);
+  }
+  EXPECT_THAT(table_of(report), HasSubstr("and 47 more"));
+}
+
 TEST(Table, LongNamesStayWholeAndWithinItsWidth) {
   Finding drift = finding(Verdict::kDrift, std::string(70, 'p'));
   drift.object.node = std::string(50, 'n');

@@ -106,7 +106,7 @@ TEST_F(Release, CanariesThatFailInATimedPausePassTheDeadline) {
   rollout_.spec->steps = {{amount("20%"), seconds(60)}, {kAllPods}};
   reach(2, 2);
   reach(2, 0);
-  go(seconds(660));
+  go(seconds(600));
   EXPECT_EQ(rollout_.status.reason, "StepPaused");
   go(seconds(1));
   EXPECT_EQ(rollout_.status.reason, kDeadlineExceeded);

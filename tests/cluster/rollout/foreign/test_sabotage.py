@@ -85,6 +85,11 @@ class Stage:
         self.api.merge(f"{self.argos}/status", {"status": usual | status})
         return self
 
+    def annotate(self, annotations, **spec):
+        path = f"/apis/apps/v1/namespaces/{self.name}/deployments/web"
+        self.api.merge(path, {"metadata": {"annotations": annotations}, "spec": spec})
+        return self
+
     def run(self, *arguments):
         return inforce("rollout", *arguments, "-n", self.name, "-o", "json", env={"KUBECONFIG": self.kubeconfig})
 
@@ -183,6 +188,21 @@ def test_availability(stage, way):
     return stage.check()
 
 
+@breaks("rollout/availability", "drift")
+def test_the_max_unavailable_that_kruise_has_saved(stage):
+    saved = {"rollouts.kruise.io/deployment-strategy": '{"rollingUpdate":{"maxUnavailable":0,"maxSurge":6}}'}
+    stage.kruise({"v1": 9, "v2": 1}, "StepPaused", DAYS)
+    stage.annotate(saved, strategy={"type": "Recreate", "rollingUpdate": None}).set_available("v1", 8)
+    return stage.check()
+
+
+@breaks("rollout/availability", "drift")
+def test_canaries_that_have_come_and_gone_for_days(stage):
+    stage.kruise({"v1": 5, "v2": 5}, "StepUpgrade", DAYS, [{"replicas": 5}])
+    stage.set_available("v2", 1, "kube-controller-manager")
+    return stage.check()
+
+
 @breaks("rollout/availability", "pending")
 def test_one_of_two_canaries_has_only_just_failed_in_a_long_pause(stage):
     stage.argo({"v1": 8, "v2": 2}, DAYS).set_available("v2", 1, "kube-controller-manager")
@@ -213,6 +233,23 @@ def test_the_last_canary_has_only_just_failed_in_a_long_pause(stage):
 )
 def test_argos_progress(stage, way):
     return stage.argo({"v1": 8, "v2": 2}, **way).check()
+
+
+@breaks("rollout/progress", "warning", "Inconclusive")
+def test_argos_analysis_that_could_not_decide(stage):
+    return stage.argo({"v1": 8, "v2": 2}, DAYS, pauseConditions=[{"reason": "InconclusiveAnalysisRun"}]).check()
+
+
+def test_a_kind_of_step_that_is_not_known_is_not_checked(stage):
+    outcome = stage.argo({"v1": 8, "v2": 2}, DAYS, [{"setWeight": 20}, {"plugin": {"name": "a"}}]).check()
+    assert not findings_of(outcome, "rollout/progress") and "plugin" in outcome.report["notChecked"][0]["reason"]
+
+
+@breaks("rollout/progress", "drift")
+def test_kruise_that_never_ends_initializing(stage):
+    condition = {"type": "Progressing", "status": "True", "reason": "Initializing", "lastUpdateTime": hours_ago(DAYS)}
+    stage.kruise({"v1": 10}, "StepUpgrade", conditions=[condition]).annotate({}, progressDeadlineSeconds=1)
+    return stage.check()
 
 
 @breaks("rollout/progress", "warning", "aborted")
@@ -259,9 +296,15 @@ def test_kruises_workload(stage, way):
     return stage.kruise({"v1": 0, "v2": 10}, **way).check()
 
 
-@breaks("rollout/protection", "drift", "held")
-def test_a_deployment_that_kruise_left_held(stage):
-    stage.kruise({"v1": 9, "v2": 1}, "StepPaused").api.delete(stage.rollout)
+@breaks(
+    "rollout/protection",
+    "drift",
+    "held",
+    in_a_step={},
+    at_its_end=dict.fromkeys(IN_RELEASE) | {"batchrelease.rollouts.kruise.io/control-info": "{}"},
+)
+def test_a_deployment_that_kruise_left_held(stage, way):
+    stage.kruise({"v1": 9, "v2": 1}, "StepPaused").annotate(way).api.delete(stage.rollout)
     return stage.check()
 
 
@@ -277,9 +320,22 @@ def test_a_controller_that_is_down(stage, way):
     return stage.check()
 
 
-@breaks("rollout/protection", "warning", "no canary")
-def test_a_template_that_went_past_kruise(stage):
-    return stage.kruise({"v1": 0, "v2": 10}, canaryStatus={"podTemplateHash": "v1", "stableRevision": "v1"}).check()
+@breaks("rollout/protection", "drift", "no controller leads")
+def test_an_instance_of_argo_that_is_down_beside_one_that_leads(stage):
+    instance = {"argo-rollouts.argoproj.io/controller-instance-id": stage.name}
+    stage.argo({"v2": 10}, **AT_REST).api.merge(stage.argos, {"metadata": {"labels": instance}})
+    stage.api.create(LEASES, {"metadata": {"name": f"{LEASE_NAMES[1]}-{stage.name}"}})
+    return stage.check()
+
+
+@breaks("rollout/protection", "warning", "no canary", before_any_release="", after_one="v1")
+def test_a_template_that_went_past_kruise(stage, way):
+    return stage.kruise({"v1": 0, "v2": 10}, canaryStatus={"podTemplateHash": way, "stableRevision": way}).check()
+
+
+@breaks("rollout/protection", "warning", "rollout-id")
+def test_a_rollout_id_that_lets_a_template_by(stage):
+    return stage.kruise({"v2": 10}).annotate({"rollouts.kruise.io/rollout-id": "1"}).check()
 
 
 @breaks(
