@@ -30,7 +30,7 @@ TEST(PodLimits, OneOpenContainerLeavesThePodOpen) {
 
 TEST(PodLimits, OverheadAddsToWhatIsDeclared) {
   EXPECT_EQ(pod_limits(pod_with("{overhead: {cpu: 25m, memory: 12Mi}, containers: [" + kApp + "]}")),
-            (Limits{44 * kMi, 125, 35}));
+            (Limits{44 * kMi, 125, 35, 12 * kMi}));
   EXPECT_EQ(pod_limits(pod_with("{overhead: {cpu: 25m, memory: 12Mi}, containers: [{name: app}]}")), Limits{});
 }
 

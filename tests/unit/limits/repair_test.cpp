@@ -104,9 +104,9 @@ TEST(Repair, NoShareOfSwapIsWrittenUnlessTheKubeletsSettingWasRead) {
   scene.kernel.memory_capacity = scene.kernel.swap_capacity = 1024 * kMi;
   scene.app_cgroup()[Knob::kSwap] = Reading::of(4096);
   ASSERT_THAT(scene.verdicts(), ElementsAre("drift memory-swap app"));
-  EXPECT_THAT(plan_for(scene).writes, IsEmpty());
+  EXPECT_THAT(plan_for(scene, 0).writes, IsEmpty());
   scene.kubelet = KubeletConfig{.swap_behavior = "NoSwap"};
-  EXPECT_EQ(plan_for(scene).writes.at(0).value, 0);
+  EXPECT_EQ(plan_for(scene, 0).writes.at(0).value, 0);
 }
 
 TEST(Repair, SystemdIsKeptFromAContainerWithDevices) {

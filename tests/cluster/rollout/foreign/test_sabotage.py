@@ -1,12 +1,16 @@
 """Sabotage of the rollout checks under Kruise and Argo. Neither runs here, so their objects are staged."""
 
+import contextlib
+
 import pytest
 from blackbox import inforce
 from sabotage import breaks, findings_of, spares
 
 from lab import canary, kruise, webhooks
+from lab.api import ApiError
 from lab.ci_runs import hours_ago
 from lab.control_plane import control_plane
+from lab.support import wait_for
 
 ALL_CHECKS = [f"rollout/{name}" for name in ("canary-count", "replica-total", "availability", "progress", "protection")]
 LEASES = f"/apis/coordination.k8s.io/v1/namespaces/{kruise.HOME}/leases"
@@ -87,7 +91,14 @@ class Stage:
 
     def annotate(self, annotations, **spec):
         path = f"/apis/apps/v1/namespaces/{self.name}/deployments/web"
-        self.api.merge(path, {"metadata": {"annotations": annotations}, "spec": spec})
+
+        def is_stored():
+            with contextlib.suppress(ApiError):
+                return self.api.merge(path, {"metadata": {"annotations": annotations}, "spec": spec})
+
+        self.set_webhook(failurePolicy="Ignore")  # nothing answers it
+        wait_for("the webhook to fail open", is_stored)
+        self.set_webhook()
         return self
 
     def run(self, *arguments):
