@@ -1,6 +1,7 @@
 """Sabotage of the rollout checks under Kruise and Argo. Neither runs here, so their objects are staged."""
 
 import contextlib
+import time
 
 import pytest
 from blackbox import inforce
@@ -260,6 +261,7 @@ def test_a_kind_of_step_that_is_not_known_is_not_checked(stage):
 def test_kruise_that_never_ends_initializing(stage):
     condition = {"type": "Progressing", "status": "True", "reason": "Initializing", "lastUpdateTime": hours_ago(DAYS)}
     stage.kruise({"v1": 10}, "StepUpgrade", conditions=[condition]).annotate({}, progressDeadlineSeconds=1)
+    time.sleep(2.1)  # the deadline runs from that write
     return stage.check()
 
 
