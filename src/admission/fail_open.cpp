@@ -41,9 +41,10 @@ class Signs {
     Match narrowed = binding.match;
     if (narrowed.rules.empty()) narrowed.rules = policy.match.rules;
     if (is_only_on_updates(policy.match) || is_only_on_updates(narrowed)) skip_updates(object);
-    if (!fails_open(policy) || !may_match(policy.match, create_) || !may_match(narrowed, create_) ||
-        !doubted_policies_.insert(policy.id.name).second)
-      return;
+    if (!may_match(policy.match, create_) || !may_match(narrowed, create_)) return;
+    if (allows_for_want_of_parameters(policy, binding, namespace_name))
+      report_.skip({kBypassed, "it finds no parameters, and so lets every object pass", "", ref_to(binding)});
+    if (!fails_open(policy) || !doubted_policies_.insert(policy.id.name).second) return;
     const auto failures = failures_of(RuleKind::kPolicy, policy.id.name);
     if (failures && *failures > 0) {
       doubt(object, fmt::format("its expressions failed {} during the audit", count_of(*failures, "time")));
@@ -69,6 +70,13 @@ class Signs {
   }
 
  private:
+  bool allows_for_want_of_parameters(const Rule& policy, const Rule& binding, const std::string& namespace_name) {
+    if (!takes_parameters(policy, binding) || binding.spec()["paramRef"]["parameterNotFoundAction"].text == "Deny")
+      return false;
+    const auto found = read_parameters(client_, policy, binding, namespace_name);
+    return found && found->empty();
+  }
+
   // The server counts no failure for this.
   bool lacks_parameters(const Rule& policy, const Rule& binding, const std::string& namespace_name,
                         const std::set<std::string>& audited) {

@@ -102,6 +102,7 @@ void lint_calls(const Remarks& remarks, const Webhook& webhook) {
   }
 }
 
+// Under failurePolicy: Fail, the server counts an error as it does a denial.
 void lint_policy_errors(const Remarks& remarks) {
   if (!fails_open(remarks.rule) || !has_counters(remarks)) return;
   const std::string& name = remarks.rule.id.name;
@@ -109,7 +110,8 @@ void lint_policy_errors(const Remarks& remarks) {
   const double errors = sure_failures(all, remarks.rule.match, true);
   const double rise = sure_failures(rise_of(remarks.scene, RuleKind::kPolicy, name), remarks.rule.match, true);
   if (errors == 0) {
-    report_failed_conditions(remarks, all, remarks.rule.match);
+    if (!report_failed_conditions(remarks, all, remarks.rule.match))
+      remarks.skip(kCalls, "it fails open, and the API server counts no evaluation that passes; an audit tries it");
     return;
   }
   remarks.add_with_edit(

@@ -35,6 +35,21 @@ void lint_action(const Remarks& remarks, const Rule* policy) {
   }
 }
 
+// Whether each of the two names the objects that it is for, and no name is in both.
+bool name_other_objects(const Rule& binding, const Rule& policy) {
+  const auto& theirs = policy.spec()["matchConstraints"]["resourceRules"].children;
+  const auto& ours = binding.spec()["matchResources"]["resourceRules"].children;
+  std::set<std::string> names;
+  for (const Node& rule : theirs) {
+    if (is_blank(rule["resourceNames"])) return false;
+    for (const Node& name : rule["resourceNames"].children) names.insert(name.text);
+  }
+  const auto is_shared = [&](const Node& name) { return names.contains(name.text); };
+  return !ours.empty() && std::ranges::none_of(ours, [&](const Node& rule) {
+    return is_blank(rule["resourceNames"]) || std::ranges::any_of(rule["resourceNames"].children, is_shared);
+  });
+}
+
 // A request must match both the binding and its policy. What is wrong with the policy alone is said of the policy.
 void lint_binding_match(const Remarks& remarks, const Rule* policy) {
   const Scene& scene = remarks.scene;
@@ -44,7 +59,8 @@ void lint_binding_match(const Remarks& remarks, const Rule* policy) {
       policy != nullptr && scene.discovery && overlap(*scene.discovery, policy->match, policy->match);
   // With no rules of its own, a binding takes all that its policy matches.
   if (!has_rules && policy != nullptr) match.rules = policy->match.rules;
-  if (policy_matches && !overlap(*scene.discovery, match, policy->match)) {
+  if (policy_matches &&
+      (!overlap(*scene.discovery, match, policy->match) || name_other_objects(remarks.rule, *policy))) {
     remarks.add_with_edit(kResources, Conclusion::warning(), "no request can match both its rules and its policy's");
   } else if (has_rules) {
     lint_resources(remarks, match);

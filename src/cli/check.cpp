@@ -4,6 +4,7 @@
 #include "check/areas.h"
 #include "cli/audit_flags.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/report_flags.h"
 #include "cli/source_flags.h"
 
@@ -25,6 +26,8 @@ Result<ExitCode> run_check(CheckFlags& flags) {
   inputs.admission.audit.selector = inputs.limits.scope.selector;
   inputs.rollout = {inputs.limits.scope.namespace_name, inputs.limits.all_namespaces, inputs.limits.scope.selector};
   inputs.gc = flags.gc;
+  if (flags.areas == std::vector<std::string>{"gc"} && !inputs.limits.scope.namespace_name.empty())
+    print_notice("warning", "-n has no effect on gc, which goes by its policy's namespaces");
   if (flags.report.waits()) inputs.limits.waiting_since = wall_clock();
   std::vector<std::string> files = inputs.limits.pod_files;
   files.insert(files.end(), {inputs.limits.kubelet_metrics, inputs.limits.kubelet_files.config, inputs.limits.capture,

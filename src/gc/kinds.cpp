@@ -105,6 +105,10 @@ std::optional<Ending> ending_of(const Node& object, const Finish& finish) {
                 usable_time(finish.at.empty() ? condition["lastTransitionTime"] : below(object, finish.at))};
 }
 
+bool shows_its_state(const Node& object, const Finish& finish) {
+  return (finish.condition.empty() ? below(object, finish.field) : condition_of(object, finish.condition)).is_set();
+}
+
 void keep_what_it_reads(const Finish& finish, Mask& mask) {
   mask.keep(finish.condition.empty() ? keys_of(finish.field) : keys_of("status.conditions"));
   if (!finish.at.empty()) mask.keep(keys_of(finish.at));

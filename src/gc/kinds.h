@@ -27,6 +27,8 @@ const KnownKind* known_kind(std::string_view resource);
 
 // None while it is active.
 std::optional<Ending> ending_of(const Node& object, const Finish& finish);
+// Whether it has the condition or the field at all.
+bool shows_its_state(const Node& object, const Finish& finish);
 void keep_what_it_reads(const Finish& finish, Mask& mask);
 
 }  // namespace inforce::gc

@@ -80,6 +80,7 @@ Item Item::of(const Node& object, const Rule& rule, std::optional<Ending> ending
   for (const Node& owner : metadata["ownerReferences"].children) {
     if (!item.held_by.empty()) item.owners.push_back(owner["uid"].text);
   }
+  item.lacks_a_state = rule.finish && !shows_its_state(object, *rule.finish);
   item.is_terminating = metadata["deletionTimestamp"].is_set();
   return item;
 }
@@ -167,6 +168,8 @@ std::vector<std::string> warnings_on(const RulePlan& plan, Time now) {
   const auto has_a_key = [](const Item& item) { return contains(item.group, "/="); };
   if (!plan.rule->group_by.empty() && !plan.items.empty() && std::ranges::none_of(plan.items, has_a_key))
     warnings.emplace_back("no object has a label that groupBy names, so each namespace is one group");
+  if (!plan.items.empty() && std::ranges::all_of(plan.items, &Item::lacks_a_state))
+    warnings.emplace_back("no object has the condition or the field that finished names");
   if (timeless > 0)
     warnings.push_back(fmt::format("{} kept for want of a usable finish time", count_of(timeless, "finished object")));
   const auto is_old_but_kept = [&](const Item& item) {

@@ -41,6 +41,7 @@ struct Item {
   bool is_controlled = false;
   bool is_terminating = false;
   bool lacks_an_annotation = false;  // that the rule requires
+  bool lacks_a_state = false;        // where the rule's `finished` looks for one
   Fate fate = Fate::kActive;
   const Rule* other_rule = nullptr;  // that keeps it, or that deletes it first
 

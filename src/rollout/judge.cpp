@@ -180,8 +180,12 @@ class Judge {
 
   void judge_rollout(const Node& object) {
     const Rollout rollout = Rollout::read(object);
-    if (rollout.is_disabled || rollout.meta.is_deleted) return;
+    if (rollout.meta.is_deleted) return;
     const Remarks remarks = remarks_on(object, "Rollout");
+    if (rollout.is_disabled) {
+      remarks.skip(kProtection, "it is disabled, so a change of its workload gets no canary");
+      return;
+    }
     const auto found = scene_.deployments.find({rollout.meta.namespace_name, rollout.deployment});
     const Deployment* deployment = found == scene_.deployments.end() ? nullptr : &found->second;
     const Node& own = object["status"]["inforce"];

@@ -220,6 +220,12 @@ def test_a_binding_whose_rules_miss_its_policys(site, way):
     return lint(site, policy(site), site.binding(matchResources={way: rules}))
 
 
+@breaks("admission/resources", "warning", "both")
+def test_a_binding_for_other_names_than_its_policy(site):
+    theirs, ours = ({"resourceRules": [WHOLE_PODS[0] | {"resourceNames": [name]}]} for name in "ab")
+    return lint(site, policy(site, matchConstraints=theirs), site.binding(matchResources=ours))
+
+
 @breaks(
     "admission/selector",
     "warning",
@@ -400,6 +406,16 @@ def test_an_audit_under_a_policy_that_could_fail_open_and_does_not(site):
     site.store(policy(site, failurePolicy="Ignore"), site.binding())
     site.wait_until_refused("denied")
     return site.audit("--all")
+
+
+def test_a_policy_that_may_be_passing_everything_is_not_checked(site):
+    site.create_pods("web")
+    reference = {"name": "absent", "parameterNotFoundAction": "Allow"}
+    outcome = lint(
+        site, policy(site, ERRS, failurePolicy="Ignore", paramKind=CONFIG_MAP), site.binding(paramRef=reference)
+    )
+    assert [gap["check"] for gap in outcome.report["notChecked"]] == ["admission/calls"]
+    assert "finds no parameters" in site.audit().report["notChecked"][0]["reason"]
 
 
 def test_what_a_dry_run_create_cannot_show_is_not_checked(site):

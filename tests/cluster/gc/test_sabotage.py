@@ -67,6 +67,7 @@ def test_what_someone_else_has_only_just_deleted_is_no_drift(store):
     an_annotation_that_never_comes={"requireAnnotations": {"lab.example/signed": "true"}},
     a_selector_that_matches_nothing={"selector": "app=misspelt"},
     a_misspelt_namespace={"namespace": "misspelt"},
+    a_misspelt_field={"finished": {"field": "status.phaze", "succeeded": ["Done"], "at": "status.completionTime"}},
     a_batch_that_is_too_small={"batchLimit": 1},
 )
 def test_a_run_that_succeeds_and_falls_short(store, way):

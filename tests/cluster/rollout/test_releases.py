@@ -161,6 +161,7 @@ def test_a_deployments_own_pause_stays_the_users(app):
     app.api.merge(app.rollout, {"spec": {"disabled": True}})
     app.wait_for_phase("Disabled")
     assert (app.spec()["paused"], app.spec()["strategy"], app.most("v2")) == (True, USERS_STRATEGY, 0)
+    assert "is disabled" in app.check().report["notChecked"][0]["reason"]
     app.api.merge(app.rollout, {"spec": {"disabled": False}})
     app.wait_for_phase("Healthy")
     app.kubectl("rollout", "resume", "deployment/web")
