@@ -4,7 +4,7 @@ import argparse
 import resource
 import sys
 
-from bench import admission, agent, check, gc, limits, rollout
+from bench import admission, agent, check, gc, limits, rollout, tenant
 from lab.workspace import run_to_the_end
 
 BENCHMARKS = {
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "admission-audit": admission.audit,
     "rollout-latency": rollout.latency,
     "rollout-fleet": rollout.many,
+    "rollout-tenant": tenant.hostile_namespace,
     "gc-plan": gc.planning,
     "gc-delete": gc.deleting,
     "check-largest": check.largest_cluster,

@@ -78,12 +78,19 @@ def ready_pods(plane: ControlPlane, namespace: str = "") -> Iterator[None]:
             new_pods.put(None)
 
 
+def set_ready(plane: ControlPlane, pod: Json, is_ready: bool) -> None:
+    path = f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}/status"
+    plane.api.patch(path, {"status": {"conditions": [{"type": "Ready", "status": str(is_ready)}]}})
+
+
 class Controller(Daemon):
     """One replica of `inforce controller`."""
 
-    def __init__(self, plane: ControlPlane, *flags: str, kubeconfig: Path | None = None) -> None:
+    def __init__(self, plane: ControlPlane, *flags: str, kubeconfig: Path | None = None, front_port: int = 0) -> None:
+        """`front_port` is that of a load balancer before the replicas' webhooks."""
         self.port = free_port()
-        own = ["controller", "--install-crds", "--webhook-url", f"https://127.0.0.1:{self.port}"]
+        own = ["controller", "--install-crds", "--webhook-url", f"https://127.0.0.1:{front_port or self.port}"]
+        own += ["--listen", f"127.0.0.1:{self.port}"] if front_port else []
         super().__init__(plane, *own, *flags, kubeconfig=kubeconfig)
 
     def wait_until_it_leads(self) -> "Controller":

@@ -22,7 +22,7 @@ def define(plane: ControlPlane, group: str, kind: str, version: str = "v1") -> N
 
 
 def define_tekton(plane: ControlPlane) -> None:
-    for kind in ("PipelineRun", "TaskRun"):
+    for kind in ("PipelineRun", "TaskRun", "CustomRun"):
         define(plane, "tekton.dev", kind)
 
 

@@ -4,7 +4,7 @@ import json
 
 from blackbox import Background, inforce
 
-from lab import ci_runs
+from lab import ci_runs, pods
 from lab.support import inforce_binary
 
 
@@ -26,6 +26,23 @@ class Store:
 
     def add(self, name, hours, *arguments, **metadata):
         return self.api.create(self.runs, ci_runs.pipeline_run(name, hours, *arguments, **metadata))
+
+    def intercept(self, gateway, on_request):
+        """`on_request` may answer in the server's place, by returning true."""
+        self.kubeconfig = gateway.kubeconfig()
+        gateway.intercept(on_request)
+
+    def path_of(self, kind):
+        group = "/api/v1" if kind in ("Pod", "Secret", "ConfigMap") else ci_runs.TEKTON
+        return f"{group}/namespaces/{self.name}/{kind.lower()}s"
+
+    def add_below(self, owner, kind, name, hours=50, **metadata):
+        """`owner` may be None."""
+        about = (ci_runs.owned_by(owner) if owner else {}) | {"name": name} | metadata
+        body = {"Pod": pods.pod(name, pods.container()), "Secret": {}, "ConfigMap": {}}.get(kind)
+        if body is None:
+            body = ci_runs.pipeline_run(name, hours) | {"kind": kind}
+        return self.api.create(self.path_of(kind), body | {"metadata": about})
 
     def names(self):
         return {run["metadata"]["name"] for run in self.api.get(self.runs)["items"]}

@@ -9,6 +9,7 @@ from blackbox import Background, inforce
 from lab import canary
 from lab.canary import ROLLOUTS, Controller, image_of
 from lab.control_plane import control_plane
+from lab.pods import events_of
 from lab.support import LabError, inforce_binary, wait_for
 from lab.watch import watching
 
@@ -119,6 +120,35 @@ class App:
 
     def scale(self, replicas):
         self.api.merge(f"{self.deployment}/scale", {"spec": {"replicas": replicas}})
+
+    def set_of(self, image):
+        return next(one for one in self.api.get(self.sets)["items"] if image_of(one) == image)
+
+    def path_of_set(self, image):
+        return f"{self.sets}/{self.set_of(image)['metadata']['name']}"
+
+    def sicken(self, image, count=1):
+        """Turns pods unready, and waits until their ReplicaSet says so. Returns their names."""
+        pods = [pod for pod in self.api.get(self.pods)["items"] if image_of(pod) == image]
+        for pod in pods[:count]:
+            canary.set_ready(self.plane, pod, False)
+        well = len(pods) - count
+        self.wait("unready pods", lambda: self.set_of(image)["status"].get("availableReplicas", 0) == well)
+        return [pod["metadata"]["name"] for pod in pods[:count]]
+
+    def wait_for_replicas(self, **replicas):
+        """As they are asked for, ready or not."""
+        self.wait(replicas, lambda: self.history[-1] == replicas)
+
+    def wait_for_the_built_in_controller(self):
+        def has_seen_it():
+            now = self.api.get(self.deployment)
+            return now["status"].get("observedGeneration") == now["metadata"]["generation"]
+
+        self.wait("the built-in controller", has_seen_it)
+
+    def events(self, reason):
+        return events_of(self.plane, self.name, reason)
 
     def kubectl(self, *arguments, manifest=None):
         return self.plane.kubectl("-n", self.name, *arguments, stdin=json.dumps(manifest).encode())

@@ -9,9 +9,10 @@ namespace {
 
 ApiResult<std::map<std::string, Labels>> read_namespaces(Client& client) {
   using Entry = std::pair<std::string, Labels>;
-  const auto entries = TRY(list_as<Entry>(client, {"/api/v1/namespaces"}, [](const Node& object) {
-    return Entry{name_of(object), to_labels(object["metadata"]["labels"])};
-  }));
+  const auto entries =
+      TRY(list_as<Entry>(client, {.path = "/api/v1/namespaces", .mask = with_labels()}, [](const Node& object) {
+        return Entry{name_of(object), to_labels(object["metadata"]["labels"])};
+      }));
   return std::map<std::string, Labels>(entries.begin(), entries.end());
 }
 

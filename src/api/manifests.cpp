@@ -41,7 +41,7 @@ std::optional<std::vector<Pod>> read_plain_pod_list(TextReader& input, bool keep
   std::vector<Pod> pods;
   for (const JsonView item : page->items) {
     auto pod = parse_pod(item, {.keep_labels = keep_labels});
-    if (!pod || !is_valid_json(item)) return std::nullopt;
+    if (!pod || pod->trouble || !is_valid_json(item)) return std::nullopt;
     pods.push_back(std::move(*pod));
   }
   return pods;

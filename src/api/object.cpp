@@ -11,42 +11,39 @@ namespace {
 
 using simdjson::ondemand::json_type;
 
-constexpr int kDeepest = 200;
+// An admission review holds its objects two levels down.
+constexpr std::size_t kDeepest = kDeepestObject + 3;
 
 json::Parser& parser() {
   static thread_local json::Parser shared;  // keeps its buffers from object to object
   return shared;
 }
 
-// A null mask keeps all.
-void fill(Node& node, json::Value value, int depth, const Mask* mask);
+// These two return false if they had to leave out what is too deep.
+bool fill(Node& node, json::Value value, std::size_t depth);
 
 template <class Object>
-void fill_map(Node& node, Object& object, int depth, const Mask* mask) {
+bool fill_map(Node& node, Object& object, std::size_t depth) {
   node.kind = Node::Kind::kMap;
+  bool is_whole = true;
   for (simdjson::ondemand::field field : object.get_object()) {
-    const std::string_view key = field.unescaped_key().value();
-    const Mask* below = nullptr;
-    if (mask != nullptr) {
-      const auto wanted = std::ranges::find(mask->fields, key, &Mask::key);
-      if (wanted == mask->fields.end()) continue;
-      if (!wanted->fields.empty()) below = &*wanted;
-    }
     Node& child = node.children.emplace_back();
-    child.key = key;
-    fill(child, field.value(), depth + 1, below);
+    child.key = field.unescaped_key().value();
+    is_whole = fill(child, field.value(), depth + 1) && is_whole;
   }
+  return is_whole;
 }
 
-void fill(Node& node, json::Value value, int depth, const Mask* mask) {
-  if (depth > kDeepest) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
+bool fill(Node& node, json::Value value, std::size_t depth) {
+  if (depth > kDeepest) return false;
+  bool is_whole = true;
   switch (value.type().value()) {
     case json_type::object:
-      fill_map(node, value, depth, mask);
-      break;
+      return fill_map(node, value, depth);
     case json_type::array:
       node.kind = Node::Kind::kList;
-      for (const json::Value element : value.get_array()) fill(node.children.emplace_back(), element, depth + 1, mask);
+      for (const json::Value element : value.get_array())
+        is_whole = fill(node.children.emplace_back(), element, depth + 1) && is_whole;
       break;
     case json_type::string:
       node.kind = Node::Kind::kString;
@@ -64,17 +61,20 @@ void fill(Node& node, json::Value value, int depth, const Mask* mask) {
     default:
       break;
   }
+  return is_whole;
 }
 
-Result<Node> parse(JsonView text, const Mask* mask) {
+Result<Node> parse(JsonView text, bool may_leave_out) {
   Node object;
   try {
     auto document = json::open(parser(), text);
-    fill_map(object, document, 1, mask);
+    if (!fill_map(object, document, 1)) {
+      if (!may_leave_out) return fail("the object can't be read: {}", too_deep());
+      object.set(kUnreadable, too_deep());
+    }
     if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
       return fail("more follows the object in the reply");
-  } catch (const simdjson::simdjson_error& error) {
-    if (error.error() == simdjson::DEPTH_ERROR) return fail("the object is nested more than {} levels deep", kDeepest);
+  } catch (const simdjson::simdjson_error&) {
     return fail("the reply is broken or cut-off JSON");
   }
   return object;
@@ -82,19 +82,11 @@ Result<Node> parse(JsonView text, const Mask* mask) {
 
 }  // namespace
 
-void Mask::keep(const std::vector<std::string>& path) {
-  Mask* place = this;
-  for (const std::string& step : path) {
-    const auto found = std::ranges::find(place->fields, step, &Mask::key);
-    if (found != place->fields.end() && found->fields.empty()) return;
-    place = found != place->fields.end() ? &*found : &place->fields.emplace_back(Mask{step});
-  }
-  place->fields.clear();
-}
+std::string too_deep() { return fmt::format("it is nested more than {} levels deep", kDeepestObject); }
 
-Result<Node> parse_parts(JsonView text, const Mask& mask) { return parse(text, &mask); }
-Result<Node> parse_object(JsonView text) { return parse(text, nullptr); }
+Result<Node> parse_object(JsonView text) { return parse(text, false); }
 Result<Node> parse_object(std::string text) { return parse_object(JsonView(text)); }
+Result<Node> parse_listed(JsonView text) { return parse(text, true); }
 
 Result<Identity> parse_identity(JsonView text) {
   Identity identity;

@@ -11,19 +11,17 @@
 
 namespace inforce {
 
+inline constexpr std::size_t kDeepestObject = 200;
+// A reader adds this field to an object of which it could not take in all that it needs, and says why in it.
+inline constexpr std::string_view kUnreadable = "inforce.dev/unreadable";
+inline const std::string& trouble_with(const Node& object) { return object[kUnreadable].text; }
+std::string too_deep();
+
 // Much faster than read_document, as it keeps no lines. Fails unless the text is one whole JSON object.
 Result<Node> parse_object(JsonView text);
 Result<Node> parse_object(std::string text);
-
-// Which fields of an object to keep. One with no fields of its own stands for all that is below it.
-struct Mask {
-  std::string key;
-  std::vector<Mask> fields;
-
-  void keep(const std::vector<std::string>& path);
-};
-// Passes over the rest at a fraction of the cost. A list's elements each get the list's mask.
-Result<Node> parse_parts(JsonView text, const Mask& mask);
+// For one of many, which must not fail the others: what is nested too deep is left out, and kUnreadable says so.
+Result<Node> parse_listed(JsonView text);
 
 // Reads these and passes over the rest.
 struct Identity {

@@ -16,7 +16,7 @@ void transfer(Archive& archive, T& value) {
   if constexpr (std::is_same_v<Plain, Pod>) {
     each(value.namespace_name, value.name, value.uid, value.node, value.workload, value.containers, value.labels,
          value.pod_level, value.reported_pod_level, value.qos_class, value.overhead, value.resize, value.static_hash,
-         value.runtime_class, value.last_spec_write, value.phase, value.is_terminating, value.is_windows,
+         value.runtime_class, value.trouble, value.last_spec_write, value.phase, value.is_terminating, value.is_windows,
          value.has_devices, value.has_partitioned_cpu);
   } else if constexpr (std::is_same_v<Plain, Container>) {
     each(value.name, value.id, value.resources, value.reported, value.started, value.role, value.state);

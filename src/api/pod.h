@@ -70,6 +70,7 @@ struct Pod {
   Rare<Resize> resize;                 // one that waits, before one in progress
   Rare<std::string> static_hash;       // a static pod's cgroup carries this in place of the UID
   Rare<std::string> runtime_class;
+  Rare<std::string> trouble;            // a value that the server took and we can't read
   std::optional<Time> last_spec_write;  // from managedFields; by anyone who owns a part of the spec
   std::optional<QosClass> qos_class;    // as it was stored
   Phase phase = Phase::kNoStatus;

@@ -17,7 +17,7 @@ struct PodReading {
   int first_line = 1;
 };
 
-// Fails for an object that says it is of another kind.
+// Fails for an object that says it is of another kind. A bad value fails a file, and is a server's pod's `trouble`.
 Result<Pod> parse_pod(JsonView json, const PodReading& reading);
 
 // A Pod that holds nothing but what parse_pod keeps, and parses back to the same.

@@ -28,7 +28,8 @@ struct ContainerStatus {
 // simdjson reports by exceptions, so this does too. They end in parse_pod.
 class PodReader {
  public:
-  explicit PodReader(bool keep_labels) : keep_labels_(keep_labels) {}
+  explicit PodReader(const PodReading& reading)
+      : keep_labels_(reading.keep_labels), is_from_a_file_(!reading.file.empty()) {}
 
   Pod read(simdjson::ondemand::document& document) {
     fields(document, [&](std::string_view key, Value& value) {
@@ -36,6 +37,7 @@ class PodReader {
       if (key == "metadata") metadata(value);
       if (key == "spec") spec(value);
       if (key == "status") status(value);
+      if (key == kUnreadable) pod_.trouble = std::make_shared<std::string>(text(value));
     });
     std::ranges::stable_partition(pod_.containers, [](const Container& c) { return c.role != Container::Role::kApp; });
     apply_statuses();
@@ -64,21 +66,26 @@ class PodReader {
 
   static std::string_view text(Value& value) { return value.get_string(); }
 
-  static Time time(std::string_view value) {
+  void refuse(const std::string& cause) {
+    if (is_from_a_file_) throw std::invalid_argument(cause);
+    pod_.trouble = std::make_shared<std::string>(fmt::format("{}: {}", last_key, cause));
+  }
+
+  Time time(std::string_view value) {
     const auto parsed = parse_time(value);
-    if (!parsed) throw std::invalid_argument(fmt::format("expected a time, found {}", quote(value)));
-    return *parsed;
+    if (!parsed) refuse(fmt::format("expected a time, found {}", quote(value)));
+    return parsed.value_or(Time());
   }
 
   static std::string_view text_or_number(Value& value) {
     return value.type() == simdjson::ondemand::json_type::number ? trim(value.raw_json_token()) : text(value);
   }
 
-  static Quantity quantity(Value& value) {
+  Quantity quantity(Value& value) {
     const auto parsed = Quantity::parse(text_or_number(value));
-    if (!parsed) throw std::invalid_argument(parsed.error().message);
-    if (*parsed < Quantity()) throw std::invalid_argument("must not be negative");
-    return *parsed;
+    if (parsed && *parsed >= Quantity()) return *parsed;
+    refuse(parsed ? "must not be negative" : parsed.error().message);
+    return {};
   }
 
   void requests(Value& list, Resources& out) {
@@ -285,6 +292,7 @@ class PodReader {
   }
 
   bool keep_labels_;
+  bool is_from_a_file_;
   Pod pod_;
   Owner controller_;
   std::string_view template_hash_;
@@ -299,7 +307,7 @@ class PodReader {
 
 Result<Pod> parse_pod(JsonView json, const PodReading& reading) {
   static json::Parser parser;  // keeps its buffers from pod to pod
-  PodReader reader(reading.keep_labels);
+  PodReader reader(reading);
   std::string cause;
   try {
     auto document = json::open(parser, json);

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "api/object.h"
 #include "api/pod_json.h"
 
 namespace inforce {
@@ -87,7 +88,9 @@ Json status(const Pod& pod) {
 }  // namespace
 
 std::string pod_to_json(const Pod& pod) {
-  return Json{{"metadata", metadata(pod)}, {"spec", spec(pod)}, {"status", status(pod)}}.dump();
+  Json out{{"metadata", metadata(pod)}, {"spec", spec(pod)}, {"status", status(pod)}};
+  if (pod.trouble) out[std::string(kUnreadable)] = *pod.trouble;
+  return out.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace inforce

@@ -1,6 +1,7 @@
 // YAML and JSON as kubectl reads them, in one tree that remembers its lines.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -12,9 +13,10 @@
 namespace inforce {
 
 struct Node {
-  enum class Kind { kNull, kBool, kNumber, kString, kList, kMap };
+  enum class Kind : std::uint8_t { kNull, kBool, kNumber, kString, kList, kMap };
 
   Kind kind = Kind::kNull;
+  bool was_octal = false;  // such as YAML's 024, which is not the number that it seems
   int line = 1;
   std::string key;   // when it is in a map
   std::string text;  // of a scalar; a bool or a number is spelled as in JSON

@@ -98,7 +98,9 @@ void EventLoop::watch(int fd, int events, std::function<void(int)> on_ready) {
 void EventLoop::unwatch(int fd) { watches_.erase(fd); }
 
 EventLoop::Timer EventLoop::after(Duration delay, std::function<void()> on_time) {
-  const Timer timer{Clock::now() + delay, ++timers_made_};
+  // The clock counts nanoseconds, and would overflow into the past after 292 years.
+  constexpr Duration kLongestDelay = std::chrono::years(100);
+  const Timer timer{Clock::now() + std::clamp(delay, Duration(0), kLongestDelay), ++timers_made_};
   timers_.emplace(timer, std::move(on_time));
   return timer;
 }

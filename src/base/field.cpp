@@ -11,6 +11,14 @@ namespace {
 
 using Kind = Node::Kind;
 
+// Each child has a copy of these, so a long key over a long list must not be kept whole.
+constexpr std::size_t kLongestName = 80;
+constexpr std::size_t kLongestPath = 200;
+
+std::string path_below(std::string_view path, std::string_view key) {
+  return fmt::format("{}{}{}", path, path.empty() ? "" : ".", key.substr(0, kLongestPath)).substr(0, kLongestPath);
+}
+
 // Never the value itself, which may be a credential.
 std::string_view describe(Kind kind) {
   switch (kind) {
@@ -40,16 +48,26 @@ Field Field::operator[](std::string_view key) const {
   child.node_ = node_ != nullptr ? node_->find(key) : nullptr;
   child.line_ = child.node_ != nullptr ? child.node_->line : line_;
   child.name_ = key;
-  if (file_.empty()) child.path_ += fmt::format("{}{}", path_.empty() ? "" : ".", key);
+  if (file_.empty()) child.path_ = path_below(path_, key);
   return child;
 }
 
 std::string Field::where() const {
-  if (file_.empty()) return path_.substr(0, 200);
-  return fmt::format("{}:{}{}{}", file_, line_, name_.empty() ? "" : ": ", name_.substr(0, 80));
+  if (file_.empty()) return path_;
+  return fmt::format("{}:{}{}{}", file_, line_, name_.empty() ? "" : ": ", name_.substr(0, kLongestName));
 }
 
-tl::unexpected<Error> Field::error(std::string_view cause) const { return fail("{}: {}", where(), cause); }
+tl::unexpected<Error> Field::error(std::string_view cause) const {
+  const bool hides_a_space =
+      node_ != nullptr && (contains(node_->key, kNoBreakSpace) || contains(node_->text, kNoBreakSpace));
+  return fail("{}: {}{}", where(), cause, hides_a_space ? "; it holds a no-break space (U+00A0)" : "");
+}
+
+Status Field::refuse_octal() const {
+  if (node_ == nullptr || !node_->was_octal) return {};
+  return error(fmt::format(
+      "is ambiguous: YAML reads a number with a leading zero as octal, here as {}; leave the zero out", node_->text));
+}
 
 tl::unexpected<Error> Field::expected(std::string_view what) const {
   return error(fmt::format("expected {}, found {}", is_not_a_mapping_ ? "a mapping" : what, describe(node_->kind)));
@@ -90,10 +108,10 @@ Result<std::vector<Field>> Field::children(Kind kind, std::string_view what) con
   if (is_not_a_mapping_ || node_->kind != kind) return expected(what);
   for (const Node& child : node_->children) {
     Field& field = fields.emplace_back(file_, child);
-    if (kind == Kind::kList) field.name_ = fmt::format("{}[{}]", name_, fields.size() - 1);
+    if (kind == Kind::kList) field.name_ = fmt::format("{}[{}]", name_.substr(0, kLongestName), fields.size() - 1);
     if (file_.empty())
-      field.path_ = kind == Kind::kList ? fmt::format("{}[{}]", path_, fields.size() - 1)
-                                        : fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", child.key);
+      field.path_ = kind == Kind::kList ? fmt::format("{}[{}]", path_, fields.size() - 1).substr(0, kLongestPath)
+                                        : path_below(path_, child.key);
   }
   return fields;
 }

@@ -36,6 +36,8 @@ class Field {
   Result<std::vector<Field>> entries() const;
   Result<std::vector<std::string>> text_list() const;
 
+  // Fails for a number such as 024, which YAML reads as 20.
+  Status refuse_octal() const;
   Status allow_only(std::initializer_list<std::string_view> keys) const;
 
   // "file:line: name"

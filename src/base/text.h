@@ -9,6 +9,8 @@
 
 namespace inforce {
 
+inline constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
 std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string lowercase(std::string_view text);

@@ -9,11 +9,15 @@
 
 #include "base/document_builder.h"
 #include "base/text.h"
+#include "base/yaml_slips.h"
 
 namespace inforce {
 namespace {
 
 using Kind = Node::Kind;
+
+// It never quotes the text, which may be a password.
+constexpr std::string_view kTagSlip = "a value that starts with ! is a YAML tag; put the value in quotes";
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, text) != words.end();
@@ -47,18 +51,31 @@ Node typed_scalar(std::string text, int line) {
   if (is_one_of(text, {"n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE"})) {
     return {.kind = Kind::kBool, .line = line, .text = "false"};
   }
-  if (auto number = as_json_number(text)) return {.kind = Kind::kNumber, .line = line, .text = std::move(*number)};
+  if (auto number = as_json_number(text)) {
+    std::erase_if(text, [](char c) { return c == '_' || c == '+'; });
+    const auto as_it_seems = parse_integer(text);
+    return {.kind = Kind::kNumber,
+            .was_octal = as_it_seems && as_it_seems != parse_integer(*number),
+            .line = line,
+            .text = std::move(*number)};
+  }
   return {.kind = Kind::kString, .line = line, .text = std::move(text)};
 }
 
 std::string text_of(const yaml_char_t* text) { return text != nullptr ? reinterpret_cast<const char*>(text) : ""; }
 int line_of(const yaml_mark_t& mark) { return static_cast<int>(mark.line) + 1; }
 
-Status add_scalar(DocumentBuilder& builder, const yaml_event_t& event) {
+Status add_scalar(DocumentBuilder& builder, const YamlSlips& slips, const yaml_event_t& event) {
   const auto& scalar = event.data.scalar;
   const int line = line_of(event.start_mark);
   std::string text(reinterpret_cast<const char*>(scalar.value), scalar.length);
   const std::string tag = text_of(scalar.tag);
+  if (tag.starts_with('!')) return builder.error_at(line, kTagSlip);
+  // To YAML it is a letter, so that the text may parse as something else.
+  if (scalar.style == YAML_PLAIN_SCALAR_STYLE && contains(text, kNoBreakSpace)) {
+    if (const auto [at, cause] = slips.within(line, line_of(event.end_mark)); !cause.empty())
+      return builder.error_at(at, cause);
+  }
   const bool is_typed = tag.empty() ? scalar.style == YAML_PLAIN_SCALAR_STYLE
                                     : is_one_of(tag, {YAML_INT_TAG, YAML_FLOAT_TAG, YAML_BOOL_TAG, YAML_NULL_TAG});
   const bool is_merge_key = is_typed && text == "<<";
@@ -67,11 +84,11 @@ Status add_scalar(DocumentBuilder& builder, const yaml_event_t& event) {
                         text_of(scalar.anchor), is_merge_key);
 }
 
-Status add_event(DocumentBuilder& builder, const yaml_event_t& event) {
+Status add_event(DocumentBuilder& builder, const YamlSlips& slips, const yaml_event_t& event) {
   const int line = line_of(event.start_mark);
   switch (event.type) {
     case YAML_SCALAR_EVENT:
-      return add_scalar(builder, event);
+      return add_scalar(builder, slips, event);
     case YAML_ALIAS_EVENT:
       return builder.alias(text_of(event.data.alias.anchor), line);
     case YAML_SEQUENCE_START_EVENT:
@@ -102,7 +119,7 @@ class YamlParser {
       if (yaml_parser_parse(&parser_, &event) == 0) return failure();
       const std::unique_ptr<yaml_event_t, decltype(&yaml_event_delete)> owner(&event, &yaml_event_delete);
       if (event.type == YAML_STREAM_END_EVENT) return {};
-      TRY(add_event(builder_, event));
+      TRY(add_event(builder_, slips_, event));
     }
   }
 
@@ -114,6 +131,7 @@ class YamlParser {
       self.read_error_ = text.error();
       return 0;
     }
+    self.slips_.read(*text);
     std::ranges::copy(*text, buffer);
     *size_read = text->size();
     return 1;
@@ -129,14 +147,19 @@ class YamlParser {
                                fmt::format("not UTF-8 or UTF-16 text: {}", problem));
     }
     const int line = line_of(parser_.problem_mark);
-    if (parser_.context == nullptr) return builder_.error_at(line, problem);
+    const std::string_view context = parser_.context != nullptr ? parser_.context : "";
+    const int first_line = contains(context, "simple key") ? line_of(parser_.context_mark) : line;
+    if (const auto [at, cause] = slips_.within(first_line, line); !cause.empty()) return builder_.error_at(at, cause);
+    if (context.ends_with(" a tag") || contains(problem, "tag handle")) return builder_.error_at(line, kTagSlip);
+    if (context.empty()) return builder_.error_at(line, problem);
     return builder_.error_at(
-        line, fmt::format("{}, {} that starts on line {}", problem, parser_.context, line_of(parser_.context_mark)));
+        line, fmt::format("{}, {} that starts on line {}", problem, context, line_of(parser_.context_mark)));
   }
 
   DocumentBuilder& builder_;
   yaml_parser_t parser_{};
   std::optional<Error> read_error_;
+  YamlSlips slips_;
 };
 
 }  // namespace

@@ -148,7 +148,7 @@ class Needs {
 
   void rollout_uninstall() {
     for (const char* resource : {kRollouts, kDeployments}) rights.push_back({{"list", "patch"}, resource});
-    rights.push_back({{"list"}, kReplicaSets});
+    rights.push_back({{"list", "patch"}, kReplicaSets});
     our_webhook({"delete", "get"});
     rights.push_back({{"delete", "get"}, kLeases, scope_, rollout::kLeaseName});
     rights.push_back({{"delete"}, "secrets", scope_, rollout::kSecretName});
@@ -176,6 +176,7 @@ class Needs {
     rights.push_back({{"patch"}, kLeases, scope_, rollout::kLeaseName});
     our_webhook({"list", "watch"});
     rights.push_back({{"list", "watch"}, "namespaces"});
+    rights.push_back({{"list"}, "pods"});
   }
 
   void gc_plan() { retention({"list"}); }
@@ -255,7 +256,9 @@ class Needs {
       for (const std::string& home : rule.namespaces.empty() ? std::vector<std::string>{""} : rule.namespaces) {
         if (!home.empty()) rights.push_back({{"get"}, "namespaces", "", home});
         on_each({rule.resource}, verbs, home);
-        if (kind != nullptr) on_each(kind->dependants, {"list"}, home);
+        for (const std::string related : gc::kRelatedResources) {
+          if (related != "secrets" || (kind != nullptr && kind->owns_secrets)) on_each({related}, {"list"}, home);
+        }
       }
     }
   }

@@ -49,6 +49,7 @@ Command agent_command() {
         flags.text("--kubelet-config", "FILE", patrol.kubelet_files.config,
                    "The kubelet's configuration file, in place of its /configz");
         flags.text("--kubelet-config-dir", "DIR", patrol.kubelet_files.drop_ins, "The folder of that file's drop-ins");
+        flags.refuse_repeats([own] { return own->options.patrol.repairs; });
         own->cluster.declare(flags);
         return [own] { return run(*own); };
       }};

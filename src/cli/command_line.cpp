@@ -116,6 +116,20 @@ void Flags::texts(const std::string& names, const std::string& value_name, std::
       ->group(heading_);
 }
 
+Status Flags::check_repeats() const {
+  for (const CLI::Option* option : command_.get_options()) {
+    const std::set<std::string> values(option->results().begin(), option->results().end());
+    const bool takes_one =
+        option->get_expected_min() > 0 && option->get_multi_option_policy() == CLI::MultiOptionPolicy::TakeLast;
+    if (!takes_one || values.size() < 2) continue;
+    const std::string name = option->get_name();
+    if (name == "--policy" || refuses_repeats_())
+      return fail("{} takes one value, and is given {}", name, values.size());
+    print_notice("warning", fmt::format("{} takes one value, and is given {}; the last counts", name, values.size()));
+  }
+  return {};
+}
+
 Result<std::size_t> parse_count(std::string_view flag, std::string_view text, std::int64_t least, std::int64_t most) {
   const auto count = parse_integer(text);
   if (!count || *count < least || *count > most)
@@ -138,13 +152,13 @@ Result<ExitCode> run_command_line(const std::vector<std::string>& arguments, con
   app.group("Commands");
   app.require_subcommand(0, 1);  // or an argument such as `limits` would start a second command
   for (const CommandGroup& group : groups) app.add_subcommand(group.name, group.summary);
+  std::map<const CLI::App*, Flags> flags;
   std::map<const CLI::App*, Action> actions;
   std::map<const CLI::App*, std::vector<std::string>> phrases;
   for (const Command& command : commands) {
     CLI::App* parent = command.group.empty() ? &app : app.get_subcommand(command.group);
     CLI::App* leaf = parent->add_subcommand(command.name, command.summary);
-    Flags flags(*leaf);
-    actions[leaf] = command.declare(flags);
+    actions[leaf] = command.declare(flags.try_emplace(leaf, *leaf).first->second);
     phrases[leaf] = command.phrases;
   }
   if (!arguments.empty() && arguments[0] == "__complete") {
@@ -169,7 +183,10 @@ Result<ExitCode> run_command_line(const std::vector<std::string>& arguments, con
   } catch (const CLI::ParseError& error) {
     return fail("{}; see `{} --help`", error.what(), arranged.words);
   }
-  if (const auto action = actions.find(arranged.command); action != actions.end()) return action->second();
+  if (const auto action = actions.find(arranged.command); action != actions.end()) {
+    TRY(flags.at(arranged.command).check_repeats());
+    return action->second();
+  }
   print_to_stderr(help);
   return ExitCode::kError;
 }

@@ -23,14 +23,20 @@ class Flags {
   // Later flags go under this heading in the help.
   void heading(std::string text) { heading_ = std::move(text); }
   void toggle(const std::string& names, bool& target, const std::string& help);
-  // A name with no dashes is a positional argument. If a flag is repeated, the last one wins.
+  // A name with no dashes is a positional argument. Of two values the last wins, with a warning.
   void text(const std::string& names, const std::string& value_name, std::string& target, const std::string& help,
             bool is_required = false);
   void texts(const std::string& names, const std::string& value_name, std::vector<std::string>& target,
              const std::string& help);
+  // For a command that deletes, or writes to a host: two values for one flag are an error there.
+  void refuse_repeats(std::function<bool()> when = [] { return true; }) { refuses_repeats_ = std::move(when); }
+
+  // Once the arguments are parsed.
+  Status check_repeats() const;
 
  private:
   CLI::App& command_;
+  std::function<bool()> refuses_repeats_ = [] { return false; };
   std::string heading_ = "Options";
 };
 

@@ -102,11 +102,13 @@ class GcCommand {
       TRY(show(plan, gc::render_job));
       const bool was_not_confirmed = command == "run" && gc::has_work(plan);
       if (was_not_confirmed) print_notice("not confirmed", "nothing was done; give --confirm");
-      return one_unless(!was_not_confirmed);
+      return was_not_confirmed || gc::has_seen_all(plan) ? one_unless(!was_not_confirmed) : ExitCode::kUnknown;
     }
     const Json job = TRY(run_job(*policy_, options, surroundings));
+    const bool has_asked =
+        std::ranges::any_of(job["rules"], [](const Json& rule) { return at(rule, "requested") > 0; });
+    if (has_asked || !job.contains("error")) TRY(show(job, gc::render_job));
     if (job.contains("error")) return fail("{} (job {})", gc::text_of(job["error"]), options.job_id);
-    TRY(show(job, gc::render_job));
     return exit_code_of(job);
   }
 

@@ -38,6 +38,8 @@ void GcFlags::declare(Flags& flags) {
   flags.text("--runner", "FILE", runner, "The build of inforce to install or to run remotely");
   flags.text("--ssh-config", "FILE", ssh_config, "For ssh's -F");
   flags.text("--policy-name", "NAME", policy_name, "What errors call a policy from standard input");
+  flags.refuse_repeats(
+      [this] { return is_confirmed || (!words.empty() && is_among(words.back(), {"run", "install", "uninstall"})); });
   cluster.declare(flags);
 }
 

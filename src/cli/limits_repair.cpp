@@ -179,6 +179,7 @@ Command limits_repair_command() {
             flags.text("--systemd-socket", "PATH", own->systemd_socket, "Where systemd listens (/run/systemd/private)");
             flags.text("-o,--output", "FORMAT", own->format, "table or json");
             own->sources.declare(flags);
+            flags.refuse_repeats();
             own->cluster.declare(flags);
             return [own] { return run_repair(*own); };
           }};

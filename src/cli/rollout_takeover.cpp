@@ -61,6 +61,7 @@ Command rollout_takeover_command() {
             const auto own = std::make_shared<TakeoverFlags>();
             flags.toggle("--confirm", own->is_confirmed, "Carry the plan out");
             flags.text("-o,--output", "FORMAT", own->format, "table or json");
+            flags.refuse_repeats();
             own->cluster.declare(flags);
             return [own] { return run_takeover(*own); };
           }};

@@ -52,6 +52,7 @@ Command rollout_uninstall_command() {
             flags.text("--timeout", "TIME", own->timeout,
                        "How long to wait for the controller to stop, and to try again (2m)");
             flags.text("-o,--output", "FORMAT", own->format, "table or json");
+            flags.refuse_repeats();
             own->cluster.declare(flags);
             return [own] { return run_uninstall(*own); };
           }};

@@ -9,10 +9,18 @@ namespace inforce {
 namespace {
 
 constexpr std::size_t kMostPageItems = 500;
-constexpr std::size_t kWantedPageBytes = std::size_t{4} << 20;
-constexpr std::size_t kMostPageMebibytes = 16;
+// What we drop still costs the server time, and it gives a list only a minute.
+constexpr std::size_t kMostSentBytes = std::size_t{64} << 20;
 constexpr int kMostStarts = 4;
 constexpr int kMostEmptyPagesInARow = 100'000;
+
+// Pages are asked for at a quarter of this.
+std::size_t most_mebibytes(const ListQuery& query) { return query.mask.fields.empty() ? 16 : 4; }
+
+Mask mask_for_page(const Mask& item) {
+  if (item.fields.empty()) return {};
+  return {.fields = {{"kind"}, {"metadata"}, item.under("items")}};
+}
 
 }  // namespace
 
@@ -23,15 +31,16 @@ std::string ListQuery::target(std::string_view parameters) const {
   return text;
 }
 
-Pager::Pager(ListQuery query) : query_(std::move(query)), limit_(kMostPageItems) {
-  body_.reserve((kMostPageMebibytes << 20) + JsonView::kPadding);  // only the part in use takes memory
+Pager::Pager(ListQuery query) : query_(std::move(query)), limit_(kMostPageItems), body_(mask_for_page(query_.mask)) {
+  body_.text.reserve((most_mebibytes(query_) << 20) + JsonView::kPadding);  // only the part in use takes memory
 }
 
 Request Pager::request() {
   const auto append = [this](std::string_view piece) -> Status {
-    is_too_large_ = body_.size() + piece.size() > kMostPageMebibytes << 20;
-    if (is_too_large_) return fail("a page of the list is larger than {} MiB", kMostPageMebibytes);
-    body_ += piece;
+    body_.feed(piece);
+    sent_bytes_ += piece.size();
+    is_too_large_ = body_.text.size() > most_mebibytes(query_) << 20 || (sent_bytes_ > kMostSentBytes && limit_ > 1);
+    if (is_too_large_) return fail("a page of the list is larger than {} MiB", most_mebibytes(query_));
     return {};
   };
   is_too_large_ = false;
@@ -40,7 +49,11 @@ Request Pager::request() {
                     (token_.empty() ? "" : "&continue=" + url_encode(token_)),
           .accept = query_.wants_only_metadata ? "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
                                                : "application/json",
-          .on_try = [this] { body_.clear(); },
+          .on_try =
+              [this] {
+                body_.reset();
+                sent_bytes_ = 0;
+              },
           .on_body = append};
 }
 
@@ -51,14 +64,17 @@ ApiResult<bool> Pager::take(const ApiResult<void>& reply, const std::function<St
     return true;
   }
   TRY(reply);
-  const ListPage page = TRY(from_reply(parse_list_page(JsonView(body_))));
+  const ListPage page = TRY(from_reply(parse_list_page(JsonView(body_.text))));
   for (const JsonView item : page.items) TRY(from_reply(on_item(item)));
   empty_pages_ = page.items.empty() ? empty_pages_ + 1 : 0;
   if ((!token_.empty() && page.continue_token == token_) || empty_pages_ > kMostEmptyPagesInARow) {
     return tl::unexpected(ApiError{{"the server's list never ends", true}});
   }
   if (!page.items.empty()) {
-    limit_ = std::clamp<std::size_t>(kWantedPageBytes * page.items.size() / body_.size(), 1, kMostPageItems);
+    const std::size_t wanted_bytes = (most_mebibytes(query_) << 20) / 4;
+    const std::size_t fit = std::min(wanted_bytes * page.items.size() / body_.text.size(),
+                                     kMostSentBytes / 4 * page.items.size() / sent_bytes_);
+    limit_ = std::clamp<std::size_t>(fit, 1, kMostPageItems);
   }
   token_ = page.continue_token;
   resource_version_ = page.resource_version;

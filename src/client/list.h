@@ -5,6 +5,7 @@
 #include <string>
 
 #include "api/json_view.h"
+#include "api/trimmer.h"
 #include "client/client.h"
 
 namespace inforce {
@@ -17,6 +18,8 @@ struct ListQuery {
 
   // From the server's cache, which has an index of pods by node. It may lag, and may come in one page.
   bool may_lag = false;
+
+  Mask mask;  // for each item; without one they come whole
 
   // The path with the selectors, after the given parameters.
   [[nodiscard]] std::string target(std::string_view parameters) const;
@@ -44,7 +47,8 @@ class Pager {
   std::size_t limit_;
   std::string token_;
   std::string resource_version_;
-  std::string body_;
+  Trimmer body_;
+  std::size_t sent_bytes_ = 0;  // of this page, before it was cut down
   bool is_too_large_ = false;
   int empty_pages_ = 0;
 };

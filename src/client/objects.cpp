@@ -1,8 +1,38 @@
 #include "client/objects.h"
 
-namespace inforce {
+#include "base/text.h"
 
-ApiResult<Node> to_object(ApiResult<std::string> reply) { return from_reply(parse_object(TRY(std::move(reply)))); }
+namespace inforce {
+namespace {
+
+constexpr std::size_t kMostKeptMebibytes = 4;
+
+// For a key that nobody holds. It is only ever sent as a dry run.
+constexpr std::string_view kSigningRequest = R"(-----BEGIN CERTIFICATE REQUEST-----
+MIGRMEUCAQAwEjEQMA4GA1UEAwwHaW5mb3JjZTAqMAUGAytlcAMhAFQ0muH9moEx
+AkxRAxyCysZggKLWzBWVsvgAu96vaBQYoAAwBQYDK2VwA0EApmBsb0gikT16ZWMo
+cjYuNyqugiMeMsYRziIcLP/btz3EYsohuMJLmqYtpbc3zOFcOD73qhOx01Puh89i
+DmhoAw==
+-----END CERTIFICATE REQUEST-----
+)";
+
+ApiResult<Node> post(Client& client, std::string target, std::string body) {
+  return to_object(
+      client.fetch({.method = "POST", .target = std::move(target), .body = std::move(body), .is_repeatable = true}));
+}
+
+ApiResult<std::string> reviewed_user_name(Client& client) {
+  auto review = post(client, "/apis/authentication.k8s.io/v1/selfsubjectreviews", "{}");
+  if (!review) review = post(client, "/apis/authentication.k8s.io/v1beta1/selfsubjectreviews", "{}");
+  return TRY(std::move(review))["status"]["userInfo"]["username"].text;
+}
+
+}  // namespace
+
+ApiResult<Node> to_object(ApiResult<std::string> reply) {
+  std::string text = TRY(std::move(reply));
+  return from_reply(parse_listed(JsonView(text)));
+}
 
 ApiResult<Node> get_object(Client& client, std::string path) {
   return to_object(client.fetch({.target = std::move(path)}));
@@ -12,17 +42,49 @@ ApiResult<std::vector<Node>> list_objects(Client& client, const ListQuery& query
   return list_as<Node>(client, query, [](Node object) { return object; });
 }
 
+void fetch_parts(Client& client, Request request, Mask mask, Client::Done<Node> done) {
+  const auto body = std::make_shared<Trimmer>(std::move(mask));
+  request.on_try = [body] { body->reset(); };
+  request.on_body = [body](std::string_view piece) -> Status {
+    body->feed(piece);
+    if (body->text.size() > kMostKeptMebibytes << 20)
+      return fail("the reply is larger than {} MiB", kMostKeptMebibytes);
+    return {};
+  };
+  client.stream(std::move(request), [body, done = std::move(done)](const ApiResult<void>& result) {
+    done(result ? to_object(std::move(body->text)) : tl::unexpected(result.error()));
+  });
+}
+
+ApiResult<Node> get_parts(Client& client, std::string path, Mask mask) {
+  Trimmer body(std::move(mask));
+  body.feed(TRY(client.fetch({.target = std::move(path)})));
+  return to_object(std::move(body.text));
+}
+
+Mask with_labels(Mask mask) {
+  mask.keep({"metadata", "labels"}).room = Room::kLarge;
+  return mask;
+}
+
+ApiResult<std::string> own_user_name(Client& client) {
+  if (const std::string& user = client.config().impersonation.user; !user.empty()) return user;
+  if (auto name = reviewed_user_name(client)) return name;
+  // The server writes the user's name into a signing request, and else into its refusal.
+  const auto signing = post(client, "/apis/certificates.k8s.io/v1/certificatesigningrequests?dryRun=All",
+                            fmt::format(R"({{"metadata":{{"generateName":"inforce-"}},"spec":{{"request":"{}",)"
+                                        R"("signerName":"inforce.dev/nobody","usages":["digital signature"]}}}})",
+                                        base64_encode(kSigningRequest)));
+  if (signing) return (*signing)["spec"]["username"].text;
+  const std::string_view named = between(signing.error().detail, "User \"", "\" cannot");
+  if (!signing.error().is_forbidden() || named.empty()) return tl::unexpected(signing.error());
+  return std::string(named);
+}
+
 std::string who_am_i(Client& client) {
   const ClientConfig& config = client.config();
   if (!config.impersonation.user.empty()) return config.impersonation.user;
-  for (const std::string_view version : {"v1", "v1beta1"}) {
-    const auto review =
-        to_object(client.fetch({.method = "POST",
-                                .target = fmt::format("/apis/authentication.k8s.io/{}/selfsubjectreviews", version),
-                                .body = "{}",
-                                .is_repeatable = true}));
-    if (review) return (*review)["status"]["userInfo"]["username"].text;
-  }
+  if (const auto name = reviewed_user_name(client)) return *name;
   return config.user.name.empty() ? "(not told by the server)"
                                   : fmt::format("{} (its name in the kubeconfig)", config.user.name);
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "client/objects.h"
 #include "daemon/health.h"
 #include "daemon/http_server.h"
 #include "report/metrics.h"
@@ -26,7 +27,10 @@ constexpr Duration kPulse = seconds(1);
 constexpr Duration kDrainTime = seconds(3);
 
 constexpr Metric kLeader{"inforce_controller_leader", "1 on the replica that leads."};
-constexpr Metric kSynced{"inforce_controller_caches_synced", "1 on the leader once it has listed all that it watches."};
+constexpr Metric kSynced{"inforce_controller_caches_synced",
+                         "1 on the leader once it has listed all that it watches, unless a watch is stuck."};
+constexpr Metric kUnreadableObjects{"inforce_controller_unreadable_objects",
+                                    "Objects that are set aside, by kind, on the leader."};
 constexpr Metric kQueueDepth{"inforce_controller_queue_depth", "Deployments that wait to be reconciled."};
 constexpr Metric kActions{"inforce_controller_actions_total", "Actions, by kind and by result: ok, conflict or error."};
 constexpr Metric kRollouts{"inforce_rollouts", "Rollouts by phase, on the leader."};
@@ -47,11 +51,12 @@ class Daemon {
       : client_(client),
         options_(options),
         pulse_(client.loop()),
-        server_([this](ServerRequest request) { return respond(std::move(request)); }) {}
+        server_([this](ServerRequest request) { return respond(std::move(request)); }, rollout::review_mask()) {}
 
   Status start() {
     take_pulse();
-    TRY(refuse_kruise(TRY(in_context("looking for Kruise Rollout", rollout::why_kruise_runs(client_)))));
+    TRY(refuse_kruise(TRY(in_context("looking for Kruise Rollout", rollout::why_kruise_surely_runs(client_)))));
+    user_ = TRY(in_context("asking for its own user's name", own_user_name(client_)));
     TRY(rollout::check_no_twin_runs(client_, options_.registration));
     TRY(in_context("--listen", server_.listen(options_.listen, true)));
     if (!options_.metrics_listen.empty())
@@ -85,7 +90,7 @@ class Daemon {
       pause = kept ? period() : kRetryPause;
       if (Clock::now() < next_look_for_kruise) continue;
       next_look_for_kruise = Clock::now() + kKruisePeriod;
-      TRY(refuse_kruise(rollout::why_kruise_runs(client_).value_or("")));
+      TRY(refuse_kruise(rollout::why_kruise_surely_runs(client_).value_or("")));
     }
   }
 
@@ -107,7 +112,7 @@ class Daemon {
     if (auto page = health_.page(request.path, metrics_)) return std::move(*page);
     if (!request.path.ends_with("/admit") || request.method != "POST" || !request.is_encrypted)
       return {404, "not found\n"};
-    auto review = rollout::review(std::move(request.body));
+    auto review = rollout::review(std::move(request.body), user_);
     metrics_.count(kReviews, {{"result", !review ? "malformed" : review->is_allowed ? "allowed" : "denied"}});
     return review ? ServerReply{200, std::move(review->reply), "application/json"}
                   : ServerReply{400, review.error().message + "\n"};
@@ -128,7 +133,7 @@ class Daemon {
   Status upkeep() {
     TRY(keep_certificate());
     if (!elector_->is_leader()) return {};
-    if (TRY(rollout::register_webhook(client_, options_.registration, authorities_.bundle)))
+    if (TRY(rollout::register_webhook(client_, options_.registration, authorities_.bundle, last_registration_)))
       options_.log("info", "registered the webhook");
     // Each term starts with fresh lists, so that it knows all that the last leader wrote.
     if (controller_ || !elector_->is_leader()) return {};
@@ -162,7 +167,10 @@ class Daemon {
       metrics_.set(kRollouts, by_phase.at(phase), {{"phase", std::string(rollout::kPhaseNames.at(phase))}});
     metrics_.set(kStuck, stuck);
     metrics_.set(kLeader, elector_ && elector_->is_leader() ? 1 : 0);
-    metrics_.set(kSynced, controller_ && controller_->has_whole_caches() ? 1 : 0);
+    metrics_.set(kSynced, controller_ && controller_->is_in_sync() ? 1 : 0);
+    for (std::size_t kind = 0; kind < rollout::kWatchedKinds.size(); ++kind)
+      metrics_.set(kUnreadableObjects, controller_ ? static_cast<double>(controller_->unreadable().at(kind)) : 0,
+                   {{"kind", rollout::kWatchedKinds.at(kind)}});
     metrics_.set(kQueueDepth, controller_ ? static_cast<double>(controller_->queue_depth()) : 0);
   }
 
@@ -172,6 +180,8 @@ class Daemon {
   Health health_;
   Alarm pulse_;
   bool needs_upkeep_ = false;
+  std::string user_;  // set before the server's thread starts
+  std::string last_registration_;
   Authorities authorities_;
   std::optional<Elector> elector_;
   std::optional<rollout::Controller> controller_;

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <csignal>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -16,6 +17,7 @@
 #include <boost/beast/http.hpp>
 #include <boost/beast/ssl/ssl_stream.hpp>
 
+#include "api/trimmer.h"
 #include "base/text.h"
 
 namespace inforce {
@@ -28,20 +30,61 @@ using asio::ip::tcp;
 using Responder = std::function<ServerReply(ServerRequest)>;
 using Next = std::function<void(beast::error_code, std::size_t)>;
 
-// A review holds an object twice, and the API server takes none of over 3 MiB.
-constexpr std::size_t kMostBodyBytes = std::size_t{7} << 20;
+// A review holds an object twice. The API server takes none of over 3 MiB, but may spell a byte as six.
+constexpr std::size_t kMostBodyBytes = std::size_t{64} << 20;
+constexpr std::size_t kMostKeptBytes = std::size_t{4} << 20;
+constexpr std::size_t kLargeBodyBytes = std::size_t{64} << 10;
+constexpr std::size_t kRecordBytes = std::size_t{16} << 10;  // the most that TLS hands over at once
 constexpr std::size_t kMostConnections = 512;
 constexpr std::chrono::seconds kHandshakeTime{10};
 // Longer than the 90 s for which an API server keeps an idle connection, so that it is the one to close it.
 constexpr std::chrono::seconds kIdleTime{120};
 
+// Large bodies are read one at a time, the smallest first, which bounds the memory and delays no ordinary request.
+class Turns {
+ public:
+  explicit Turns(asio::io_context& io) : patience_(io) {}
+
+  // `start` gets the number with which its turn is to be ended.
+  void ask(std::size_t bytes, std::function<void(std::size_t turn)> start) {
+    waiting_.emplace(bytes, std::move(start));
+    if (!is_taken_) end(turn_);
+  }
+
+  void end(std::size_t turn) {
+    if (turn != turn_) return;
+    ++turn_;
+    is_taken_ = !waiting_.empty();
+    if (!is_taken_) return;
+    patience_.expires_after(kLongestTurn);
+    patience_.async_wait([this, own = turn_](beast::error_code) { end(own); });
+    waiting_.extract(waiting_.begin()).mapped()(turn_);
+  }
+
+ private:
+  // A sender who is slower goes on beside the next.
+  static constexpr std::chrono::milliseconds kLongestTurn{500};
+
+  std::multimap<std::size_t, std::function<void(std::size_t)>> waiting_;
+  std::size_t turn_ = 1;
+  bool is_taken_ = false;
+  asio::steady_timer patience_;
+};
+
+struct Service {
+  Responder respond;
+  Mask body_mask;
+  Turns turns;
+};
+
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   // `context` is null for plain HTTP.
-  Connection(tcp::socket socket, std::shared_ptr<asio::ssl::context> context, const Responder& respond,
+  Connection(tcp::socket socket, std::shared_ptr<asio::ssl::context> context, Service& service,
              std::shared_ptr<int> token)
-      : context_(std::move(context)), plain_(std::move(socket)), respond_(respond), token_(std::move(token)) {
+      : context_(std::move(context)), plain_(std::move(socket)), service_(service), token_(std::move(token)) {
     if (context_) tls_.emplace(plain_, *context_);
+    buffer_.reserve(kRecordBytes);
   }
 
   void start() {
@@ -59,12 +102,34 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void read() {
     parser_.emplace().body_limit(kMostBodyBytes);
     plain_.expires_after(kIdleTime);
-    Next next = [self = shared_from_this()](beast::error_code error, std::size_t) {
-      if (error == http::error::body_limit) self->write({413, "the request is too large\n"}, false);
-      if (!error) self->answer();
-    };
-    tls_ ? http::async_read(*tls_, buffer_, *parser_, std::move(next))
-         : http::async_read(plain_, buffer_, *parser_, std::move(next));
+    read_some();
+  }
+
+  void read_some() {
+    Next next = [self = shared_from_this()](beast::error_code error, std::size_t) { self->on_read(error); };
+    tls_ ? http::async_read_some(*tls_, buffer_, *parser_, std::move(next))
+         : http::async_read_some(plain_, buffer_, *parser_, std::move(next));
+  }
+
+  void on_read(beast::error_code error) {
+    const bool is_the_header = !body_;
+    if (is_the_header) body_.emplace(service_.body_mask);
+    body_->feed(std::exchange(parser_->get().body(), {}));
+    if (error == http::error::body_limit || body_->text.size() > kMostKeptBytes) {
+      write({413, "the request is too large\n"}, false);
+    } else if (error) {
+      service_.turns.end(turn_);
+    } else if (parser_->is_done()) {
+      answer();
+    } else if (const auto bytes = parser_->content_length().value_or(kMostBodyBytes);
+               is_the_header && bytes > kLargeBodyBytes) {
+      service_.turns.ask(bytes, [self = shared_from_this()](std::size_t turn) {
+        self->turn_ = turn;
+        self->read_some();
+      });
+    } else {
+      read_some();
+    }
   }
 
   void answer() {
@@ -72,8 +137,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const std::string target(request.target());
     ServerReply reply;
     try {
-      reply = respond_({std::string(request.method_string()), target.substr(0, target.find('?')),
-                        std::move(request.body()), tls_.has_value()});
+      reply = service_.respond({std::string(request.method_string()), target.substr(0, target.find('?')),
+                                std::move(body_->text), tls_.has_value()});
     } catch (const std::exception& error) {
       reply = {500, fmt::format("internal error: {}\n", error.what())};
     }
@@ -82,6 +147,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void write(ServerReply reply, bool goes_on) {
+    body_.reset();
+    service_.turns.end(turn_);
     response_ = {static_cast<http::status>(reply.status), 11, std::move(reply.body)};
     response_.set(http::field::content_type, reply.content_type);
     response_.keep_alive(goes_on);
@@ -95,10 +162,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::shared_ptr<asio::ssl::context> context_;
   beast::tcp_stream plain_;
   std::optional<beast::ssl_stream<beast::tcp_stream&>> tls_;
-  const Responder& respond_;
+  Service& service_;
   std::shared_ptr<int> token_;  // its users are the open connections
   beast::flat_buffer buffer_;
   std::optional<http::request_parser<http::string_body>> parser_;
+  std::optional<Trimmer> body_;
+  std::size_t turn_ = 0;
   http::response<http::string_body> response_;
 };
 
@@ -117,7 +186,8 @@ Result<tcp::endpoint> parse_address(const std::string& text) {
 
 class HttpServer::Engine {
  public:
-  explicit Engine(Responder respond) : respond_(std::move(respond)), thread_([this] { run(); }) {}
+  Engine(Responder respond, Mask body_mask)
+      : service_{std::move(respond), std::move(body_mask), Turns(io_)}, thread_([this] { run(); }) {}
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine() {
@@ -174,19 +244,20 @@ class HttpServer::Engine {
       const std::lock_guard lock(mutex_);
       if (std::cmp_greater(token_.use_count(), kMostConnections) || (is_encrypted && !context_)) return;
       if (socket.set_option(tcp::no_delay(true), error)) return;
-      std::make_shared<Connection>(std::move(socket), is_encrypted ? context_ : nullptr, respond_, token_)->start();
+      std::make_shared<Connection>(std::move(socket), is_encrypted ? context_ : nullptr, service_, token_)->start();
     });
   }
 
-  Responder respond_;
   std::shared_ptr<int> token_ = std::make_shared<int>();
   std::mutex mutex_;
   std::shared_ptr<asio::ssl::context> context_;
   asio::io_context io_;
+  Service service_;
   std::thread thread_;
 };
 
-HttpServer::HttpServer(Responder respond) : engine_(std::make_unique<Engine>(std::move(respond))) {}
+HttpServer::HttpServer(Responder respond, Mask body_mask)
+    : engine_(std::make_unique<Engine>(std::move(respond), std::move(body_mask))) {}
 HttpServer::~HttpServer() = default;
 
 Status HttpServer::listen(const std::string& address, bool is_encrypted) {

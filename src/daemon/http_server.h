@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "api/mask.h"
 #include "base/result.h"
 #include "runtime/certificates.h"
 
@@ -25,8 +26,8 @@ struct ServerReply {
 
 class HttpServer {
  public:
-  // `respond` runs on the server's thread.
-  explicit HttpServer(std::function<ServerReply(ServerRequest)> respond);
+  // `respond` runs on the server's thread. A body is JSON, and is cut down to `body_mask` while it arrives.
+  explicit HttpServer(std::function<ServerReply(ServerRequest)> respond, Mask body_mask = Mask::of_identity());
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();

@@ -3,16 +3,23 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "base/text.h"
-#include "gc/dependants.h"
+#include "gc/pace.h"
 
 namespace inforce::gc {
 namespace {
 
 using Clock = EventLoop::Clock;
+using Uids = std::unordered_set<std::string>;
 
 constexpr std::size_t kMostAtOnce = 16;
+// What one request at a time reaches, on a server that is not near.
+constexpr std::size_t kRateOfOne = 50;
+// How many deletions a record allows for, if no rate says so.
+constexpr std::size_t kRecordedAhead = 256;
 constexpr std::size_t kMostFailuresInARow = 10;
 constexpr std::size_t kMostFailuresShown = 5;
 constexpr Duration kRequestTimeout = std::chrono::seconds(40);
@@ -38,7 +45,7 @@ Result<Request> deletion_of(const ApiResource& resource, const Item& item) {
 
 class RuleRun {
  public:
-  RuleRun(Client& client, const Scan& scan, std::size_t index, Json& report)
+  RuleRun(Client& client, Scan& scan, std::size_t index, Json& report)
       : client_(client), scan_(scan), plan_(scan.plans[index]), resource_(scan.resources[index]), report_(report) {
     for (const Item& item : plan_.items) {
       if (item.fate == Fate::kTerminating) lingering_.emplace(item.uid, &item);
@@ -48,55 +55,54 @@ class RuleRun {
     }
   }
 
-  // One of them may have been marked to be kept since the plan.
-  void note_dependants() {
-    auto found = find_dependants(client_, scan_.discovery, resource_, selected_);
-    if (!found) {
-      selected_.clear();
-      add(report_["failedCount"]);
-      report_["failures"].push_back("nothing was deleted: " + found.error().message);
-      return;
-    }
-    for (auto& [resource, own] : found->by_resource) {
-      report_["dependants"][full_name_of(*resource)] = {{"before", own ? Json(own->size()) : Json()},
-                                                        {"after", own && own->empty() ? Json(0) : Json()}};
-      if (own && !own->empty()) dependants_.emplace_back(resource, std::move(*own));
-    }
-    add(report_["spared"],
-        std::erase_if(selected_, [&](const Item* item) { return found->kept_roots.contains(item->uid); }));
-  }
-
-  void ask(std::size_t per_second, const std::function<void()>& on_progress) {
+  // `record` stores the given counts in place of this rule's.
+  void ask(std::size_t per_second, const std::function<Status(Json)>& record) {
     EventLoop& loop = client_.loop();
-    auto next_report = Clock::now() + kProgressPeriod;
-    for (const Item* item : selected_) {
-      loop.wait_until([&] { return running_ < (per_second > 0 || accepted_.empty() ? 1 : kMostAtOnce); });
+    const std::size_t at_once =
+        per_second == 0 ? kMostAtOnce : std::clamp<std::size_t>(per_second / kRateOfOne, 1, kMostAtOnce);
+    Pace pace(per_second);
+    std::size_t recorded = 0;
+    for (std::size_t index = 0; index < selected_.size(); ++index) {
+      loop.wait_until([&] { return running_ < (accepted_.empty() ? 1 : at_once); });
+      if (const Duration wait = pace.wait_from(Clock::now()); wait > Duration()) loop.run_for(wait);
+      pace.take(Clock::now());
       if (loop.is_interrupted() || failures_in_a_row_ >= kMostFailuresInARow) break;
-      start(*item);
-      if (per_second > 0 && item != selected_.back()) loop.run_for(Duration(1000 / per_second));
-      if (Clock::now() < next_report) continue;
-      next_report = Clock::now() + kProgressPeriod;
-      on_progress();
+      if (index == recorded) {
+        recorded = std::min(selected_.size(), index + (per_second == 0 ? kRecordedAhead : per_second));
+        if (const Status stored = record(with_at_most(recorded)); !stored) {
+          add_failure("it stopped, as its record can't be stored: " + stored.error().message);
+          break;
+        }
+      }
+      if (may_still_go(*selected_[index])) start(*selected_[index]);
     }
     loop.run_until([&] { return running_ == 0; });
+    report_dependants();
   }
 
   // Returns whether it could look.
   bool confirm() {
-    if (selected_.empty()) return true;
-    Uids present;
-    if (const auto listed = visit(resource_, [&](const Node& metadata) { present.insert(metadata["uid"].text); });
-        !listed) {
+    if (report_["requested"] == 0) return true;
+    std::unordered_map<std::string, bool> is_terminating;  // of all that are there
+    const auto note = [&](const Node& metadata) {
+      is_terminating[metadata["uid"].text] = metadata["deletionTimestamp"].is_set();
+    };
+    if (const auto listed = visit(resource_, note); !listed) {
       for (const char* count : {"deleted", "stuck", "objectDiff"}) report_[count] = nullptr;
       report_["failures"].push_back("what went could not be confirmed: " + listed.error().message);
       return false;
     }
+    std::ranges::copy_if(unsure_, std::back_inserter(accepted_), [&](const Item* item) {
+      return !is_terminating.contains(item->uid) || is_terminating.at(item->uid);
+    });
+    report_["accepted"] = accepted_.size();
     for (const Item* item : accepted_) {
-      add(report_[present.contains(item->uid) ? "stuck" : "deleted"]);
-      if (present.contains(item->uid)) lingering_.emplace(item->uid, item);
+      add(report_[is_terminating.contains(item->uid) ? "stuck" : "deleted"]);
+      if (is_terminating.contains(item->uid)) lingering_.emplace(item->uid, item);
     }
     for (const Item& item : plan_.items)
-      add(report_["objectDiff"], namespaces_.contains(item.namespace_name) && !present.contains(item.uid) ? 1 : 0);
+      add(report_["objectDiff"],
+          namespaces_.contains(item.namespace_name) && !is_terminating.contains(item.uid) ? 1 : 0);
     return true;
   }
 
@@ -158,40 +164,91 @@ class RuleRun {
     return {};
   }
 
-  void start(const Item& item) {
-    add(report_["requested"]);
-    ++running_;
-    auto request = deletion_of(resource_, item);
-    if (request) {
-      client_.stream(std::move(*request), [this, &item](const ApiResult<void>& reply) { on_reply(item, reply); });
-    } else {
-      on_reply(item, tl::unexpected(ApiError{request.error()}));
+  // The counts for a record that may be the last one, though that many more deletions follow it.
+  [[nodiscard]] Json with_at_most(std::size_t deletions) const {
+    Json counts = report_;
+    counts["requested"] = counts["accepted"] = deletions;
+    for (const char* count : {"deleted", "stuck", "objectDiff"}) counts[count] = nullptr;
+    counts["isUnfinished"] = true;
+    return counts;
+  }
+
+  void add_failure(const std::string& text) {
+    add(report_["failedCount"]);
+    ++failures_in_a_row_;
+    if (report_["failures"].size() < kMostFailuresShown) report_["failures"].push_back(text);
+  }
+
+  // A precondition covers the object alone, and a relative may have been marked since the plan.
+  bool may_still_go(const Item& item) {
+    const auto is_held = scan_.relatives.at(item.namespace_name).is_held(item.uid);
+    if (client_.loop().is_interrupted()) return false;
+    if (!is_held)
+      add_failure(fmt::format("{}/{} was kept: {}", item.namespace_name, item.name, is_held.error().message));
+    if (is_held && *is_held) add(report_["spared"]);
+    return is_held && !*is_held;
+  }
+
+  void report_dependants() {
+    Json& counts = report_["dependants"];
+    for (const std::string& place : namespaces_) {
+      for (const ApiResource* resource : scan_.relatives.at(place).listed())
+        counts[full_name_of(*resource)] = {{"before", 0}, {"after", 0}};
+    }
+    for (const auto& [resource, uids] : dependants_)
+      counts[full_name_of(*resource)] = {{"before", uids.size()}, {"after", nullptr}};
+    for (const std::string& place : namespaces_) {
+      for (const ApiResource* resource : scan_.relatives.at(place).forbidden())
+        counts[full_name_of(*resource)] = {{"before", nullptr}, {"after", nullptr}};
     }
   }
 
-  void on_reply(const Item& item, const ApiResult<void>& reply) {
+  void start(const Item& item) {
+    const Family& family = scan_.relatives.at(item.namespace_name).family();
+    for (const auto& [uid, root] : family.dependants_of({item.uid}))
+      dependants_[family.members().at(uid).resource].insert(uid);
+    add(report_["requested"]);
+    auto request = deletion_of(resource_, item);
+    if (!request) {
+      add_failure(request.error().message);
+      return;
+    }
+    const auto tries = std::make_shared<int>(0);
+    request->on_try = [tries] { ++*tries; };
+    ++running_;
+    client_.stream(std::move(*request),
+                   [this, &item, tries](const ApiResult<void>& reply) { on_reply(item, reply, *tries > 1); });
+  }
+
+  void on_reply(const Item& item, const ApiResult<void>& reply, bool was_repeated) {
     --running_;
     const bool has_failed = !reply && !reply.error().is_not_found() && !reply.error().is_conflict();
-    add(report_[reply                         ? "accepted"
-                : has_failed                  ? "failedCount"
-                : reply.error().is_conflict() ? "changed"
-                                              : "alreadyGone"]);
-    failures_in_a_row_ = has_failed ? failures_in_a_row_ + 1 : 0;
-    if (reply) accepted_.push_back(&item);
-    if (has_failed && report_["failures"].size() < kMostFailuresShown)
-      report_["failures"].push_back(fmt::format("{}/{}: {}", item.namespace_name, item.name, reply.error().message));
+    if (has_failed) {
+      add_failure(fmt::format("{}/{}: {}", item.namespace_name, item.name, reply.error().message));
+      unsure_.push_back(&item);
+      return;
+    }
+    failures_in_a_row_ = 0;
+    if (reply || (was_repeated && reply.error().is_not_found())) {
+      add(report_["accepted"]);
+      accepted_.push_back(&item);
+      return;
+    }
+    add(report_[reply.error().is_conflict() ? "changed" : "alreadyGone"]);
+    if (was_repeated) unsure_.push_back(&item);
   }
 
   Client& client_;
-  const Scan& scan_;
+  Scan& scan_;
   const RulePlan& plan_;
   const ApiResource& resource_;
   Json& report_;
   std::vector<const Item*> selected_;
   std::vector<const Item*> accepted_;
+  std::vector<const Item*> unsure_;               // a try that failed may still have been carried out
   std::map<std::string, const Item*> lingering_;  // by UID
   std::set<std::string> namespaces_;
-  std::vector<std::pair<const ApiResource*, Uids>> dependants_;
+  std::map<const ApiResource*, Uids> dependants_;  // of those that were requested
   std::size_t running_ = 0;
   std::size_t failures_in_a_row_ = 0;
 };
@@ -206,17 +263,20 @@ void add_zero_counts(Json& rule) {
   rule["dependants"] = Json::object();
 }
 
-bool delete_selected(Client& client, const Scan& scan, std::size_t per_second, std::optional<Time> last_run_end,
-                     Json& rules, const std::function<void()>& on_progress) {
+bool delete_selected(Client& client, Scan& scan, std::size_t per_second, std::optional<Time> last_run_end, Json& rules,
+                     const Record& record) {
   bool is_well = true;
   std::vector<RuleRun> runs;
   runs.reserve(scan.plans.size());
   for (std::size_t index = 0; index < scan.plans.size() && !client.loop().is_interrupted(); ++index) {
     RuleRun& run = runs.emplace_back(client, scan, index, rules[index]);
-    run.note_dependants();
-    run.ask(per_second, on_progress);
-    is_well = run.confirm() && rules[index]["failedCount"] == 0 && is_well;
-    on_progress();
+    run.ask(per_second, [&](Json counts) {
+      Json ahead = rules;
+      ahead[index] = std::move(counts);
+      return record(ahead);
+    });
+    is_well = run.confirm() && rules[index]["failedCount"] == 0 && scan.blind_spots[index].unseen.empty() && is_well;
+    std::ignore = record(rules);  // the one before it stays true
   }
   // It waits only while they keep going.
   const auto deadline = Clock::now() + kLongestCollection;

@@ -6,10 +6,13 @@
 
 namespace inforce::gc {
 
-// Adds its counts to `rules`, as report_rules gave them, and calls `on_progress` as they grow. Returns whether nothing
-// failed. If the loop is interrupted, it asks for no further deletion.
-bool delete_selected(Client& client, const Scan& scan, std::size_t per_second, std::optional<Time> last_run_end,
-                     Json& rules, const std::function<void()>& on_progress);
+// Stores the rules' counts. It is called ahead of the deletions, with counts that they will not exceed.
+using Record = std::function<Status(const Json& rules)>;
+
+// Adds its counts to `rules`, as report_rules gave them. Returns whether nothing failed. If the loop is interrupted,
+// or `record` fails, it asks for no further deletion.
+bool delete_selected(Client& client, Scan& scan, std::size_t per_second, std::optional<Time> last_run_end, Json& rules,
+                     const Record& record);
 
 // The counts of a rule for which nothing has been asked yet.
 void add_zero_counts(Json& rule);

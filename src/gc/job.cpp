@@ -46,20 +46,19 @@ Result<const char*> carry_out(const Policy& policy, const JobOptions& options, c
     Client& client = *TRY(surroundings.connect());
     const StopSignals signals(client.loop());
     std::ignore = std::signal(SIGHUP, SIG_IGN);  // a run outlives its terminal
-    const auto found = plan_retention(client, policy, options, job.record);
+    auto found = plan_retention(client, policy, options, job.record);
     if (!found)
       return client.loop().is_interrupted() ? Result<const char*>("interrupted") : tl::unexpected(found.error());
     Json rules = job.record["rules"];
     for (Json& rule : rules) add_zero_counts(rule);
-    const auto save = [&] {
-      job.record["rules"] = rules;
+    const auto save = [&](const Json& counts) {
+      job.record["rules"] = counts;
       return job.save();
     };
-    TRY(save());
     surroundings.notify("cluster", fmt::format("{} ({})", text_of(job.record["cluster"]["server"]),
                                                text_of(job.record["cluster"]["uid"])));
     is_well = delete_selected(client, *found, options.deletes_per_second.value_or(policy.deletes_per_second),
-                              job.last_end, rules, [&] { std::ignore = save(); });
+                              job.last_end, rules, save);
     job.record["rules"] = std::move(rules);
     if (client.loop().is_interrupted()) return "interrupted";
   }
@@ -88,6 +87,10 @@ bool has_work(const Json& plan) {
          std::ranges::any_of(at(plan, "rules"), [](const Json& rule) { return at(rule, "selected") > 0; });
 }
 
+bool has_seen_all(const Json& plan) {
+  return std::ranges::none_of(at(plan, "rules"), [](const Json& rule) { return rule.contains("unseen"); });
+}
+
 Result<Json> run_job(const Policy& policy, const JobOptions& options, const Surroundings& surroundings) {
   std::ignore = std::signal(SIGHUP, SIG_IGN);
   Json first{{"schema", "inforce.gc-job/v1"},
@@ -108,7 +111,10 @@ Result<Json> run_job(const Policy& policy, const JobOptions& options, const Surr
     rule.erase("explained");
     while (rule["preview"].size() > policy.preview_limit) rule["preview"].erase(rule["preview"].size() - 1);
   }
-  TRY(job.end(status.value_or("failed")));
+  if (const Status stored = job.end(status.value_or("failed")); !stored) {
+    job.record["status"] = "failed";
+    job.record["recordError"] = stored.error().message;
+  }
   job.record["rules"] = shown;
   return std::move(job.record);
 }

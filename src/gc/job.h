@@ -22,8 +22,10 @@ struct JobOptions {
 
 Result<Json> make_plan(const Policy& policy, const JobOptions& options, const Surroundings& surroundings);
 bool has_work(const Json& plan);
+bool has_seen_all(const Json& plan);
 
-// Returns its record. Once that has been begun, a failure is in it, as `error`.
+// Returns its record. Once that has been begun, a failure is in it, as `error`, or as `recordError` if it is the
+// record that could not be stored.
 Result<Json> run_job(const Policy& policy, const JobOptions& options, const Surroundings& surroundings);
 
 }  // namespace inforce::gc

@@ -37,26 +37,63 @@ std::optional<Ending> of_job(const Node& job) {
 
 std::optional<Ending> of_workflow(const Node& workflow) {
   const Node& labels = workflow["metadata"]["labels"];
-  if (labels["workflows.argoproj.io/completed"].text != "true" ||
-      labels["workflows.argoproj.io/workflow-archiving-status"].text == "Pending")
+  if (labels["workflows.argoproj.io/completed"].text != "true" || labels[kArchivingLabel].text == "Pending")
     return std::nullopt;
   return Ending{workflow["status"]["phase"].text != "Succeeded", usable_time(workflow["status"]["finishedAt"])};
+}
+
+// For a pod that was evicted, refused or lost, and so has a container with no end.
+std::optional<Time> latest_time_shown(const Node& pod, std::optional<Time> latest) {
+  const Node& status = pod["status"];
+  const auto note = [&](const Node& text) { latest = std::max(latest, usable_time(text)); };
+  note(status["startTime"]);
+  for (const Node& condition : status["conditions"].children) note(condition["lastTransitionTime"]);
+  for (const Node& entry : pod["metadata"]["managedFields"].children) {
+    if (is_among(entry["manager"].text, {"kubelet", "kube-controller-manager", "k3s"})) note(entry["time"]);
+  }
+  if (!latest && status["reason"].is_set()) note(pod["metadata"]["creationTimestamp"]);
+  return latest;
 }
 
 std::optional<Ending> of_pod(const Node& pod) {
   const Node& status = pod["status"];
   if (status["phase"].text != "Succeeded" && status["phase"].text != "Failed") return std::nullopt;
-  Ending ending{status["phase"].text == "Failed"};
+  std::optional<Time> latest;
+  bool have_all_ended = !status["containerStatuses"].children.empty();
   for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
     for (const Node& container : status[list].children) {
-      const Node& end = container["state"]["terminated"];
-      // An earlier container's time would make it look older than it is.
-      if (container["state"]["running"].is_set() || (end.is_set() && !usable_time(end["finishedAt"])))
-        return Ending{ending.has_failed};
-      ending.time = std::max(ending.time, usable_time(end["finishedAt"]));
+      const Node& state = container["state"];
+      have_all_ended = have_all_ended && usable_time(state["terminated"]["finishedAt"]);
+      latest = std::max({latest, usable_time(state["terminated"]["finishedAt"]),
+                         usable_time(state["terminated"]["startedAt"]), usable_time(state["running"]["startedAt"]),
+                         usable_time(container["lastState"]["terminated"]["finishedAt"])});
     }
   }
-  return ending;
+  return Ending{status["phase"].text == "Failed", have_all_ended ? latest : latest_time_shown(pod, latest)};
+}
+
+void keep_conditions(Mask& mask) { mask.keep({"status", "conditions"}, {"type", "status", "lastTransitionTime"}); }
+
+void keep_of_tekton_run(Mask& mask) {
+  keep_conditions(mask);
+  mask.keep({"status", "completionTime"});
+}
+
+void keep_of_workflow(Mask& mask) {
+  mask.keep({"metadata", "labels"}, {"workflows.argoproj.io/completed", kArchivingLabel});
+  mask.keep({"status"}, {"phase", "finishedAt"});
+}
+
+void keep_of_pod(Mask& mask) {
+  keep_conditions(mask);
+  mask.keep({"metadata", "creationTimestamp"});
+  mask.keep({"metadata", "managedFields"}, {"manager", "time"});
+  mask.keep({"status"}, {"phase", "reason", "startTime"});
+  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
+    mask.keep({"status", list, "state", "terminated"}, {"startedAt", "finishedAt"});
+    mask.keep({"status", list, "state", "running", "startedAt"});
+    mask.keep({"status", list, "lastState", "terminated", "finishedAt"});
+  }
 }
 
 std::vector<std::string> keys_of(std::string_view path) {
@@ -73,28 +110,19 @@ const Node& below(const Node& object, std::string_view path) {
 }  // namespace
 
 const KnownKind* known_kind(std::string_view resource) {
-  static const std::vector<std::vector<std::string>> tekton{
-      {"status", "conditions", "type"}, {"status", "conditions", "status"}, {"status", "completionTime"}};
-  static const std::vector<KnownKind> all{
-      {"pipelineruns.tekton.dev",
-       tekton,
-       &of_tekton_run,
-       {"taskruns.tekton.dev", "pods", "secrets", "configmaps", "persistentvolumeclaims"}},
-      {"taskruns.tekton.dev", tekton, &of_tekton_run, {"pods", "secrets", "configmaps", "persistentvolumeclaims"}},
-      {"jobs.batch", {{"status", "conditions"}}, &of_job, {"pods"}},
-      {"workflows.argoproj.io",
-       {{"status", "phase"}, {"status", "finishedAt"}},
-       &of_workflow,
-       {"pods", "secrets", "configmaps", "persistentvolumeclaims"}},
-      {"pods",
-       {{"status", "phase"}, {"status", "initContainerStatuses", "state"}, {"status", "containerStatuses", "state"}},
-       &of_pod,
-       {}}};
+  static const std::vector<KnownKind> all{{"pipelineruns.tekton.dev", &keep_of_tekton_run, &of_tekton_run, true},
+                                          {"taskruns.tekton.dev", &keep_of_tekton_run, &of_tekton_run, true},
+                                          {"customruns.tekton.dev", &keep_of_tekton_run, &of_tekton_run, true},
+                                          {"workflows.argoproj.io", &keep_of_workflow, &of_workflow, true},
+                                          {"jobs.batch", &keep_conditions, &of_job},
+                                          {"pods", &keep_of_pod, &of_pod}};
   const auto found = std::ranges::find(all, resource, &KnownKind::resource);
   return found == all.end() ? nullptr : &*found;
 }
 
-std::optional<Ending> ending_of(const Node& object, const Finish& finish) {
+std::optional<Ending> ending_of(std::string_view resource, const Rule* rule, const Node& object) {
+  if (rule == nullptr || !rule->finish) return known_kind(resource)->ending_of(object);
+  const Finish& finish = *rule->finish;
   const Node& condition = condition_of(object, finish.condition);
   const std::string& value = (finish.condition.empty() ? below(object, finish.field) : condition["status"]).text;
   const auto is_in = [&](const std::vector<std::string>& values) {
@@ -109,8 +137,17 @@ bool shows_its_state(const Node& object, const Finish& finish) {
   return (finish.condition.empty() ? below(object, finish.field) : condition_of(object, finish.condition)).is_set();
 }
 
-void keep_what_it_reads(const Finish& finish, Mask& mask) {
-  mask.keep(finish.condition.empty() ? keys_of(finish.field) : keys_of("status.conditions"));
+void keep_what_tells_the_end(std::string_view resource, const Rule* rule, Mask& mask) {
+  if (rule == nullptr || !rule->finish) {
+    known_kind(resource)->keep_what_it_reads(mask);
+    return;
+  }
+  const Finish& finish = *rule->finish;
+  if (finish.condition.empty()) {
+    mask.keep(keys_of(finish.field));
+  } else {
+    keep_conditions(mask);
+  }
   if (!finish.at.empty()) mask.keep(keys_of(finish.at));
 }
 

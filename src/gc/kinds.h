@@ -1,10 +1,12 @@
 // When an object of each kind has finished. No I/O.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "api/mask.h"
 #include "api/object.h"
 #include "gc/policy.h"
 
@@ -15,20 +17,33 @@ struct Ending {
   std::optional<Time> time;  // none: it gives no usable one
 };
 
+inline constexpr const char* kArchivingLabel = "workflows.argoproj.io/workflow-archiving-status";
+
+// Where owners and dependants are looked for, besides the rules' own resources.
+inline constexpr std::array kRelatedResources{"pipelineruns.tekton.dev",
+                                              "taskruns.tekton.dev",
+                                              "customruns.tekton.dev",
+                                              "workflows.argoproj.io",
+                                              "jobs.batch",
+                                              "pods",
+                                              "configmaps",
+                                              "persistentvolumeclaims",
+                                              "secrets"};
+
 struct KnownKind {
-  std::string_view resource;                    // with its group
-  std::vector<std::vector<std::string>> paths;  // that `ending_of` reads
+  std::string_view resource;  // with its group
+  void (*keep_what_it_reads)(Mask& mask);
   std::optional<Ending> (*ending_of)(const Node& object);
-  std::vector<std::string> dependants;  // resources that go with it
+  bool owns_secrets = false;  // as a rule. The right to list them is asked for only then
 };
 
 // Null for any other.
 const KnownKind* known_kind(std::string_view resource);
 
-// None while it is active.
-std::optional<Ending> ending_of(const Node& object, const Finish& finish);
+// By the rule's `finished`, if there is a rule and it has that, and else by the known kind. None while it is active.
+std::optional<Ending> ending_of(std::string_view resource, const Rule* rule, const Node& object);
+void keep_what_tells_the_end(std::string_view resource, const Rule* rule, Mask& mask);
 // Whether it has the condition or the field at all.
 bool shows_its_state(const Node& object, const Finish& finish);
-void keep_what_it_reads(const Finish& finish, Mask& mask);
 
 }  // namespace inforce::gc

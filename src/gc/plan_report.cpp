@@ -46,6 +46,9 @@ Json report_rules(const Scan& scan, std::size_t preview_limit, const PlanView& v
                                          {"protected", count_protected(plan)},
                                          {"preview", std::move(preview)},
                                          {"warnings", scan.warnings[index]}});
+    const BlindSpots& spots = scan.blind_spots[index];
+    if (!spots.unseen.empty()) rule["unseen"] = spots.unseen;
+    if (!spots.missing_rights.empty()) rule["missingRights"] = spots.missing_rights;
     // The other eligible ones are another rule's to delete.
     const auto waits = [](const Item& item) { return item.fate == Fate::kEligible && item.other_rule == nullptr; };
     if (const auto waiting = std::ranges::count_if(plan.items, waits); waiting > 0) rule["waiting"] = waiting;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/field.h"
 #include "base/text.h"
@@ -19,6 +20,7 @@ Status allow_only(const Field& map, std::initializer_list<std::string_view> keys
   TRY(map.allow_only(keys));
   for (const Field& entry : TRY(map.entries())) {
     if (!entry.is_set()) return entry.error("has no value");
+    TRY(entry.refuse_octal());
   }
   return {};
 }
@@ -75,6 +77,7 @@ Result<std::vector<std::string>> read_values(const Field& list) {
   std::vector<std::string> values;
   for (const Field& entry : TRY(list.list())) {
     if (!entry.is_set() || entry.node()->text.empty()) return entry.error("expected a value");
+    TRY(entry.refuse_octal());
     values.push_back(entry.node()->text);
   }
   return values;
@@ -126,6 +129,7 @@ Result<Rule> read_rule(const Field& entry) {
   for (const Field& annotation : TRY(entry["requireAnnotations"].entries())) {
     if (!annotation.is_set() || annotation.node()->text.empty())
       return annotation.error("needs a value, or \"*\" for any");
+    TRY(annotation.refuse_octal());
     rule.required_annotations[annotation.name()] = annotation.node()->text;
   }
   rule.takes_controlled = TRY(entry["includeControlled"].boolean());
@@ -136,6 +140,7 @@ Result<MemoryPolicy> read_memory(const Field& field) {
   TRY(allow_only(field, {"targetAvailable", "coolDownMinutes", "reclaim"}));
   MemoryPolicy memory{TRY(read_bytes(field["targetAvailable"]))};
   memory.cool_down = std::chrono::minutes(TRY(read_count(field["coolDownMinutes"], memory.cool_down.count(), 1)));
+  std::set<std::string> paths;
   for (const Field& entry : TRY(field["reclaim"].list())) {
     TRY(allow_only(entry, {"cgroup", "max"}));
     std::string path = TRY(entry["cgroup"].required_text());
@@ -144,7 +149,7 @@ Result<MemoryPolicy> read_memory(const Field& field) {
         }))
       return entry["cgroup"].error(quote(path) +
                                    " must be a path below the cgroup root, such as system.slice/k3s.service");
-    if (std::ranges::count(memory.reclaim, path, &Reclaim::cgroup) > 0) return entry["cgroup"].error("is listed twice");
+    if (!paths.insert(path).second) return entry["cgroup"].error("is listed twice");
     memory.reclaim.push_back({std::move(path), TRY(read_bytes(entry["max"]))});
   }
   return memory;
@@ -171,10 +176,10 @@ Result<Policy> parse_policy(const std::string& file, std::string text) {
                                  TRY(node["sudo"].boolean()), TRY(node["kubeconfig"].text()),
                                  TRY(node["context"].text())};
   }
+  std::set<std::string> names;
   for (const Field& entry : TRY(root["retention"].list())) {
     Rule rule = TRY(read_rule(entry));
-    if (std::ranges::count(policy.rules, rule.name, &Rule::name) > 0)
-      return entry["name"].error("another rule has this name");
+    if (!names.insert(rule.name).second) return entry["name"].error("another rule has this name");
     policy.rules.push_back(std::move(rule));
   }
   if (root["memory"].is_set()) policy.memory = TRY(read_memory(root["memory"]));

@@ -82,9 +82,10 @@ Result<Runner> place_runner(const Remote& remote) {
 Result<Exited> run_with(const std::string& runner, const Remote& remote, const Policy* policy,
                         std::vector<std::string> arguments) {
   const NodeAccess& node = remote.node;
-  // Of two equal flags the later wins, so the user's come last.
-  if (!node.kubeconfig.empty()) arguments.insert(arguments.begin(), "--kubeconfig=" + node.kubeconfig);
-  if (!node.context.empty()) arguments.insert(arguments.begin(), "--context=" + node.context);
+  for (const auto& [flag, value] : {std::pair("--kubeconfig=", node.kubeconfig), {"--context=", node.context}}) {
+    const auto gives_it = [start = flag](const std::string& argument) { return argument.starts_with(start); };
+    if (!value.empty() && std::ranges::none_of(arguments, gives_it)) arguments.push_back(flag + value);
+  }
   if (policy != nullptr) arguments.insert(arguments.end(), {"--policy=-", "--policy-name=" + policy->file});
   std::string script = fmt::format("exec {} gc", runner);
   for (const std::string& argument : arguments) script += " " + shell_word(argument);

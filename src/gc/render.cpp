@@ -11,6 +11,7 @@ namespace inforce::gc {
 namespace {
 
 constexpr std::size_t kScreenLines = 40;
+constexpr std::size_t kMostRightsShown = 9;
 
 class Page {
  public:
@@ -65,7 +66,9 @@ void add_rule(Page& page, const Json& rule) {
   page.line("", "Rule {} on {}{}", get(rule, "name"), get(rule, "resource"), owner.empty() ? "" : ", of " + owner);
   page.line("  ", "{} scanned, {} eligible, {} selected; kept: {}", get(rule, "scanned"), get(rule, "eligible"),
             get(rule, "selected"), counts(at(rule, "protected")));
-  if (rule.contains("requested")) {
+  if (at(rule, "isUnfinished") == true) {
+    page.line("  ", "up to {} requested; what went was not counted", get(rule, "requested"));
+  } else if (rule.contains("requested")) {
     page.line("  ",
               "{} requested, {} deleted, {} stuck on a finalizer, {} changed meanwhile, {} already gone, {} failed; {} "
               "fewer objects",
@@ -73,13 +76,21 @@ void add_rule(Page& page, const Json& rule) {
               get(rule, "alreadyGone"), get(rule, "failedCount"), get(rule, "objectDiff"));
   }
   if (at(rule, "spared") > 0)
-    page.line("  ", "{} spared, for a dependant with the keep annotation", get(rule, "spared"));
+    page.line("  ", "{} spared, for an owner or a dependant that changed after the plan", get(rule, "spared"));
   for (const auto& entry : at(rule, "dependants").items()) {
-    if (at(entry.value(), "before") != 0)
+    if (at(entry.value(), "before") > 0)
       page.line("  ", "their {}: {} before, {} after", entry.key(), get(entry.value(), "before"),
                 get(entry.value(), "after"));
   }
   for (const Json& text : at(rule, "failures")) page.line("  failed: ", "{}", text_of(text));
+  for (const Json& text : at(rule, "unseen")) page.line("  unseen: ", "{}", text_of(text));
+  if (const Json& rights = at(rule, "missingRights"); !rights.empty()) {
+    std::vector<std::string> shown;
+    for (const Json& right : rights) shown.push_back(text_of(right));
+    shown.resize(std::min(shown.size(), kMostRightsShown));
+    page.line("  not looked at: ", "no right to {}{}", fmt::join(shown, ", "),
+              shown.size() < rights.size() ? fmt::format(", and {} more", rights.size() - shown.size()) : "");
+  }
   for (const Json& text : at(rule, "warnings")) page.line("  warning: ", "{}", text_of(text));
   for (const Shortfall& shortfall : shortfalls_of(rule)) page.line("  warning: ", "{}", shortfall.detail);
 }
@@ -151,6 +162,7 @@ std::string render_job(const Json& job, bool is_full) {
   page.line("Policy: ", "{}, config {}", get(job, "configId"), short_form(at(job, "config")));
   add_cluster(page, job);
   if (job.contains("error")) page.line("Error: ", "{}", get(job, "error"));
+  if (job.contains("recordError")) page.line("Not recorded: ", "{}", get(job, "recordError"));
   if (job.contains("memory")) add_memory(page, job["memory"]);
   std::size_t selected = 0;
   for (const Json& rule : at(job, "rules")) {

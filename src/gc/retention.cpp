@@ -9,10 +9,12 @@ namespace inforce::gc {
 namespace {
 
 constexpr std::size_t kFewestToWarnOf = 10;
+// Clocks differ, and runs finish while the list is read.
+constexpr std::chrono::minutes kNearFuture{5};
 
-std::string what_holds(const Node& metadata, const Rule& rule) {
-  if (is_marked_to_keep(metadata)) return fmt::format("it is marked {}", kKeepAnnotation);
-  const Node& annotations = metadata["annotations"];
+std::string what_holds(const Node& object, const Rule& rule) {
+  if (const std::string hold = hold_of(object); !hold.empty()) return "it " + hold;
+  const Node& annotations = object["metadata"]["annotations"];
   for (const auto& [key, value] : rule.required_annotations) {
     if (!annotations[key].is_set() || (value != "*" && annotations[key].text != value))
       return fmt::format("it lacks the annotation {}{}", key, value == "*" ? "" : "=" + value);
@@ -24,9 +26,11 @@ std::chrono::seconds min_age_for(const Item& item, const Rule& rule) {
   return item.ending->has_failed ? rule.failed_min_age.value_or(rule.min_age) : rule.min_age;
 }
 
+bool is_from_the_future(const Item& item, Time now) { return item.ending && item.ending->time > now + kNearFuture; }
+
 // `later` is how many of its group finished after it.
 Fate fate_of(const Item& item, const Rule& rule, std::size_t later, Time now) {
-  if (!item.ending) return Fate::kActive;
+  if (!item.ending && !item.is_unreadable) return Fate::kActive;
   if (!item.held_by.empty()) return Fate::kHeld;
   const bool is_over_the_ceiling = rule.max_per_group && later >= *rule.max_per_group;
   if (*item.ending->time > now - (is_over_the_ceiling ? std::chrono::seconds(0) : min_age_for(item, rule)))
@@ -46,22 +50,16 @@ void decide_alone(RulePlan& plan, Time now) {
     std::size_t& count = later[item->group];
     item->other_rule = nullptr;
     item->fate = fate_of(*item, *plan.rule, count, now);
-    // One that is on its way out can't be the one that is kept.
-    if (item->ending && item->ending->time && !item->is_terminating) ++count;
+    // One that is on its way out, or whose time can't be true, must not push out the one that is kept.
+    if (item->ending && item->ending->time && item->ending->time <= now && !item->is_terminating &&
+        !item->is_unreadable)
+      ++count;
   }
 }
 
 }  // namespace
 
-// Whoever wrote "yes" there, or made it a label, meant to keep it too.
-bool is_marked_to_keep(const Node& metadata) {
-  return std::ranges::any_of(std::array{"annotations", "labels"}, [&](const char* map) {
-    const Node& keep = metadata[map][kKeepAnnotation];
-    return keep.is_set() && lowercase(keep.text) != "false";
-  });
-}
-
-Item Item::of(const Node& object, const Rule& rule, std::optional<Ending> ending) {
+Item Item::of(const Node& object, const Rule& rule, std::optional<Ending> ending, Time now) {
   const Node& metadata = object["metadata"];
   Item item{metadata["namespace"].text,
             metadata["name"].text,
@@ -70,16 +68,16 @@ Item Item::of(const Node& object, const Rule& rule, std::optional<Ending> ending
             metadata["namespace"].text,
             creation_of(object).value_or(Time()),
             ending,
-            what_holds(metadata, rule)};
+            what_holds(object, rule)};
   for (const std::string& key : rule.group_by)
     item.group += metadata["labels"][key].is_set() ? "/=" + metadata["labels"][key].text : "/";
-  item.lacks_an_annotation = !item.held_by.empty() && !is_marked_to_keep(metadata);
+  item.is_unreadable = !trouble_with(object).empty();
+  item.waits_for_another = !item.held_by.empty() && !is_marked_to_keep(metadata);
+  if (is_from_the_future(item, now) && item.held_by.empty())
+    item.held_by = fmt::format("its finish time, {}, is in the future", format_time(*ending->time));
   if (ending && !ending->time && item.held_by.empty()) item.held_by = "it has no usable finish time";
   item.is_controlled = std::ranges::any_of(metadata["ownerReferences"].children,
                                            [](const Node& owner) { return owner["controller"].text == "true"; });
-  for (const Node& owner : metadata["ownerReferences"].children) {
-    if (!item.held_by.empty()) item.owners.push_back(owner["uid"].text);
-  }
   item.lacks_a_state = rule.finish && !shows_its_state(object, *rule.finish);
   item.is_terminating = metadata["deletionTimestamp"].is_set();
   return item;
@@ -90,12 +88,9 @@ std::size_t RulePlan::count(Fate fate) const {
 }
 
 Mask mask_for_items(const std::vector<const Rule*>& rules) {
-  Mask mask;
-  for (const char* key :
-       {"namespace", "name", "uid", "resourceVersion", "creationTimestamp", "deletionTimestamp", "labels"})
-    mask.keep({"metadata", key});
-  for (const char* key : {"controller", "uid"}) mask.keep({"metadata", "ownerReferences", key});
-  mask.keep({"metadata", "annotations", std::string(kKeepAnnotation)});
+  Mask mask = mask_for_marks();
+  mask.keep({"metadata", "creationTimestamp"});
+  mask.keep({"metadata", "labels"}).room = Room::kLarge;
   for (const Rule* rule : rules) {
     for (const auto& [key, value] : rule->required_annotations) mask.keep({"metadata", "annotations", key});
   }
@@ -108,7 +103,7 @@ void decide(std::vector<RulePlan>& plans, Time now, std::optional<std::size_t> l
     decide_alone(plan, now);
     for (const Item& item : plan.items) {
       if (item.fate != Fate::kEligible && plans.size() > 1) keepers.emplace(item.uid, plan.rule);
-      for (const std::string& owner : item.owners) keepers.emplace(owner, plan.rule);
+      if (item.holds_a_dependant != nullptr) keepers.emplace(item.uid, item.holds_a_dependant);
     }
   }
   std::unordered_map<std::string_view, const Rule*> deleters;
@@ -172,8 +167,18 @@ std::vector<std::string> warnings_on(const RulePlan& plan, Time now) {
     warnings.emplace_back("no object has the condition or the field that finished names");
   if (timeless > 0)
     warnings.push_back(fmt::format("{} kept for want of a usable finish time", count_of(timeless, "finished object")));
+  const auto warn_of = [&](const auto& applies, std::string_view cause) {
+    const auto first = std::ranges::find_if(plan.items, applies);
+    if (first == plan.items.end()) return;
+    warnings.push_back(
+        fmt::format("it holds {} {}, such as {}/{}: {}",
+                    count_of(static_cast<std::size_t>(std::ranges::count_if(plan.items, applies)), "object"), cause,
+                    first->namespace_name, first->name, first->held_by));
+  };
+  warn_of([&](const Item& item) { return is_from_the_future(item, now); }, "from the future");
+  warn_of([](const Item& item) { return item.is_unreadable; }, "unread");
   const auto is_old_but_kept = [&](const Item& item) {
-    return item.fate == Fate::kControlled || (item.lacks_an_annotation && item.ending && item.ending->time &&
+    return item.fate == Fate::kControlled || (item.waits_for_another && item.ending && item.ending->time &&
                                               *item.ending->time <= now - min_age_for(item, *plan.rule));
   };
   const auto kept = std::ranges::find_if(plan.items, is_old_but_kept);

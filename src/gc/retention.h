@@ -6,11 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "gc/kinds.h"
+#include "gc/marks.h"
 
 namespace inforce::gc {
-
-inline constexpr std::string_view kKeepAnnotation = "inforce.dev/keep";
 
 // An object has the first that applies.
 enum class Fate {
@@ -36,16 +34,17 @@ struct Item {
   std::string group;
   Time created;
   std::optional<Ending> ending;
-  std::string held_by;              // in words
-  std::vector<std::string> owners;  // their UIDs, if it is held
+  std::string held_by;  // in words
+  const Rule* holds_a_dependant = nullptr;
   bool is_controlled = false;
   bool is_terminating = false;
-  bool lacks_an_annotation = false;  // that the rule requires
-  bool lacks_a_state = false;        // where the rule's `finished` looks for one
+  bool waits_for_another = false;  // such as for an annotation that the rule requires, or for an archiver
+  bool is_unreadable = false;
+  bool lacks_a_state = false;  // where the rule's `finished` looks for one
   Fate fate = Fate::kActive;
   const Rule* other_rule = nullptr;  // that keeps it, or that deletes it first
 
-  static Item of(const Node& object, const Rule& rule, std::optional<Ending> ending);
+  static Item of(const Node& object, const Rule& rule, std::optional<Ending> ending, Time now);
 };
 
 struct RulePlan {
@@ -54,8 +53,6 @@ struct RulePlan {
 
   [[nodiscard]] std::size_t count(Fate fate) const;
 };
-
-bool is_marked_to_keep(const Node& metadata);
 
 // The fields that Item::of reads.
 Mask mask_for_items(const std::vector<const Rule*>& rules);

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "client/objects.h"
-#include "gc/dependants.h"
 
 namespace inforce::gc {
 namespace {
@@ -53,8 +52,8 @@ struct Reader {
   std::set<std::string> namespaces;
 };
 
-Status read_resource(Client& client, const ApiResource& resource, const std::vector<Reader>& readers) {
-  const KnownKind* kind = known_kind(full_name_of(resource));
+Status read_resource(Client& client, const ApiResource& resource, const std::vector<Reader>& readers, Time now) {
+  const std::string name = full_name_of(resource);
   std::vector<const Rule*> rules;
   std::set<std::string> places;
   for (const Reader& reader : readers) {
@@ -62,25 +61,21 @@ Status read_resource(Client& client, const ApiResource& resource, const std::vec
     places.insert(reader.namespaces.begin(), reader.namespaces.end());
   }
   Mask mask = mask_for_items(rules);
-  for (const Rule* rule : rules) {
-    if (rule->finish) keep_what_it_reads(*rule->finish, mask);
-  }
-  for (const auto& path : kind != nullptr ? kind->paths : decltype(kind->paths)()) mask.keep(path);
+  for (const Rule* rule : rules) keep_what_tells_the_end(name, rule, mask);
   const bool is_by_label = std::ranges::any_of(rules, [](const Rule* rule) { return rule->namespaces.empty(); });
   if (is_by_label && places.size() > kMostSeparateLists) places = {""};
 
   const auto take = [&](JsonView text) -> Status {
-    const Node object = TRY(parse_parts(text, mask));
+    const Node object = TRY(parse_listed(text));
     const Node& metadata = object["metadata"];
     if (metadata["uid"].text.empty() || metadata["resourceVersion"].text.empty())
       return fail("an object has no uid or resourceVersion, so it can't be deleted safely");
     for (const auto& [plan, namespaces] : readers) {
       const Rule& rule = *plan->rule;
-      if (!namespaces.contains(metadata["namespace"].text) ||
-          (!rule.selector.is_empty() && !rule.selector.matches(to_labels(metadata["labels"]))))
-        continue;
-      plan->items.push_back(
-          Item::of(object, rule, rule.finish ? ending_of(object, *rule.finish) : kind->ending_of(object)));
+      const bool may_match = rule.selector.is_empty() || rule.selector.matches(to_labels(metadata["labels"])) ||
+                             (!trouble_with(object).empty() && !metadata["labels"].is_set());
+      if (namespaces.contains(metadata["namespace"].text) && may_match)
+        plan->items.push_back(Item::of(object, rule, ending_of(name, &rule, object), now));
     }
     return {};
   };
@@ -90,31 +85,77 @@ Status read_resource(Client& client, const ApiResource& resource, const std::vec
         std::erase_if(reader.plan->items,
                       [&](const Item& item) { return place.empty() || item.namespace_name == place; });
     };
-    const ListQuery query{TRY(resource.path(place)), rules.size() == 1 ? rules[0]->selector.text() : ""};
-    TRY(in_context("listing " + full_name_of(resource),
-                   list(client, query, {.on_start = start_over, .on_item = take})));
+    const ListQuery query{.path = TRY(resource.path(place)),
+                          .label_selector = rules.size() == 1 ? rules[0]->selector.text() : "",
+                          .mask = mask};
+    TRY(in_context("listing " + name, list(client, query, {.on_start = start_over, .on_item = take})));
   }
   return {};
 }
 
-Status hold_owners_of_kept(Client& client, const Discovery& discovery, const ApiResource& resource, RulePlan& plan) {
-  std::vector<const Item*> eligible;
-  for (const Item& item : plan.items) {
-    if (item.fate >= Fate::kEligible) eligible.push_back(&item);
+struct Entry {
+  std::size_t rule;
+  Item* item;
+};
+
+bool may_go(const Entry& entry) { return entry.item->fate >= Fate::kEligible; }
+
+// What a rule holds must not go with an owner, however far up that is.
+void hold_owners_of_held(const Scan& scan, const Family& family, const std::vector<Entry>& entries) {
+  std::vector<std::string> held;
+  std::map<std::string, const Rule*> holders;
+  for (const auto& [rule, item] : entries) {
+    if (!item->held_by.empty() && holders.emplace(item->uid, scan.plans[rule].rule).second) held.push_back(item->uid);
   }
-  const Dependants found = TRY(find_dependants(client, discovery, resource, eligible));
-  for (Item& item : plan.items) {
-    if (const auto kept = found.kept_roots.find(item.uid); kept != found.kept_roots.end())
-      item.held_by = fmt::format("its {} is marked {}", kept->second, kKeepAnnotation);
+  const Family::Reached owners = family.owners_of(held);
+  for (const auto& [rule, item] : entries) {
+    if (owners.contains(item->uid)) item->holds_a_dependant = holders.at(owners.at(item->uid));
   }
-  return {};
+}
+
+void hold_in_namespace(Client& client, Scan& scan, const std::string& place, std::vector<Entry> entries) {
+  std::vector<std::string> roots;
+  std::set<std::size_t> rules;
+  std::set<std::string> resources;
+  for (const Entry& entry : entries) {
+    resources.insert(full_name_of(scan.resources[entry.rule]));
+    if (!may_go(entry)) continue;
+    roots.push_back(entry.item->uid);
+    rules.insert(entry.rule);
+  }
+  if (roots.empty()) return;
+  Relatives relatives(client, *scan.catalog, place, std::move(roots), std::move(resources));
+  const Status seen = relatives.read();
+  for (const std::size_t rule : rules) {
+    BlindSpots& spots = scan.blind_spots[rule];
+    if (!seen) spots.unseen.push_back(fmt::format("nothing goes in {}: {}", place, seen.error().message));
+    for (const ApiResource* resource : relatives.forbidden())
+      spots.missing_rights.insert(fmt::format("list {} in {}", full_name_of(*resource), place));
+  }
+  hold_owners_of_held(scan, relatives.family(), entries);
+  std::erase_if(entries, std::not_fn(&may_go));
+  const Holds& holds = relatives.holds();
+  for (const auto& [rule, item] : entries) {
+    if (!seen) {
+      item->held_by = "its owners and dependants could not all be seen: " + seen.error().message;
+    } else if (holds.contains(item->uid)) {
+      item->held_by = holds.at(item->uid).why;
+      item->waits_for_another = !holds.at(item->uid).is_meant;
+    }
+  }
+  if (seen) scan.relatives.emplace(place, std::move(relatives));
+}
+
+void hold_for_relatives(Client& client, Scan& scan) {
+  scan.blind_spots.resize(scan.plans.size());
+  std::map<std::string, std::vector<Entry>> by_namespace;
+  for (std::size_t rule = 0; rule < scan.plans.size(); ++rule) {
+    for (Item& item : scan.plans[rule].items) by_namespace[item.namespace_name].push_back({rule, &item});
+  }
+  for (auto& [place, entries] : by_namespace) hold_in_namespace(client, scan, place, std::move(entries));
 }
 
 }  // namespace
-
-std::string full_name_of(const ApiResource& resource) {
-  return resource.group.empty() ? resource.name : resource.name + "." + resource.group;
-}
 
 Result<Cluster> identify_cluster(Client& client, const std::vector<std::string>& pins) {
   Cluster cluster{client.config().endpoint.server.text()};
@@ -131,11 +172,12 @@ Result<Cluster> identify_cluster(Client& client, const std::vector<std::string>&
 }
 
 Result<Scan> scan(Client& client, const Policy& policy, std::optional<std::size_t> limit) {
-  Scan result{.discovery = TRY(discover(client))};
+  Scan result{.catalog = std::make_unique<Catalog>(Catalog{TRY(discover(client))})};
   // The earlier clock, and the time before the lists, both err toward keeping.
   result.time = std::min(client.now(), wall_clock());
   for (const Rule& rule : policy.rules) {
-    result.resources.push_back(TRY(resolve(result.discovery, rule)));
+    result.resources.push_back(TRY(resolve(result.catalog->discovery, rule)));
+    result.catalog->rules.emplace(full_name_of(result.resources.back()), &rule);
     result.plans.push_back({&rule});
   }
   result.warnings.resize(policy.rules.size());
@@ -147,10 +189,10 @@ Result<Scan> scan(Client& client, const Policy& policy, std::optional<std::size_
     resource = &result.resources[index];
     readers.push_back({&result.plans[index], TRY(namespaces_of(client, policy.rules[index], result.warnings[index]))});
   }
-  for (const auto& [name, entry] : by_resource) TRY(read_resource(client, *entry.first, entry.second));
+  for (const auto& [name, entry] : by_resource) TRY(read_resource(client, *entry.first, entry.second, result.time));
   decide(result.plans, result.time, limit);
-  for (std::size_t index = 0; index < result.plans.size(); ++index)
-    TRY(hold_owners_of_kept(client, result.discovery, result.resources[index], result.plans[index]));
+  hold_for_relatives(client, result);
+  if (client.loop().is_interrupted()) return fail("interrupted");
   decide(result.plans, result.time, limit);
   for (std::size_t index = 0; index < result.plans.size(); ++index)
     std::ranges::move(warnings_on(result.plans[index], result.time), std::back_inserter(result.warnings[index]));
@@ -159,15 +201,14 @@ Result<Scan> scan(Client& client, const Policy& policy, std::optional<std::size_
 
 ApiResult<void> for_each_metadata(Client& client, const ApiResource& resource, const std::string& namespace_name,
                                   const std::function<void(const Node&)>& visit) {
-  Mask mask;
-  for (const char* key : {"namespace", "name", "uid", "finalizers", "deletionTimestamp"}) mask.keep({"metadata", key});
-  mask.keep({"metadata", "ownerReferences", "uid"});
-  for (const char* map : {"annotations", "labels"}) mask.keep({"metadata", map, std::string(kKeepAnnotation)});
   const auto take = [&](JsonView text) -> Status {
-    visit(TRY(parse_parts(text, mask))["metadata"]);
+    visit(TRY(parse_listed(text))["metadata"]);
     return {};
   };
-  return list(client, {.path = TRY(as_api_result(resource.path(namespace_name))), .wants_only_metadata = true},
+  return list(client,
+              {.path = TRY(as_api_result(resource.path(namespace_name))),
+               .wants_only_metadata = true,
+               .mask = mask_for_marks()},
               {.on_start = [] {}, .on_item = take});
 }
 

@@ -281,6 +281,7 @@ bool is_judged(const Pod& pod) {
 }
 
 std::string obstacle_in(const Pod& pod) {
+  if (pod.trouble) return "the pod can't be read: " + *pod.trouble;
   if (pod.is_windows) return "the pod runs on Windows, which has no cgroups";
   const bool has_status = pod.phase != Pod::Phase::kNoStatus || std::ranges::any_of(pod.containers, is_running);
   if (has_status && (!pod.uid.empty() || pod.static_hash)) return "";

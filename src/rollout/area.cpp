@@ -8,6 +8,7 @@
 #include "rollout/install.h"
 #include "rollout/judge.h"
 #include "rollout/kruise.h"
+#include "rollout/masks.h"
 #include "rollout/paths.h"
 
 namespace inforce::rollout {
@@ -22,26 +23,19 @@ ApiResult<bool> serves_rollouts(Client& client, std::string_view api_version) {
 }
 
 ApiResult<std::vector<Node>> list_rollouts(Client& client, const std::string& path, const Selector& selector) {
-  return list_as<Node>(client, {path, selector.text()}, [](Node object) {
-    Node& metadata = object.ensure("metadata");
-    metadata.erase("annotations");
-    // Of these, only the time of the last write to the spec is read.
-    for (Node& entry : metadata.ensure("managedFields").children) {
-      for (Node& part : entry.ensure("fieldsV1").children) part.children = {};
-    }
-    object.ensure("spec").erase("template");
-    return object;
-  });
+  return list_objects(client, {.path = path, .label_selector = selector.text(), .mask = judged_mask()});
 }
 
-ApiResult<void> add_deployments(Client& client, const ListQuery& query, Scene& scene) {
+ApiResult<void> add_deployments(Client& client, ListQuery query, Scene& scene) {
+  query.mask = workload_mask();
   for (Deployment& one : TRY(list_as<Deployment>(client, query, &Deployment::read)))
     scene.deployments.emplace(std::pair(one.meta.namespace_name, one.meta.name), std::move(one));
   return {};
 }
 
 ApiResult<void> add_sets(Client& client, const std::string& home, Scene& scene) {
-  for (ReplicaSet& set : TRY(list_as<ReplicaSet>(client, {replica_sets_in(home)}, &ReplicaSet::read)))
+  for (ReplicaSet& set :
+       TRY(list_as<ReplicaSet>(client, {.path = replica_sets_in(home), .mask = workload_mask()}, &ReplicaSet::read)))
     scene.sets[set.owner_uid].push_back(std::move(set));
   for (auto& [uid, sets] : scene.sets) sets = owned_by(uid, std::move(sets));
   return {};

@@ -7,7 +7,7 @@ namespace inforce::rollout {
 void run_built_in_controller(const Deployment& deployment, std::vector<ReplicaSet>& sets) {
   if (sets.empty()) return;
   const auto scale = [&](ReplicaSet& set, Count replicas) {
-    if (set.replicas == replicas) return;
+    if (set.replicas == replicas || (set.is_fenced && replicas > set.replicas)) return;
     set.replicas = replicas;
     set.available = std::min(set.available, replicas);
     set.desired_replicas = deployment.replicas;
@@ -28,7 +28,8 @@ void apply(const Move& move, const Deployment& deployment, Time now, std::vector
   if (move.set == nullptr) {
     sets.push_back({.meta = {.name = deployment.meta.name + "-" + deployment.fingerprint, .created = now},
                     .fingerprint = deployment.fingerprint,
-                    .replicas = move.replicas});
+                    .replicas = move.replicas,
+                    .is_fenced = move.fences});
     return;
   }
   const auto set = sets.begin() + (move.set - sets.data());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "rollout/masks.h"
 #include "rollout/paths.h"
 
 namespace inforce::rollout {
@@ -20,16 +21,42 @@ constexpr int kQuietConflicts = 10;
 // A new webhook takes a moment to be loaded.
 constexpr int kQuietFailures = 3;
 
+template <class T>
+T cut_down(const Node& object) {
+  return T::read(object);
+}
+
+// A tenant may give it any number of finalizers.
+template <>
+Rollout cut_down(const Node& object) {
+  Rollout rollout = Rollout::read(object);
+  const std::vector<std::string> all = std::exchange(rollout.finalizers, {});
+  for (const std::string_view name : {kFinalizer, kKruiseFinalizer}) {
+    if (is_among(name, all)) rollout.finalizers.emplace_back(name);
+  }
+  return rollout;
+}
+
 }  // namespace
 
 template <class T>
-typename Cache<T>::Handler Controller::handler_for(const std::function<std::string(const T&)>& deployment_name) {
-  return {.cut_down = &T::read,
+typename Cache<T>::Handler Controller::handler_for(std::string_view api_version, const char* kind,
+                                                   const std::function<std::string(const T&)>& deployment_name) {
+  return {.cut_down = &cut_down<T>,
           .key_of =
               [deployment_name](const T& object) { return object.meta.namespace_name + "/" + deployment_name(object); },
           .on_change = [this](const std::string& key) { queue_.add(key); },
           .on_listed = [this] { queue_.set_stopped(!has_whole_caches()); },
-          .on_error = [this](const ApiError& error) { hooks_.log("warning", error.message); }};
+          .on_error = [this](const ApiError& error) { hooks_.log("warning", error.message); },
+          .on_unreadable = [=, this](const Node& object) { tell_of_unreadable(api_version, kind, object); }};
+}
+
+void Controller::tell_of_unreadable(std::string_view api_version, const char* kind, const Node& object) {
+  const Meta meta = Meta::of(object);
+  const std::string message = "it is set aside, as it can't be read: " + meta.trouble;
+  hooks_.log("warning", fmt::format("{} {}/{}: {}", lowercase(kind), meta.namespace_name, meta.name, message));
+  events_.record({std::string(api_version), kind, meta.namespace_name, meta.name, meta.uid, std::string(kSetAside),
+                  message, true});
 }
 
 Controller::Controller(const Client& original, ControllerHooks hooks)
@@ -38,10 +65,13 @@ Controller::Controller(const Client& original, ControllerHooks hooks)
       watching_(original, original.config().endpoint),
       events_(original, "inforce"),
       queue_(original.loop(), kMostAtOnce, [this](const std::string& key) { reconcile(key); }),
-      rollouts_(watching_, {rollouts_in("")}, handler_for<Rollout>(&Rollout::deployment)),
-      deployments_(watching_, {deployments_in("")},
-                   handler_for<Deployment>([](const Deployment& one) { return one.meta.name; })),
-      sets_(watching_, {replica_sets_in("")}, handler_for<ReplicaSet>(&ReplicaSet::owner_name)),
+      rollouts_(watching_, {.path = rollouts_in(""), .mask = workload_mask()},
+                handler_for<Rollout>(kApiVersion, "Rollout", &Rollout::deployment)),
+      deployments_(
+          watching_, {.path = deployments_in(""), .mask = workload_mask()},
+          handler_for<Deployment>("apps/v1", "Deployment", [](const Deployment& one) { return one.meta.name; })),
+      sets_(watching_, {.path = replica_sets_in(""), .mask = workload_mask()},
+            handler_for<ReplicaSet>("apps/v1", "ReplicaSet", &ReplicaSet::owner_name)),
       guards_(watching_, {.on_change = [this](const std::string& namespace_name) { look_again_at(namespace_name); },
                           .on_settled =
                               [this] {
@@ -60,9 +90,9 @@ void Controller::look_again_at(const std::string& namespace_name) {
 Observed Controller::observe(const std::string& key) const {
   Observed observed{rollouts_.under(key)};
   for (Deployment& deployment : deployments_.under(key)) observed.deployment = std::move(deployment);
-  if (!observed.deployment || observed.rollouts.empty()) return observed;
+  if (!observed.deployment) return observed;
   observed.sets = owned_by(observed.deployment->meta.uid, sets_.under(key));
-  guards_.add_to(observed);
+  if (!observed.rollouts.empty()) guards_.add_to(observed);
   return observed;
 }
 
@@ -94,10 +124,9 @@ void Controller::reconcile(const std::string& key) {
   Action action = next_action(*observed, now);
   if (action.kind == Kind::kWait) {
     memories_.erase(key);
-    queue_.done(key,
-                action.wake_at
-                    ? std::optional(std::chrono::ceil<Duration>(*action.wake_at - std::chrono::system_clock::now()))
-                    : std::nullopt);
+    queue_.done(key, action.wake_at ? std::optional(*action.wake_at -
+                                                    std::chrono::floor<Duration>(std::chrono::system_clock::now()))
+                                    : std::nullopt);
     return;
   }
 
@@ -119,16 +148,26 @@ void Controller::reconcile(const std::string& key) {
       on_failure(key, describe(action), written.error());
       return;
     }
-    if (action.kind == Kind::kWriteStatus) {
-      announce(*action.rollout, action.status, tells_of_trouble);
-    } else {
-      hooks_.log("info", fmt::format("{}: {}", key, describe(action)));
-    }
+    on_success(key, action, *observed, tells_of_trouble);
     Memory& after = memories_[key];
     after = {std::move(*written), Clock::now(), action.kind == Kind::kProbe ? observed->guard_version : after.probed,
              tells_of_trouble ? after.failures : 0};
     queue_.done(key, Duration(0));
   });
+}
+
+void Controller::on_success(const std::string& key, const Action& action, const Observed& observed,
+                            bool told_of_trouble) {
+  if (action.kind == Kind::kWriteStatus || action.kind == Kind::kNameAwaited) {
+    announce(*action.rollout, action.status, told_of_trouble);
+    return;
+  }
+  hooks_.log("info", fmt::format("{}: {}", key, describe(action)));
+  if (action.kind != Kind::kRestoreStable) return;
+  const Meta& meta = action.rollout->meta;
+  events_.record(
+      {std::string(kApiVersion), "Rollout", meta.namespace_name, meta.name, meta.uid, "StableRestored",
+       fmt::format("the stable ReplicaSet {} was gone, and was made again", observed.deployment->hold->stable), true});
 }
 
 void Controller::on_failure(const std::string& key, const std::string& what, const ApiError& error) {
@@ -144,10 +183,12 @@ void Controller::on_failure(const std::string& key, const std::string& what, con
 }
 
 void Controller::announce(const Rollout& rollout, const Progress& status, bool is_trouble) {
-  if (status.message == rollout.status.message) return;
+  const bool only_drops_a_name =
+      !rollout.status.awaited.set.empty() && rollout.status.message.starts_with(status.message);
+  if (status.message == rollout.status.message || only_drops_a_name) return;
   const Meta& meta = rollout.meta;
   const bool is_warning = is_trouble || status.reason == kDeadlineExceeded || status.reason == kAborted ||
-                          status.reason == kNoCanary ||
+                          status.reason == kNoCanary || status.reason == kStableLost || status.reason == kSetAside ||
                           (status.phase == Phase::kInitial && status.reason != "Unprotected");
   hooks_.log(is_warning ? "warning" : "info",
              fmt::format("rollout {}/{}: {}", meta.namespace_name, meta.name, status.message));

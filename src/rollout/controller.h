@@ -1,6 +1,7 @@
 // Runs the decide function for every Deployment that has a Rollout, for as long as it lives.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <string>
@@ -19,6 +20,8 @@ struct ControllerHooks {
   std::function<void(std::string_view action, std::string_view result)> on_action;
 };
 
+inline constexpr std::array kWatchedKinds{"Rollout", "Deployment", "ReplicaSet"};
+
 class Controller {
  public:
   Controller(const Client& original, ControllerHooks hooks);
@@ -27,6 +30,15 @@ class Controller {
   [[nodiscard]] std::size_t queue_depth() const { return queue_.depth(); }
   [[nodiscard]] bool has_whole_caches() const {
     return rollouts_.is_whole() && deployments_.is_whole() && sets_.is_whole() && guards_.is_settled();
+  }
+  // Whether the caches are whole, and follow the cluster.
+  [[nodiscard]] bool is_in_sync() const {
+    return has_whole_caches() && !rollouts_.is_stuck() && !deployments_.is_stuck() && !sets_.is_stuck() &&
+           !guards_.is_stuck();
+  }
+  // How many objects are set aside, for each of kWatchedKinds.
+  [[nodiscard]] std::array<std::size_t, 3> unreadable() const {
+    return {rollouts_.unreadable(), deployments_.unreadable(), sets_.unreadable()};
   }
 
  private:
@@ -40,12 +52,15 @@ class Controller {
   };
 
   template <class T>
-  typename Cache<T>::Handler handler_for(const std::function<std::string(const T&)>& deployment_name);
+  typename Cache<T>::Handler handler_for(std::string_view api_version, const char* kind,
+                                         const std::function<std::string(const T&)>& deployment_name);
   [[nodiscard]] Observed observe(const std::string& key) const;
   [[nodiscard]] bool shows_the_last_write(const Memory& memory, const Observed& observed) const;
   void look_again_at(const std::string& namespace_name);
   void reconcile(const std::string& key);
   void on_failure(const std::string& key, const std::string& what, const ApiError& error);
+  void tell_of_unreadable(std::string_view api_version, const char* kind, const Node& object);
+  void on_success(const std::string& key, const Action& action, const Observed& observed, bool told_of_trouble);
   void announce(const Rollout& rollout, const Progress& status, bool is_trouble);
 
   ControllerHooks hooks_;

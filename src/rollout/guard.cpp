@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "rollout/fingerprint.h"
-#include "rollout/progress.h"
+#include "rollout/objects.h"
 
 namespace inforce::rollout {
 namespace {
@@ -40,28 +40,32 @@ void take_wishes(UsersValues& saved, const Node& spec) {
   saved.is_paused = saved.is_paused && sent.is_paused;
 }
 
-Guarded guard(const Node& stored, const Node& sent, bool is_from_controller) {
+Guarded guard(const Node& stored, const Node& sent, bool claims_to_be_the_controller) {
   const Node& metadata = stored["metadata"];
   const std::string& version = metadata["resourceVersion"].text;
   const auto before = Hold::of(stored);
   const auto claimed = Hold::of(sent);
   const std::string old_template = fingerprint_of(stored["spec"]["template"]);
   const bool changes_template = old_template != fingerprint_of(sent["spec"]["template"]);
+  // The controller changes no template, and may share its user with a person.
+  const bool is_from_controller = claims_to_be_the_controller && !changes_template;
 
   // A label that was copied in with a manifest means nothing until the controller has set it.
   Guarded result{.is_managed = is_from_controller ? has_label(sent) : has_label(stored) || before};
-  const bool is_handed_back = is_from_controller && !claimed && !changes_template;
+  const bool is_handed_back = is_from_controller && !claimed;
   if (!result.is_managed || (before && is_handed_back)) {
     if (before || claimed) result.restored = before ? before->saved : UsersValues::of(stored["spec"]);
     return result;
   }
 
   const bool is_resumed = stored["spec"]["paused"].text == "true" && sent["spec"]["paused"].text != "true";
-  if (claimed && (is_from_controller || claimed->written_over == version)) {
+  // Anyone can make it look so, and so only the user's own values are taken from it.
+  const bool is_second_call = claimed && claimed->written_over == version;
+  if (claimed && is_from_controller) {
     result.hold = claimed;
   } else if (before) {
     result.hold = before;
-  } else if (changes_template || is_resumed) {
+  } else if (changes_template || is_resumed || is_second_call) {
     result.hold = {
         .id = fmt::format("{}-{}", metadata["uid"].text.substr(0, Hold::kUidLength), metadata["generation"].text),
         .generation = count_in(metadata["generation"]),
@@ -74,9 +78,25 @@ Guarded guard(const Node& stored, const Node& sent, bool is_from_controller) {
     if (claimed) result.restored = UsersValues::of(stored["spec"]);
     return result;
   }
+  if (is_second_call) result.hold->saved = claimed->saved;
   take_wishes(result.hold->saved, sent["spec"]);
   if (result.hold != before) result.hold->written_over = version;
   return result;
+}
+
+std::string patch_for_fenced(const Node& stored, const Node& sent) {
+  const ReplicaSet before = ReplicaSet::read(stored);
+  Json patch = Json::array();
+  if (!before.is_fenced || before.owner_uid.empty() || count_in(sent["spec"]["replicas"]) <= before.replicas)
+    return patch.dump();
+  patch.push_back({{"op", "add"}, {"path", "/spec/replicas"}, {"value", before.replicas}});
+  // With these it would pass for a finished rollout.
+  for (const std::string_view key : {kDesiredReplicas, kMaxReplicas}) {
+    const Node& value = stored["metadata"]["annotations"][key];
+    if (sent["metadata"]["annotations"][key].is_set())
+      put_entry(patch, sent, "annotations", key, value.is_set() ? std::optional(value.text) : std::nullopt);
+  }
+  return patch.dump();
 }
 
 std::string patch_for(const Node& sent, const Guarded& guarded) {

@@ -8,7 +8,7 @@
 
 namespace inforce::rollout {
 
-// Only under this field manager does a request speak for our label and annotation.
+// Only under this field manager, and from our own user, does a request speak for our label and annotation.
 inline constexpr std::string_view kControllerManager = "inforce-controller";
 // The controller sends this label with a value that no server takes, so that a write which the webhook must complete
 // fails if the webhook is not asked.
@@ -24,7 +24,10 @@ struct Guarded {
 void take_wishes(UsersValues& saved, const Node& spec);
 
 // `sent` may be our own earlier result, as the server asks again if a later webhook changes it.
-Guarded guard(const Node& stored, const Node& sent, bool is_from_controller);
+Guarded guard(const Node& stored, const Node& sent, bool claims_to_be_the_controller);
+
+// The JSON patch that undoes a rise of a fenced ReplicaSet. A refusal would stop the built-in controller's whole pass.
+std::string patch_for_fenced(const Node& stored, const Node& sent);
 
 // The JSON patch that makes `sent` so.
 std::string patch_for(const Node& sent, const Guarded& guarded);

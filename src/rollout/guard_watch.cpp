@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "client/objects.h"
 #include "rollout/fingerprint.h"
 #include "rollout/guards.h"
 #include "rollout/install.h"
@@ -36,7 +37,7 @@ GuardWatch::GuardWatch(Client& client, Handler handler)
                },
            .on_error = [this](const ApiError& error) { on_error("its webhook", error, configurations_are_off_); }}),
       namespaces_(
-          client, {"/api/v1/namespaces"},
+          client, {.path = "/api/v1/namespaces", .mask = with_labels()},
           {.cut_down =
                [](const Node& object) { return Namespace{name_of(object), to_labels(object["metadata"]["labels"])}; },
            .key_of = &Namespace::name,

@@ -22,6 +22,9 @@ class GuardWatch {
 
   // Whether each has been listed, or is known not to be had.
   [[nodiscard]] bool is_settled() const;
+  [[nodiscard]] bool is_stuck() const {
+    return (configurations_.is_stuck() && !configurations_are_off_) || (namespaces_.is_stuck() && !namespaces_are_off_);
+  }
   // Sets `guard_version` and `why_unguarded`. It must have a Deployment.
   void add_to(Observed& observed) const;
   // Until then an API server may still go by the configuration before.

@@ -6,6 +6,7 @@
 #include "client/objects.h"
 #include "rollout/install.h"
 #include "rollout/kruise.h"
+#include "rollout/masks.h"
 #include "rollout/paths.h"
 
 namespace inforce::rollout {
@@ -29,8 +30,9 @@ ApiResult<std::vector<Webhook>> read_kruise_webhooks(Client& client) {
 }
 
 void add_leases(Client& client, const std::string& home, const std::string& name, Guards& guards) {
-  const ListQuery query{collection_path("coordination.k8s.io/v1", home, "leases"), "",
-                        field_equals("metadata.name", name)};
+  const ListQuery query{.path = collection_path("coordination.k8s.io/v1", home, "leases"),
+                        .field_selector = field_equals("metadata.name", name),
+                        .mask = lease_mask()};
   if (!guards.leases.contains(name)) guards.leases.emplace(name, list_objects(client, query));
 }
 

@@ -56,7 +56,8 @@ std::optional<Hold> Hold::noted_on(const Node& deployment) {
               (*fields)["stable"].text,
               UsersValues::of((*fields)["spec"]),
               (*fields)["wasEmpty"].text == "true",
-              (*fields)["writtenOver"].text};
+              (*fields)["writtenOver"].text,
+              (*fields)["laterStable"].text};
 }
 
 std::string Hold::annotation() const {
@@ -64,15 +65,16 @@ std::string Hold::annotation() const {
   const Json spec{{"paused", saved.is_paused},
                   {"revisionHistoryLimit", saved.history_limit},
                   {"strategy", to_json(saved.strategy)}};
-  return Json{{"version", kVersion},
+  Json fields{{"version", kVersion},
               {"id", id},
               {"generation", generation},
               {"from", from},
               {"stable", stable},
               {"wasEmpty", was_empty},
               {"writtenOver", written_over},
-              {"spec", spec}}
-      .dump(-1, ' ', false, Json::error_handler_t::replace);
+              {"spec", spec}};
+  if (!later_stable.empty()) fields["laterStable"] = later_stable;
+  return fields.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 std::string strategy_json(const Strategy& strategy) { return to_json(strategy).dump(); }

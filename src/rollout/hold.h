@@ -43,6 +43,11 @@ struct Hold {
   UsersValues saved;
   bool was_empty = false;    // it had no replicas then
   std::string written_over;  // the resourceVersion that the webhook last changed this on top of
+  std::string later_stable;  // the stable template's fingerprint, if that is not `from`
+
+  [[nodiscard]] const std::string& stable_fingerprint() const { return later_stable.empty() ? from : later_stable; }
+  // It began on another object, which this one is a copy of, as from a backup.
+  [[nodiscard]] bool is_copied_to(const std::string& uid) const { return !id.starts_with(uid.substr(0, kUidLength)); }
 
   // None unless the annotation is there and the strategy is still Recreate, on a Deployment that is managed or paused.
   static std::optional<Hold> of(const Node& deployment);

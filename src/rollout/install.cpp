@@ -16,6 +16,7 @@ using Json = nlohmann::json;
 
 constexpr std::string_view kCrdVersion = "inforce.dev/crd-version";
 constexpr const char* kHome = "inforce.dev/namespace";
+constexpr std::size_t kPlaceOfTheCrdsHook = 2;
 constexpr int kMostWaitsForTheCrd = 300;
 
 // The schema keeps unknown fields, since the server would otherwise drop them before the webhook could name them.
@@ -86,11 +87,16 @@ Json webhooks(const Registration& registration, const std::string& ca_bundle) {
                 {"scope", "*"}};
   };
   const auto labelled = [](std::string_view key) { return Json{{"matchLabels", {{std::string(key), "true"}}}}; };
+  Json fence = hook("replicasets", config, rule("apps", "v1", "replicasets", {"UPDATE"}), labelled(kFenceLabel));
+  // So that no other write, such as the garbage collector's, needs us to be running.
+  fence["matchConditions"] =
+      Json::array({{{"name", "grows"}, {"expression", "object.spec.replicas > oldObject.spec.replicas"}}});
   return Json::array(
       {hook("deployments", config, rule("apps", "v1", "deployments", {"UPDATE"}), labelled(kManagedLabel)),
        hook("rollouts", config, rule(kGroup, "v1beta1", "rollouts", {"CREATE", "UPDATE"}), Json::object()),
        hook("definition", config, rule("apiextensions.k8s.io", "v1", "customresourcedefinitions", {"DELETE"}),
-            labelled(kTakenOverLabel))});
+            labelled(kTakenOverLabel)),
+       fence});
 }
 
 }  // namespace
@@ -155,13 +161,14 @@ Status check_no_twin_runs(Client& client, const Registration& registration) {
 
 Status guard_crd(Client& client) {
   const Json all = webhooks({.namespace_name = "default", .service = "crd-is-guarded-by-inforce"}, "");
-  const Json object{{"metadata", {{"name", "inforce"}}}, {"webhooks", Json::array({all.back()})}};
+  const Json object{{"metadata", {{"name", "inforce"}}}, {"webhooks", Json::array({all.at(kPlaceOfTheCrdsHook)})}};
   const auto reply = client.fetch({.method = "POST", .target = kWebhooksPath, .body = object.dump()});
   if (!reply && !reply.error().is_conflict()) return tl::unexpected<Error>(reply.error());
   return {};
 }
 
-ApiResult<bool> register_webhook(Client& client, const Registration& registration, const std::string& ca_bundle) {
+ApiResult<bool> register_webhook(Client& client, const Registration& registration, const std::string& ca_bundle,
+                                 std::string& last_write) {
   const auto stored = client.fetch({.target = kWebhookPath});
   if (!stored && !stored.error().is_not_found()) return tl::unexpected(stored.error());
   Json object = stored ? Json::parse(*stored, nullptr, false) : Json{{"metadata", {{"name", "inforce"}}}};
@@ -171,11 +178,14 @@ ApiResult<bool> register_webhook(Client& client, const Registration& registratio
   for (std::size_t index = 0; index < std::min(wanted.size(), object["webhooks"].size()); ++index)
     wanted[index]["namespaceSelector"] = object["webhooks"][index]["namespaceSelector"];
   Json& home = object["metadata"]["annotations"][kHome];
-  if (object["webhooks"] == wanted && home == registration.namespace_name) return false;
+  const bool is_as_we_left_it = stored && last_write == *stored + ca_bundle;
+  if (is_as_we_left_it || (object["webhooks"] == wanted && home == registration.namespace_name)) return false;
   home = registration.namespace_name;
   object["webhooks"] = std::move(wanted);
-  TRY(client.fetch(
-      {.method = stored ? "PUT" : "POST", .target = stored ? kWebhookPath : kWebhooksPath, .body = object.dump()}));
+  last_write = TRY(client.fetch({.method = stored ? "PUT" : "POST",
+                                 .target = stored ? kWebhookPath : kWebhooksPath,
+                                 .body = object.dump()})) +
+               ca_bundle;
   return true;
 }
 

@@ -43,7 +43,9 @@ std::string lease_path(const std::string& home);
 Status check_no_twin_runs(Client& client, const Registration& registration);
 // Until a controller registers its own, a webhook with no backend refuses the deletion of a CRD that was taken over.
 Status guard_crd(Client& client);
-// Writes only if the stored configuration differs. Returns whether it did.
-ApiResult<bool> register_webhook(Client& client, const Registration& registration, const std::string& ca_bundle);
+// Writes only if the stored configuration differs. Returns whether it did. An older server drops part of what it is
+// sent, so `last_write` remembers what came of that.
+ApiResult<bool> register_webhook(Client& client, const Registration& registration, const std::string& ca_bundle,
+                                 std::string& last_write);
 
 }  // namespace inforce::rollout

@@ -74,8 +74,8 @@ class Judge {
     for (const Node& object : scene_.rollouts) judge_rollout(object);
     for (const Node& object : scene_.argo_rollouts) judge_under_argo(object);
     for (const auto& [place, deployment] : scene_.deployments) {
-      if (!(deployment.hold || deployment.is_held_by_kruise) || !scene_.has_every_rollout ||
-          claimed_.contains(&deployment))
+      const bool is_held = deployment.hold || deployment.is_held_by_kruise;
+      if ((!is_held && deployment.meta.trouble.empty()) || !scene_.has_every_rollout || claimed_.contains(&deployment))
         continue;
       const Remarks remarks{scene_,
                             {.kind = "Deployment",
@@ -83,9 +83,15 @@ class Judge {
                              .name = place.second,
                              .labels = std::make_shared<Labels>(deployment.labels)},
                             out_};
-      remarks.add(
-          kProtection, Conclusion::drift({Basis::kConfigured, "its annotations"}),
-          "it is held for a release, and no Rollout is carrying that out; a running controller would hand it back");
+      if (!is_held) {
+        remarks.add(kAccess, Conclusion::unknown(), "it can't be read: " + deployment.meta.trouble);
+        continue;
+      }
+      const bool is_a_copy = deployment.hold && deployment.hold->is_copied_to(deployment.meta.uid);
+      remarks.add(kProtection, Conclusion::drift({Basis::kConfigured, "its annotations"}),
+                  fmt::format("it is held for a release, and no Rollout is carrying that out; {}",
+                              is_a_copy ? "it is a copy, as from a backup, and waits for its Rollout"
+                                        : "a running controller would hand it back"));
     }
     return std::move(out_);
   }
@@ -103,6 +109,16 @@ class Judge {
   [[nodiscard]] std::span<const ReplicaSet> sets_of(const std::string& uid) const {
     const auto found = scene_.sets.find(uid);
     return found == scene_.sets.end() ? std::span<const ReplicaSet>() : found->second;
+  }
+
+  // `owner` is the UID of what owns its ReplicaSets.
+  bool is_set_aside(const Remarks& remarks, const Meta& rollout, const Deployment* deployment,
+                    const std::string& owner) const {
+    const std::string trouble = !rollout.trouble.empty() ? "it can't be read: " + rollout.trouble
+                                : owner.empty()          ? ""
+                                                         : unreadable_among(deployment, sets_of(owner));
+    if (!trouble.empty()) remarks.add(kAccess, Conclusion::unknown(), trouble);
+    return !trouble.empty();
   }
 
   [[nodiscard]] Release release_of(const Node& object, const Deployment& deployment, Result<Standing> standing) const {
@@ -129,6 +145,8 @@ class Judge {
     release.unavailable_since = std::max(release.unavailable_since, rollout.status.unwell_since);
     const std::string& message = rollout.status.message;
     if (is_in_force && (message.starts_with(kTroubleLead) || !rollout.spec)) {
+      release.complaint = {Conclusion::drift(status()), message};
+    } else if (deployment.hold && rollout.status.reason == kStableLost) {
       release.complaint = {Conclusion::drift(status()), message};
     } else if (deployment.hold && rollout.status.reason == kAborted) {
       release.complaint = {Conclusion::warning(status()), message};
@@ -189,7 +207,9 @@ class Judge {
     const auto found = scene_.deployments.find({rollout.meta.namespace_name, rollout.deployment});
     const Deployment* deployment = found == scene_.deployments.end() ? nullptr : &found->second;
     const Node& own = object["status"]["inforce"];
-    if (count_in(own["version"]) > Progress::kVersion) {
+    if (is_set_aside(remarks, rollout.meta, deployment, deployment != nullptr ? deployment->meta.uid : "")) {
+      claimed_.insert(deployment);
+    } else if (count_in(own["version"]) > Progress::kVersion) {
       claimed_.insert(deployment);
       remarks.add(kProtection, Conclusion::unknown(status()), "its status is from a later inforce than this one");
     } else if (deployment == nullptr && (own.is_set() || !rollout.deployment.empty())) {
@@ -211,6 +231,7 @@ class Judge {
     const Meta meta = Meta::of(object);
     if (meta.is_deleted) return;
     const Remarks remarks = remarks_on(object, "Rollout.argoproj.io");
+    if (is_set_aside(remarks, meta, nullptr, meta.uid)) return;
     const auto sets = sets_of(meta.uid);
     const auto deadline = parse_integer(object["spec"]["progressDeadlineSeconds"].text);
     Release release{tl::unexpected(Error{"its status names no version, so no controller seems to have taken it up"}),

@@ -19,8 +19,11 @@ inline constexpr const char* kKruiseLeaseName = "71ddec2c.kruise.io";
 // On a workload, it brings updates to Kruise's webhook.
 inline constexpr std::string_view kKruiseWorkloadLabel = "rollouts.kruise.io/workload-type";
 
-// The sign that its controller runs, and how to stop it; else "".
-ApiResult<std::string> why_kruise_runs(Client& client);
+// The sign that its controller runs, and how to stop it; else "". An empty namespace stands for all.
+ApiResult<std::string> why_kruise_runs(Client& client, const std::string& namespace_name);
+// Any tenant can name a Deployment or a Lease like Kruise's. So outside its usual namespace they count only beside its
+// webhooks, which no tenant can register.
+ApiResult<std::string> why_kruise_surely_runs(Client& client);
 
 // The paths of its webhook configurations, which refuse writes once its controller is gone.
 ApiResult<std::vector<std::string>> kruise_webhooks(Client& client);

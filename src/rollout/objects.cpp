@@ -12,8 +12,6 @@ namespace inforce::rollout {
 
 namespace {
 
-constexpr std::string_view kRevision = "deployment.kubernetes.io/revision";
-
 // What anyone else writes there, as a restore from a backup does, says nothing of when the pods changed.
 std::optional<Time> last_status_write_of(const Node& set) {
   std::optional<Time> last;
@@ -63,16 +61,19 @@ Meta Meta::of(const Node& object) {
           metadata["resourceVersion"].text,
           count_in(metadata["generation"]),
           creation_of(object).value_or(Time()),
-          metadata["deletionTimestamp"].is_set()};
+          metadata["deletionTimestamp"].is_set(),
+          trouble_with(object)};
 }
 
 Rollout Rollout::read(const Node& object) {
-  return {Meta::of(object),
-          deployment_named_by(object),
-          object["metadata"]["finalizers"].texts(),
-          object["spec"]["disabled"].text == "true",
-          read_spec(Field("", object)),
-          Progress::read(object["status"])};
+  return {
+      Meta::of(object),
+      deployment_named_by(object),
+      object["metadata"]["finalizers"].texts(),
+      object["spec"]["disabled"].text == "true",
+      trouble_with(object).empty() ? read_spec(Field("", object)) : fail("it can't be read: {}", trouble_with(object)),
+      Progress::read(object["status"]),
+      object["metadata"]["annotations"][kSavedStable].text};
 }
 
 Deployment Deployment::read(const Node& object) {
@@ -114,6 +115,7 @@ ReplicaSet ReplicaSet::read(const Node& object) {
   if (set.hash.empty()) set.hash = metadata["labels"]["rollouts-pod-template-hash"].text;  // Argo's
   set.available = std::min(count_in(object["status"]["availableReplicas"]), set.replicas);
   set.is_observed = count_in(object["status"]["observedGeneration"]) >= set.meta.generation;
+  set.is_fenced = metadata["labels"][kFenceLabel].text == "true";
   set.changed = last_status_write_of(object);
   if (!set.is_observed) set.changed = std::max(set.changed, last_spec_write_of(object));
   set.scale_down_at = parse_time(metadata["annotations"]["scale-down-deadline"].text);
@@ -125,6 +127,15 @@ ReplicaSet ReplicaSet::read(const Node& object) {
     set.owner_uid = owner["uid"].text;
   }
   return set;
+}
+
+std::string unreadable_among(const Deployment* deployment, std::span<const ReplicaSet> sets) {
+  const auto in_words = [](std::string_view kind, const Meta& meta) {
+    return fmt::format("{} {} can't be read: {}", kind, meta.name, meta.trouble);
+  };
+  if (deployment != nullptr && !deployment->meta.trouble.empty()) return in_words("Deployment", deployment->meta);
+  const auto set = std::ranges::find_if(sets, [](const ReplicaSet& one) { return !one.meta.trouble.empty(); });
+  return set == sets.end() ? "" : in_words("ReplicaSet", set->meta);
 }
 
 std::vector<ReplicaSet> owned_by(const std::string& owner_uid, std::vector<ReplicaSet> all) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,13 @@ inline constexpr std::string_view kFinalizer = "inforce.dev/rollout";
 inline constexpr std::string_view kKruiseFinalizer = "rollouts.kruise.io/rollout";
 // The built-in controller takes it for the size that the Deployment had. A stale one can empty the stable ReplicaSet.
 inline constexpr std::string_view kDesiredReplicas = "deployment.kubernetes.io/desired-replicas";
+inline constexpr std::string_view kMaxReplicas = "deployment.kubernetes.io/max-replicas";
+inline constexpr std::string_view kRevision = "deployment.kubernetes.io/revision";
+// On a ReplicaSet, it has our webhook undo any rise of its replicas but through /scale.
+inline constexpr std::string_view kFenceLabel = "inforce.dev/fenced";
+// On a Rollout in mid-release: the stable template's fingerprint, and the template itself if it is not too large.
+inline constexpr std::string_view kSavedStable = "inforce.dev/stable";
+inline constexpr std::string_view kSavedTemplate = "inforce.dev/stable-template";
 
 struct Meta {
   std::string namespace_name;
@@ -25,6 +33,7 @@ struct Meta {
   Count generation = 0;
   Time created;
   bool is_deleted = false;  // but not yet gone
+  std::string trouble;      // why it can't be read; then only this much of it is to be trusted
 
   static Meta of(const Node& object);
 };
@@ -36,6 +45,7 @@ struct Rollout {
   bool is_disabled = false;
   Result<Spec> spec;
   Progress status;
+  std::string saved_stable;  // a fingerprint
 
   static Rollout read(const Node& object);
 };
@@ -75,6 +85,7 @@ struct ReplicaSet {
   Count replicas = 0;
   Count available = 0;      // never above `replicas`, as the rest are on their way out
   bool is_observed = true;  // else `available` may be from before the last change
+  bool is_fenced = false;
   std::optional<Count> desired_replicas;
   std::optional<Time> changed;        // when its controller last saw its pods or its size change
   std::optional<Time> scale_down_at;  // Argo keeps an old version until then
@@ -88,6 +99,9 @@ const Node& condition_of(const Node& object, std::string_view type);
 std::optional<Time> unavailable_since(const Node& workload);
 // From its managedFields.
 std::optional<Time> last_spec_write_of(const Node& object);
+
+// Names the first of them that can't be read, and says why; else "".
+std::string unreadable_among(const Deployment* deployment, std::span<const ReplicaSet> sets);
 
 // Those of `all` that the owner controls and that are not being deleted, oldest first.
 std::vector<ReplicaSet> owned_by(const std::string& owner_uid, std::vector<ReplicaSet> all);

@@ -3,12 +3,18 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "rollout/fence.h"
 #include "rollout/steps.h"
 
 namespace inforce::rollout {
 namespace {
 
 using Kind = Action::Kind;
+
+// Most pods are ready before it is worth a list to name one.
+constexpr std::chrono::seconds kQuietWait{2};
+
+std::string key_of(const ReplicaSet& set) { return set.meta.name + "@" + set.meta.version; }
 
 // Writes the status only if there is nothing else to do.
 Action act(Kind kind, const Rollout& rollout, Progress status, Time now) {
@@ -49,7 +55,50 @@ bool stable_is_outgrown(const Rollout& rollout, const Workload& workload) {
   const bool was_approved = at.state == StepState::kCompleted ||
                             (at.step == std::ssize(at.steps) && at.step > 0 && at.steps.back() == kAllPods);
   return at.release == workload.deployment.hold->id && at.revision != workload.deployment.fingerprint && was_approved &&
-         !at.is_aborted && !workload.is_rolling_back() && workload.stable->replicas == 0 && workload.total() > 0;
+         !at.is_aborted && !workload.is_rolling_back() &&
+         (workload.stable == nullptr || workload.stable->replicas == 0) && workload.total() > 0;
+}
+
+// The release stays where it is.
+Action stand_still(const Rollout& rollout, std::string_view reason, std::string message, Time now) {
+  Progress status = rollout.status;
+  status.phase = Phase::kProgressing;
+  status.reason = reason;
+  status.message = std::move(message);
+  status.awaited = {};
+  return act(Kind::kWait, rollout, std::move(status), now);
+}
+
+Action without_a_stable(const Rollout& rollout, const Deployment& deployment, Amount step, Time now) {
+  if (is_among(deployment.hold->stable_fingerprint(), {rollout.saved_stable, deployment.fingerprint})) {
+    Action action = act(Kind::kRestoreStable, rollout, rollout.status, now);
+    // An empty one would adopt the pods that an orphaning deletion has left, and stop them.
+    action.move.replicas = split_for(step, deployment.replicas, deployment.strategy).stable;
+    return action;
+  }
+  return stand_still(rollout, kStableLost,
+                     fmt::format("the stable ReplicaSet {} was deleted, and its template is not known; restore that "
+                                 "template, or disable the Rollout to give every pod the new one",
+                                 deployment.hold->stable),
+                     now);
+}
+
+// With nothing to move, the status is to say what the release waits for.
+Action wait_for(const Rollout& rollout, Advance next, Time now) {
+  const Awaited named = std::exchange(next.status.awaited, {});
+  const ReplicaSet* set = next.awaited;
+  Kind kind = Kind::kWait;
+  if (set != nullptr && named.set == key_of(*set)) {
+    name_awaited(next.status, *set, named.pod);
+  } else if (set != nullptr) {
+    const Time due = set->changed > now ? now : set->changed.value_or(Time()) + kQuietWait;
+    if (due <= now) kind = Kind::kNameAwaited;
+    next.wake_at = std::min(due, next.wake_at.value_or(due));
+  }
+  Action action = act(kind, rollout, std::move(next.status), now);
+  action.move.set = set;
+  action.wake_at = next.wake_at;
+  return action;
 }
 
 Action for_a_release(const Rollout& rollout, const Observed& observed, Time now) {
@@ -66,21 +115,31 @@ Action for_a_release(const Rollout& rollout, const Observed& observed, Time now)
     if (status.position.release != deployment.hold->id) status.position = {.step = 1, .state = StepState::kBefore};
     return act(Kind::kWait, rollout, std::move(status), now);
   }
-  if (workload.stable == nullptr || stable_is_outgrown(rollout, workload))
+  if (deployment.hold->stable.empty() || stable_is_outgrown(rollout, workload))
     return act(Kind::kChooseStable, rollout, rollout.status, now);
 
   Advance next = advance(rollout, workload, now);
   next.status.protected_uid = observed.why_unguarded.empty() ? deployment.meta.uid : "";
-  const auto move = next_move(workload, next.goal);
+  const auto then = [&](Kind kind, Move move = {}) {
+    next.status.awaited = {};
+    Action action = act(kind, rollout, std::move(next.status), now);
+    action.move = move;
+    return action;
+  };
   // The reason is what the outcome is later told by.
   const bool is_stored = next.status.position == rollout.status.position &&
+                         next.status.shortage.has_value() == rollout.status.shortage.has_value() &&
                          (!next.is_over || (next.status.reason == rollout.status.reason &&
                                             next.status.released == rollout.status.released));
-  const Kind kind = !is_stored ? Kind::kWriteStatus : move ? Kind::kMove : next.is_over ? Kind::kHandBack : Kind::kWait;
-  Action action = act(kind, rollout, std::move(next.status), now);
-  action.move = move.value_or(Move{});
-  action.wake_at = next.wake_at;
-  return action;
+  if (!is_stored) return then(Kind::kWriteStatus);
+  if (const ReplicaSet* set = wrongly_fenced_in_a_release(workload, next.goal)) return then(Kind::kFence, {set});
+  if (workload.stable == nullptr && next.goal != kAllPods) return without_a_stable(rollout, deployment, next.goal, now);
+  if (const auto move = next_move(workload, next.goal, next.excused())) return then(Kind::kMove, *move);
+  if (next.is_over) return then(Kind::kHandBack);
+  if (workload.stable != nullptr && rollout.meta.trouble.empty() &&
+      !rollout.saved_stable.ends_with(workload.stable->fingerprint))
+    return then(Kind::kSaveStable, {workload.stable});
+  return wait_for(rollout, std::move(next), now);
 }
 
 Progress healthy(const Rollout& rollout, const Observed& observed) {
@@ -109,6 +168,14 @@ Progress healthy(const Rollout& rollout, const Observed& observed) {
   return status;
 }
 
+std::vector<ReplicaSet> without_history(const Deployment& deployment, std::vector<ReplicaSet> sets) {
+  std::erase_if(sets, [&](const ReplicaSet& set) {
+    return set.replicas == 0 && set.fingerprint != deployment.fingerprint &&
+           !(deployment.hold && set.meta.name == deployment.hold->stable);
+  });
+  return sets;
+}
+
 Action for_the_owner(const Rollout& rollout, const Observed& observed, Time now) {
   const auto initial = [&](Kind kind, std::string reason, std::string message) {
     return act(kind, rollout, not_in_force(rollout, Phase::kInitial, std::move(reason), std::move(message)), now);
@@ -117,11 +184,18 @@ Action for_the_owner(const Rollout& rollout, const Observed& observed, Time now)
   if (!rollout.spec && (!is_there || !observed.deployment->hold))
     return initial(Kind::kWait, "Invalid", rollout.spec.error().message);
   if (!is_among(kFinalizer, rollout.finalizers)) return act(Kind::kAddFinalizer, rollout, rollout.status, now);
-  if (!is_there)
-    return initial(Kind::kWait, "WorkloadMissing",
-                   fmt::format("spec.workloadRef.name: Deployment {} does not exist in namespace {}",
-                               quote(rollout.deployment), rollout.meta.namespace_name));
+  if (!is_there) {
+    Progress status = not_in_force(rollout, Phase::kInitial, "WorkloadMissing",
+                                   fmt::format("spec.workloadRef.name: Deployment {} does not exist in namespace {}",
+                                               quote(rollout.deployment), rollout.meta.namespace_name));
+    // A restore may yet bring it, and an abort must still hold then.
+    if (!rollout.status.position.release.empty()) status.position = rollout.status.position;
+    return act(Kind::kWait, rollout, std::move(status), now);
+  }
   const Deployment& deployment = *observed.deployment;
+  if (std::string trouble = unreadable_among(&deployment, without_history(deployment, observed.sets)); !trouble.empty())
+    return deployment.hold ? stand_still(rollout, kSetAside, std::move(trouble), now)
+                           : initial(Kind::kWait, std::string(kSetAside), std::move(trouble));
   if (deployment.hold)
     return deployment.is_managed ? for_a_release(rollout, observed, now)
                                  : act(Kind::kAdopt, rollout, rollout.status, now);
@@ -137,6 +211,7 @@ Action for_the_owner(const Rollout& rollout, const Observed& observed, Time now)
   if (!was_probed && !observed.webhook_was_seen) return initial(Kind::kProbe, "Unprotected", unseen);
   const ReplicaSet* hazard = rolled_back_at_zero(deployment, observed.sets);
   Action action = act(hazard != nullptr ? Kind::kMove : Kind::kWait, rollout, healthy(rollout, observed), now);
+  if (action.kind == Kind::kWait && !rollout.saved_stable.empty()) action.kind = Kind::kSaveStable;
   action.move = {.set = hazard, .deletes = true};
   return action;
 }
@@ -156,9 +231,24 @@ const Rollout* owner_among(const std::vector<Rollout>& rollouts) {
   return owner;
 }
 
+void name_awaited(Progress& status, const ReplicaSet& set, std::string pod) {
+  status.message += pod.empty() ? "; not all pods of ReplicaSet " + set.meta.name + " are available"
+                                : "; pod " + pod + " is not ready";
+  status.awaited = {key_of(set), std::move(pod)};
+}
+
 Action next_action(const Observed& observed, Time now) {
   const Rollout* owner = owner_among(observed.rollouts);
   const auto& deployment = observed.deployment;
+  if (deployment && !deployment->hold && !deployment->meta.is_deleted) {
+    const bool is_protected = owner != nullptr && deployment->is_managed && deployment->meta.trouble.empty();
+    if (const ReplicaSet* set = wrongly_fenced_outside_a_release(*deployment, observed.sets, is_protected))
+      return {Kind::kFence, owner, owner != nullptr ? owner->status : Progress{}, {set}};
+  }
+  // A restore from a backup may bring the Rollout later.
+  if (observed.rollouts.empty() && deployment && deployment->hold &&
+      deployment->hold->is_copied_to(deployment->meta.uid))
+    return {};
   if (owner == nullptr && deployment && (deployment->is_managed || deployment->hold)) {
     const Rollout* last = observed.rollouts.empty() ? nullptr : observed.rollouts.data();
     // Only the webhook can end a hold, and it is asked only about a Deployment with the label.

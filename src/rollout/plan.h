@@ -29,8 +29,12 @@ struct Action {
     kProbe,         // see that the webhook acts on it
     kChooseStable,  // from a list that is fresh, since a wrong choice can't be taken back
     kMove,
-    kHandBack,  // end the hold
-    kLetGo,     // end it, and remove the label too
+    kFence,          // puts up or takes down that of `move.set`
+    kSaveStable,     // keeps the template of `move.set` in the Rollout, or with none forgets it
+    kRestoreStable,  // from that
+    kNameAwaited,    // writes the status, with the pod of `move.set` that it waits for
+    kHandBack,       // end the hold
+    kLetGo,          // end it, and remove the label too
   };
 
   Kind kind = Kind::kWait;
@@ -42,6 +46,9 @@ struct Action {
 
 // Of several Rollouts for one Deployment, the one that is carried out.
 const Rollout* owner_among(const std::vector<Rollout>& rollouts);
+
+// Adds to the message what it waits for.
+void name_awaited(Progress& status, const ReplicaSet& set, std::string pod);
 
 Action next_action(const Observed& observed, Time now);
 

@@ -10,6 +10,9 @@ namespace {
 
 using Json = nlohmann::json;
 
+// So that no sum of stored numbers overflows.
+constexpr Count kLargestCount = Count{1} << 48;
+
 template <class Enum, std::size_t Size>
 Enum named(const std::array<std::string_view, Size>& names, const Node& name, Enum otherwise) {
   const auto found = std::ranges::find(names, name.text);
@@ -33,7 +36,9 @@ std::string released_in(const Node& status) {
 
 }  // namespace
 
-Count count_in(const Node& number) { return parse_integer(number.text).value_or(0); }
+Count count_in(const Node& number) {
+  return std::clamp(parse_integer(number.text).value_or(0), -kLargestCount, kLargestCount);
+}
 
 Progress Progress::read(const Node& status) {
   const Node& canary = status["canaryStatus"];
@@ -60,6 +65,9 @@ Progress Progress::read(const Node& status) {
                     .canary_hash = canary["podTemplateHash"].text,
                     .canaries = count_in(canary["canaryReplicas"]),
                     .available_canaries = count_in(canary["canaryReadyReplicas"])};
+  if (const Node& shortage = own["shortage"]; shortage.is_set())
+    progress.shortage = {count_in(shortage["excused"]), count_in(shortage["available"]), time_in(shortage["since"])};
+  progress.awaited = {own["awaited"]["replicaSet"].text, own["awaited"]["pod"].text};
   for (const Node& step : own["steps"].children)
     progress.position.steps.push_back(Amount::parse(step.text).value_or(kNoPods));
   for (const Node& entry : status["conditions"].children)
@@ -102,12 +110,16 @@ std::string Progress::to_json() const {
                 {"clockStopped", is_clock_stopped},
                 {"mostAvailable", most_available}}}};
   if (unwell_since) status["inforce"]["unwellSince"] = format_time(*unwell_since);
+  if (shortage)
+    status["inforce"]["shortage"] = {
+        {"excused", shortage->excused}, {"available", shortage->available}, {"since", format_time(shortage->since)}};
+  if (!awaited.set.empty()) status["inforce"]["awaited"] = {{"replicaSet", awaited.set}, {"pod", awaited.pod}};
   status.update(where);
   return status.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 void Progress::update_conditions(Time now) {
-  const bool is_stuck = reason == kAborted || reason == kDeadlineExceeded;
+  const bool is_stuck = reason == kAborted || reason == kDeadlineExceeded || reason == kStableLost;
   std::vector<Condition> next{
       {"Protected", !protected_uid.empty(), protected_uid.empty() ? reason : "WebhookActs", now},
       {"Progressing", phase == Phase::kProgressing && !is_stuck, reason, now}};

@@ -29,6 +29,8 @@ inline constexpr std::string_view kAborted = "Aborted";
 inline constexpr std::string_view kCancelling = "Cancelling";
 inline constexpr std::string_view kCompleted = "Completed";
 inline constexpr std::string_view kRolledBack = "RolledBack";
+inline constexpr std::string_view kStableLost = "StableLost";
+inline constexpr std::string_view kSetAside = "Unreadable";
 inline constexpr std::string_view kNoCanary = "NoCanary";
 inline constexpr std::string_view kDeadlineExceeded = "ProgressDeadlineExceeded";
 
@@ -59,6 +61,24 @@ struct Position {
   bool operator==(const Position&) const = default;
 };
 
+// Kept while pods of other versions are to go. It tells stable pods that were unavailable anyway, which must not keep
+// those, from the ones that were started to replace them.
+struct Shortage {
+  Count excused = 0;
+  Count available = 0;  // of the stable version, when last seen
+  Time since;           // when that last rose
+
+  bool operator==(const Shortage&) const = default;
+};
+
+// What the message names as being waited for.
+struct Awaited {
+  std::string set;  // the ReplicaSet's name and resourceVersion; it holds for no other
+  std::string pod;  // empty if none could be named
+
+  bool operator==(const Awaited&) const = default;
+};
+
 struct Progress {
   static constexpr int kVersion = 1;
 
@@ -80,6 +100,8 @@ struct Progress {
   Count canaries = 0;
   Count available_canaries = 0;
   std::vector<Condition> conditions;
+  std::optional<Shortage> shortage;
+  Awaited awaited;
 
   static Progress read(const Node& status);
   [[nodiscard]] std::string to_json() const;

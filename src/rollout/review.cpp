@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "rollout/guard.h"
 #include "rollout/install.h"
+#include "rollout/masks.h"
 #include "rollout/objects.h"
 
 namespace inforce::rollout {
@@ -25,10 +26,13 @@ Status check_strategy(const Node& sent, const Strategy& saved) {
   return {};
 }
 
-Result<std::string> review_deployment(const Node& request) {
+Result<std::string> review_deployment(const Node& request, bool is_from_controller) {
   const Node& sent = request["object"];
-  const Guarded guarded =
-      guard(request["oldObject"], sent, request["options"]["fieldManager"].text == kControllerManager);
+  if (!trouble_with(sent).empty() && !is_from_controller) {
+    if (Meta::of(request["oldObject"]).is_deleted) return "[]";
+    return fail("inforce can't read this Deployment, and so can't guard it: {}", trouble_with(sent));
+  }
+  const Guarded guarded = guard(request["oldObject"], sent, is_from_controller);
   if (guarded.hold) TRY(check_strategy(sent, guarded.hold->saved.strategy));
   if (guarded.hold && guarded.hold->saved.history_limit < 0)
     return fail("spec.revisionHistoryLimit: must not be negative");
@@ -42,6 +46,8 @@ void unquote(const Node& node, const std::string& path, Json& patch) {
   if (node.kind == Node::Kind::kString && (is_number || is_truth))
     patch.push_back(
         {{"op", "add"}, {"path", path}, {"value", is_number ? Json(count_in(node)) : Json(node.text == "true")}});
+  // These may hold keys of any length, so long as nothing is in them.
+  if (is_blank(node)) return;
   for (const Node& child : node.children) {
     const auto index = &child - node.children.data();
     unquote(child, path + "/" + (node.kind == Node::Kind::kList ? std::to_string(index) : child.key), patch);
@@ -51,11 +57,11 @@ void unquote(const Node& node, const std::string& path, Json& patch) {
 Result<std::string> review_rollout(const Node& request) {
   const Node& sent = request["object"];
   const Node& stored = request["oldObject"];
-  const auto spec = read_spec(Field("", sent));
+  const auto spec = Rollout::read(sent).spec;
   // One that is stored must stay open to a change of its finalizers, and to being disabled.
-  const bool is_no_worse = stored.is_set() && !read_spec(Field("", stored)) &&
+  const bool is_no_worse = stored.is_set() && !Rollout::read(stored).spec &&
                            to_json(sent["spec"]["strategy"]) == to_json(stored["spec"]["strategy"]);
-  if (!spec && !is_no_worse) return tl::unexpected(spec.error());
+  if (!spec && !is_no_worse && !Meta::of(stored).is_deleted) return tl::unexpected(spec.error());
   if (stored["status"]["phase"].text == name_of(Phase::kProgressing) &&
       deployment_named_by(sent) != deployment_named_by(stored))
     return fail("spec.workloadRef: can't be changed in mid-release");
@@ -64,9 +70,12 @@ Result<std::string> review_rollout(const Node& request) {
   return patch.dump();
 }
 
-Result<std::string> patch_or_refusal(const Node& request) {
+Result<std::string> patch_or_refusal(const Node& request, const std::string& controllers_user) {
   const std::string& kind = request["kind"]["kind"].text;
-  if (kind == "Deployment") return review_deployment(request);
+  if (kind == "Deployment")
+    return review_deployment(request, request["userInfo"]["username"].text == controllers_user &&
+                                          request["options"]["fieldManager"].text == kControllerManager);
+  if (kind == "ReplicaSet") return patch_for_fenced(request["oldObject"], request["object"]);
   if (kind == "Rollout") return review_rollout(request);
   return fail(
       "inforce has taken this CRD over, and every Rollout would go with it; to delete it all the same, first remove "
@@ -76,14 +85,25 @@ Result<std::string> patch_or_refusal(const Node& request) {
 
 }  // namespace
 
-Result<Review> review(std::string text) {
-  const Node envelope = TRY(parse_object(std::move(text)));
+Mask review_mask() {
+  Mask request{.key = "request", .fields = {workload_mask().under("object"), workload_mask().under("oldObject")}};
+  request.keep({"uid"});
+  request.keep({"kind", "kind"});
+  request.keep({"userInfo", "username"});
+  request.keep({"options", "fieldManager"});
+  return {.fields = {std::move(request)}};
+}
+
+Result<Review> review(std::string text, const std::string& controllers_user) {
+  const Node envelope = TRY(parse_listed(JsonView(text)));
   const Node& request = envelope["request"];
   if (request["uid"].text.empty()) return fail("this is no AdmissionReview");
-  const auto patch = patch_or_refusal(request);
+  const auto patch = patch_or_refusal(request, controllers_user);
   Json response{{"uid", request["uid"].text}, {"allowed", patch.has_value()}};
   if (!patch) response["status"] = {{"code", 400}, {"message", patch.error().message}};
   if (patch && *patch != "[]") response.update({{"patchType", "JSONPatch"}, {"patch", base64_encode(*patch)}});
+  if (patch && *patch != "[]" && request["kind"]["kind"].text == "ReplicaSet")
+    response["warnings"] = Json::array({"inforce keeps this ReplicaSet from growing, as its version is not released"});
   const Json reply{{"apiVersion", "admission.k8s.io/v1"}, {"kind", "AdmissionReview"}, {"response", response}};
   return Review{reply.dump(-1, ' ', false, Json::error_handler_t::replace), patch.has_value()};
 }

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "api/mask.h"
 #include "base/result.h"
 
 namespace inforce::rollout {
@@ -12,7 +13,9 @@ struct Review {
   bool is_allowed = true;
 };
 
-// Fails if the text is no AdmissionReview.
-Result<Review> review(std::string text);
+Mask review_mask();
+
+// `text` is what review_mask has kept. Fails if it is no AdmissionReview.
+Result<Review> review(std::string text, const std::string& controllers_user);
 
 }  // namespace inforce::rollout

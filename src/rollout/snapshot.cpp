@@ -9,6 +9,7 @@
 #include "report/words.h"
 #include "report/wrap.h"
 #include "rollout/install.h"
+#include "rollout/masks.h"
 #include "rollout/paths.h"
 
 namespace inforce::rollout {
@@ -59,7 +60,9 @@ bool Snapshot::is_current() const {
   const Progress& status = rollout.status;
   if (status.observed_generation < rollout.meta.generation) return false;
   if (!is_ours || !deployment || status.phase == Phase::kInitial || status.phase == Phase::kDisabled) return true;
-  const bool has_seen_an_abort = status.reason == kAborted || status.reason == kCancelling;
+  if (status.reason == kSetAside) return true;
+  const bool has_seen_an_abort =
+      status.reason == kAborted || status.reason == kCancelling || status.reason == kStableLost;
   if (status.position.is_aborted && !has_seen_an_abort) return false;
   if (status.reason == "Initializing") return deployment->hold.has_value();
   return status.position.revision == deployment->fingerprint &&
@@ -68,7 +71,7 @@ bool Snapshot::is_current() const {
 
 ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_name, const std::string& name) {
   const Node object =
-      TRY(get_object(client, rollouts_in(namespace_name) + "/" + TRY(as_api_result(path_segment(name)))));
+      TRY(get_parts(client, rollouts_in(namespace_name) + "/" + TRY(as_api_result(path_segment(name))), judged_mask()));
   Snapshot snapshot{Rollout::read(object), object["status"]["inforce"].is_set()};
   snapshot.object = object;
   if (!snapshot.is_ours && client.fetch({.target = kWebhookPath})) {
@@ -78,12 +81,15 @@ ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_n
   }
   const auto segment = path_segment(snapshot.rollout.deployment);
   if (!segment) return snapshot;
-  auto found = get_object(client, deployments_in(namespace_name) + "/" + *segment);
+  auto found = get_parts(client, deployments_in(namespace_name) + "/" + *segment, workload_mask());
   if (!found && found.error().is_not_found()) return snapshot;
   const Deployment& deployment = snapshot.deployment.emplace(Deployment::read(TRY(std::move(found))));
   snapshot.sets = owned_by(
       deployment.meta.uid,
-      TRY(list_as<ReplicaSet>(client, {replica_sets_in(namespace_name), deployment.selector}, &ReplicaSet::read)));
+      TRY(list_as<ReplicaSet>(
+          client,
+          {.path = replica_sets_in(namespace_name), .label_selector = deployment.selector, .mask = workload_mask()},
+          &ReplicaSet::read)));
   if (deployment.hold) {
     snapshot.standing = standing_under_inforce(snapshot.rollout, deployment, snapshot.sets, client.now());
   } else if (!snapshot.is_ours) {
@@ -190,8 +196,8 @@ std::optional<Ending> ending_of(const Snapshot& snapshot, const std::string& fin
   if (!snapshot.is_current()) return std::nullopt;
   if (status.phase == Phase::kHealthy) return Ending{true, status.message};
   if (status.phase == Phase::kDisabled ||
-      is_among(status.reason,
-               {std::string(kAborted), std::string(kDeadlineExceeded), "Invalid", "Conflict", "WorkloadMissing"}))
+      is_among(status.reason, {std::string(kAborted), std::string(kDeadlineExceeded), std::string(kStableLost),
+                               "Invalid", "Conflict", "WorkloadMissing"}))
     return Ending{false, status.message};
   const Position& at = status.position;
   const bool waits_for_approval = at.state == StepState::kPaused && snapshot.rollout.spec && at.step >= 1 &&

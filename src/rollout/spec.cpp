@@ -60,6 +60,7 @@ Result<Spec> read_canary(const Field& canary) {
   for (const char* key : {"trafficRoutings", "trafficRoutingRef"}) TRY(refuse(canary[key], "traffic routing"));
   for (const char* key : {"enableExtraWorkloadForCanary", "patchPodTemplateMetadata"})
     TRY(refuse(canary[key], "an extra canary workload"));
+  TRY(canary["disableGenerateCanaryService"].boolean());
   Spec spec;
   if (canary["failureThreshold"].is_set()) spec.failure_threshold = TRY(read_amount(canary["failureThreshold"]));
   TRY(require(canary["steps"]));

@@ -11,12 +11,13 @@ Count surge_of(const Strategy& strategy, Count replicas) {
 }
 
 // The built-in controller still acts on a held Deployment in two cases. It sets a lone ReplicaSet with pods to the full
-// size. Where none has any, it does so to the template's, or else to the newest.
+// size. Where none has any, it does so to the template's, or else to the newest. It can't raise a fenced one.
 class Mover {
  public:
-  Mover(const Workload& workload, Amount step)
+  Mover(const Workload& workload, Amount step, Count excused = 0)
       : workload_(workload),
         size_(workload.deployment.replicas),
+        excused_(excused),
         is_full_(step == kAllPods),
         target_(split_for(step, size_, workload.deployment.strategy)),
         main_(is_full_ ? workload.canary : workload.stable) {
@@ -31,7 +32,7 @@ class Mover {
 
   [[nodiscard]] std::optional<Move> next() const {
     if (const auto move = delete_what_could_be_picked()) return move;
-    if (active_.empty()) return std::nullopt;
+    if (active_.empty()) return start_from_nothing();
     const ReplicaSet* canary = workload_.canary;
     // With it, the canary can pass for a finished rollout the moment that another set has pods.
     if (!is_full_ && canary != nullptr && canary->desired_replicas) return Move{canary, canary->replicas};
@@ -39,6 +40,7 @@ class Mover {
       if (const auto move = raise(set)) return move;
     }
     if (const auto move = lower()) return move;
+    if (const auto move = go_one_over()) return move;
     for (const ReplicaSet* set : active_) {
       if (set->desired_replicas && (active_.size() > 1 || (set->replicas == size_ && set->desired_replicas != size_)))
         return Move{set, set->replicas};
@@ -48,7 +50,8 @@ class Mover {
 
  private:
   [[nodiscard]] std::optional<Move> delete_what_could_be_picked() const {
-    if (is_full_ || workload_.stable == nullptr || (target_.canary > 0 && !active_.empty())) return std::nullopt;
+    const bool runs_a_canary = is_full_ || (target_.canary > 0 && !active_.empty());
+    if (workload_.stable == nullptr || (runs_a_canary && !workload_.is_rolling_back())) return std::nullopt;
     for (const ReplicaSet& set : workload_.sets) {
       const bool could_be_picked =
           set.fingerprint == workload_.deployment.fingerprint || set.meta.created >= workload_.stable->meta.created;
@@ -57,9 +60,28 @@ class Mover {
     return std::nullopt;
   }
 
+  [[nodiscard]] std::optional<Move> start_from_nothing() const {
+    const auto& sets = workload_.sets;
+    const ReplicaSet* picked = workload_.canary != nullptr || sets.empty() ? workload_.canary : &sets.back();
+    if (size_ == 0 || !is_full_ || (picked != nullptr && !picked->is_fenced)) return std::nullopt;
+    return Move{main_, size_};
+  }
+
+  // With no surge, and maxUnavailable used up by sick stable pods, nothing else could ever move.
+  [[nodiscard]] std::optional<Move> go_one_over() const {
+    if (excused_ == 0 || excused_ < unavailable_of(workload_.deployment.strategy, size_) || active_.size() < 2 ||
+        workload_.total() > size_ || !std::ranges::all_of(active_, &ReplicaSet::is_observed))
+      return std::nullopt;
+    for (const ReplicaSet* set : {workload_.canary, workload_.stable}) {
+      const Count now = set != nullptr ? set->replicas : 0;
+      if (now < target_of(set)) return Move{.set = set, .replicas = now + 1, .fences = !is_full_};
+    }
+    return std::nullopt;
+  }
+
   [[nodiscard]] std::optional<Move> raise(const ReplicaSet* set) const {
     const Count now = set != nullptr ? set->replicas : 0;
-    const bool is_lone = active_.size() == 1;
+    const bool is_lone = active_.size() == 1 && (!active_[0]->is_fenced || active_[0]->replicas >= size_);
     if (now >= target_of(set) || (is_lone && active_[0] == set)) return std::nullopt;
     const Count total = is_lone ? std::max(workload_.total(), size_) : workload_.total();
     Count room = size_ + surge_of(workload_.deployment.strategy, size_) - total;
@@ -67,7 +89,7 @@ class Mover {
     if (now == 0 && total <= size_ && (is_lone || (set == main_ && !lower()))) room = std::max<Count>(room, 1);
 
     if (room <= 0) return std::nullopt;
-    return Move{set, std::min(target_of(set), now + room)};
+    return Move{.set = set, .replicas = std::min(target_of(set), now + room), .fences = !is_full_};
   }
 
   // How many available pods may go.
@@ -77,8 +99,8 @@ class Mover {
       if (!set->is_observed && size_ > 0) return 0;
       available += set->available;
     }
-    return std::max<Count>(available - std::max<Count>(size_ - unavailable_of(workload_.deployment.strategy, size_), 0),
-                           0);
+    const Count may_lack = std::max(unavailable_of(workload_.deployment.strategy, size_), excused_);
+    return std::max<Count>(available - std::max<Count>(size_ - may_lack, 0), 0);
   }
 
   [[nodiscard]] std::optional<Move> lower() const {
@@ -92,13 +114,16 @@ class Mover {
       const bool leaves_the_wrong_one = active_.size() == 2 && size_ > 1 && active_[active_[0] == set ? 1 : 0] != main_;
       // A ReplicaSet gives up its unavailable pods first.
       const Count least = std::max({target_of(set), set->available - spare(), Count{leaves_the_wrong_one ? 1 : 0}});
-      if (least < set->replicas) return Move{set, least, least == 0 && set == workload_.canary && !is_full_};
+      const bool is_withdrawn =
+          workload_.is_rolling_back() ? set != workload_.stable : set == workload_.canary && !is_full_;
+      if (least < set->replicas) return Move{set, least, least == 0 && is_withdrawn};
     }
     return std::nullopt;
   }
 
   const Workload& workload_;
   Count size_;
+  Count excused_;
   bool is_full_;
   Split target_;
   const ReplicaSet* main_;  // the one that may be left alone with pods
@@ -127,6 +152,10 @@ Workload::Workload(const Deployment& deployment, std::span<const ReplicaSet> set
     if (set.meta.name == stable_name) stable = &set;
     if (set.fingerprint == deployment.fingerprint && (canary == nullptr || &set == stable)) canary = &set;
   }
+  if (stable != nullptr || stable_name.empty() || !deployment.hold) return;
+  // Someone may have made it again under another name.
+  const auto same = std::ranges::find(sets, deployment.hold->stable_fingerprint(), &ReplicaSet::fingerprint);
+  if (same != sets.end()) stable = &*same;
 }
 
 Count Workload::total() const {
@@ -141,7 +170,17 @@ bool Workload::is_at(Amount step) const {
          std::ranges::all_of(sets, [&](const ReplicaSet& set) { return set.replicas == mover.target_of(&set); });
 }
 
-std::optional<Move> next_move(const Workload& workload, Amount step) { return Mover(workload, step).next(); }
+Count Workload::unwanted_at(Amount step) const {
+  const Mover mover(*this, step);
+  Count sum = 0;
+  for (const ReplicaSet& set : sets)
+    sum += &set == stable ? 0 : std::max<Count>(set.replicas - mover.target_of(&set), 0);
+  return sum;
+}
+
+std::optional<Move> next_move(const Workload& workload, Amount step, Count excused) {
+  return Mover(workload, step, excused).next();
+}
 
 const ReplicaSet* rolled_back_at_zero(const Deployment& deployment, std::span<const ReplicaSet> sets) {
   const Workload workload(deployment, sets, "");
@@ -163,8 +202,8 @@ const ReplicaSet* choose_stable(const Deployment& deployment, std::span<const Re
   const auto best = std::ranges::max_element(sets, {}, [&](const ReplicaSet& set) {
     const bool ran_before = deployment.hold && set.fingerprint == deployment.hold->from;
     // If there were no pods, any that there are now went to whichever set the built-in controller picked.
-    return std::tuple(ran_before && deployment.hold->was_empty, set.available, set.replicas, ran_before,
-                      set.fingerprint != deployment.fingerprint, set.revision);
+    return std::tuple(ran_before && deployment.hold->was_empty && deployment.hold->stable.empty(), set.available,
+                      set.replicas, ran_before, set.fingerprint != deployment.fingerprint, set.revision);
   });
   return best == sets.end() ? nullptr : &*best;
 }

@@ -37,16 +37,20 @@ struct Workload {
   [[nodiscard]] Count available_canaries() const { return canary != nullptr ? canary->available : 0; }
   [[nodiscard]] Count total() const;
   [[nodiscard]] bool is_at(Amount step) const;
+  // The pods of other versions than the stable one, beyond what the step gives them.
+  [[nodiscard]] Count unwanted_at(Amount step) const;
 };
 
 struct Move {
   const ReplicaSet* set = nullptr;  // null: the canary, which is to be created
   Count replicas = 0;               // a write also removes kDesiredReplicas
   bool deletes = false;
+  bool fences = false;  // a set that is created
 };
 
 // One write inside maxSurge and maxUnavailable. None if it is there, or must wait for pods or the built-in controller.
-std::optional<Move> next_move(const Workload& workload, Amount step);
+// `excused` stable pods may be unavailable, even if maxUnavailable is less.
+std::optional<Move> next_move(const Workload& workload, Amount step, Count excused = 0);
 
 // At zero replicas: an empty set to which the built-in controller would give every pod, if the same write brought a new
 // template and more replicas.

@@ -139,7 +139,7 @@ Standing standing_under_inforce(const Rollout& rollout, const Deployment& deploy
                               split_for(next.goal, deployment.replicas, deployment.strategy), workload.canary, sets);
   // If a write is due and nobody makes it, nothing is on its way.
   standing.canaries.is_on_its_way = standing.total.is_on_its_way =
-      !next_move(workload, next.goal) && next.status.reason != kDeadlineExceeded;
+      !next_move(workload, next.goal, next.excused()) && next.status.reason != kDeadlineExceeded;
   standing.is_moving = is_among(next.status.reason, {"InRolling", "Finalising"}) && !next.status.is_clock_stopped;
   if (next.status.since != Time()) standing.last_progress = next.status.since;
   standing.pods_that_may_fail = unavailable_of(deployment.strategy, deployment.replicas);

@@ -9,6 +9,11 @@ namespace {
 
 using std::chrono::seconds;
 
+// Two leaders' clocks may differ by this much.
+constexpr seconds kLargestSkew{60};
+// If no stable pod is available, its replacements are unlikely to be, and an abort waits no longer for them.
+constexpr seconds kPatienceWithNoStablePod{15};
+
 class Stepper {
  public:
   Stepper(const Rollout& rollout, const Workload& workload, Time now)
@@ -20,6 +25,9 @@ class Stepper {
         is_frozen_(!rollout.spec || rollout.spec->is_paused || deployment_.hold->saved.is_paused) {}
 
   Advance run() {
+    // Anyone who may write the status could otherwise put off a deadline for ever.
+    if (status().since > now_ + kLargestSkew) status().since = now_;
+    if (status().unwell_since > now_ + kLargestSkew) status().unwell_since = now_;
     if (at().release != deployment_.hold->id || at().revision != deployment_.fingerprint)
       at() = {
           .release = deployment_.hold->id, .revision = deployment_.fingerprint, .step = 1, .state = StepState::kBefore};
@@ -32,10 +40,15 @@ class Stepper {
       result_.is_over = workload_.is_at(kAllPods);
       say(kCancelling, "rolling back to the stable version");
     } else if (at().is_aborted) {
-      say(kAborted, "aborted: every pod stays on the stable version until the template changes");
+      const Count left = workload_.unwanted_at(kNoPods);
+      say(kAborted, left == 0
+                        ? "aborted: every pod stays on the stable version until the template changes"
+                        : fmt::format("aborted: stable pods have yet to replace {}", count_of(left, "canary pod")));
     } else {
       go_on();
     }
+    follow_shortage();
+    result_.awaited = awaited_set();
     if (at().state != StepState::kPaused || is_clock_stopped || at().is_aborted) status().unwell_since.reset();
     if (workload_.stable != nullptr)
       status().released = result_.is_over ? deployment_.fingerprint : workload_.stable->fingerprint;
@@ -105,11 +118,43 @@ class Stepper {
   }
 
   // Times are whole seconds, so only the second after is sure to be late enough.
-  bool has_passed(seconds length, Time since) {
-    if (status().is_clock_stopped) return false;
+  bool has_passed(seconds length, Time since) { return !status().is_clock_stopped && is_over(length, since); }
+
+  bool is_over(seconds length, Time since) {
     const Time end = since + length + seconds(length.count() > 0 ? 1 : 0);
     if (now_ < end) result_.wake_at = std::min(end, result_.wake_at.value_or(end));
     return now_ >= end;
+  }
+
+  void follow_shortage() {
+    std::optional<Shortage>& shortage = status().shortage;
+    const ReplicaSet* stable = workload_.stable;
+    if (stable == nullptr || workload_.unwanted_at(result_.goal) == 0) {
+      shortage.reset();
+      return;
+    }
+    const bool is_going_back = workload_.is_rolling_back() || result_.goal == kNoPods;
+    const Count wanted = is_going_back ? deployment_.replicas
+                                       : split_for(result_.goal, deployment_.replicas, deployment_.strategy).stable;
+    const Count unavailable = std::max<Count>(std::min(stable->replicas, wanted) - stable->available, 0);
+    // After a scale-down, the unavailable ones are more likely still starting from the scale-up before it.
+    if (!shortage) shortage = {stable->replicas > wanted ? 0 : unavailable, stable->available, now_};
+    if (stable->available > shortage->available || shortage->since > now_ + kLargestSkew) shortage->since = now_;
+    const Count fallen = std::min(shortage->available, stable->replicas) - stable->available;
+    shortage->excused = std::clamp<Count>(shortage->excused + std::max<Count>(fallen, 0), 0, unavailable);
+    shortage->available = stable->available;
+    const bool is_hopeless = is_going_back && stable->available == 0 && shortage->excused > 0;
+    if (is_over(is_hopeless ? std::min(kPatienceWithNoStablePod, deployment_.deadline) : deployment_.deadline,
+                shortage->since))
+      shortage->excused = unavailable;
+  }
+
+  const ReplicaSet* awaited_set() {
+    const auto is_short = [](const ReplicaSet* set) { return set != nullptr && set->available < set->replicas; };
+    if (result_.goal != kNoPods && is_short(workload_.canary) && !canaries_are_well()) return workload_.canary;
+    if (workload_.is_at(result_.goal)) return nullptr;
+    if (result_.goal != kNoPods && is_short(workload_.canary)) return workload_.canary;
+    return is_short(workload_.stable) ? workload_.stable : nullptr;
   }
 
   void wait_in_pause(const std::string& step, std::optional<seconds> pause) {

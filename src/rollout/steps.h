@@ -9,9 +9,12 @@ namespace inforce::rollout {
 
 struct Advance {
   Progress status;
-  Amount goal;                  // how much of the Deployment the template is to have now
-  bool is_over = false;         // the Deployment can be handed back
-  std::optional<Time> wake_at;  // when the time alone changes this
+  Amount goal;                          // how much of the Deployment the template is to have now
+  bool is_over = false;                 // the Deployment can be handed back
+  std::optional<Time> wake_at;          // when the time alone changes this
+  const ReplicaSet* awaited = nullptr;  // whose unavailable pods hold it up
+
+  [[nodiscard]] Count excused() const { return status.shortage ? status.shortage->excused : 0; }
 };
 
 // The Deployment must be held.

@@ -5,6 +5,7 @@
 #include "client/objects.h"
 #include "rollout/install.h"
 #include "rollout/kruise.h"
+#include "rollout/masks.h"
 #include "rollout/paths.h"
 
 namespace inforce::rollout {
@@ -41,7 +42,7 @@ Result<Survey> survey(Client& client) {
       found.has_old_storage
           ? "Rollouts that are stored as v1alpha1 can be read only while Kruise runs; start it, and run this again"
           : "the Rollouts can't be listed",
-      list_as<Rollout>(client, {rollouts_in("")}, &Rollout::read)));
+      list_as<Rollout>(client, {.path = rollouts_in(""), .mask = workload_mask()}, &Rollout::read)));
   found.webhooks = TRY(kruise_webhooks(client));
 
   Preflight& result = found.preflight;
@@ -52,11 +53,12 @@ Result<Survey> survey(Client& client) {
   if (result.steps.empty()) return found;
 
   // The Deployment shows a release before the Rollout's status does.
-  const auto held = TRY(list_as<std::string>(client, {deployments_in("")}, [](const Node& object) {
-    return object["metadata"]["annotations"][kKruiseInProgress].is_set()
-               ? object["metadata"]["namespace"].text + "/" + name_of(object)
-               : "";
-  }));
+  const auto held =
+      TRY(list_as<std::string>(client, {.path = deployments_in(""), .mask = workload_mask()}, [](const Node& object) {
+        return object["metadata"]["annotations"][kKruiseInProgress].is_set()
+                   ? object["metadata"]["namespace"].text + "/" + name_of(object)
+                   : "";
+      }));
   const std::set<std::string> in_release(held.begin(), held.end());
   for (const Rollout& rollout : found.rollouts) {
     const Meta& meta = rollout.meta;
@@ -66,7 +68,7 @@ Result<Survey> survey(Client& client) {
       result.obstacles.push_back({object, "it is in mid-release; have Kruise finish it or roll it back"});
     if (!rollout.spec && !rollout.is_disabled) result.obstacles.push_back({object, rollout.spec.error().message});
   }
-  if (const std::string sign = TRY(why_kruise_runs(client)); !sign.empty())
+  if (const std::string sign = TRY(why_kruise_runs(client, "")); !sign.empty())
     result.obstacles.push_back({"Kruise Rollout", "once all else is clear, its controller must stop: " + sign});
   return found;
 }

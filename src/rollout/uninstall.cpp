@@ -7,6 +7,7 @@
 #include "rollout/fingerprint.h"
 #include "rollout/guard.h"
 #include "rollout/install.h"
+#include "rollout/masks.h"
 #include "rollout/paths.h"
 #include "rollout/writes.h"
 #include "runtime/elector.h"
@@ -73,15 +74,21 @@ Result<std::vector<Removal>> plan_uninstall(Client& client, const std::string& h
     return fail("the controller's namespace is {}; give that with -n", quote(owner));
   if (webhook.is_set())
     steps.push_back({"delete mutatingwebhookconfiguration/inforce", {.method = "DELETE", .target = kWebhookPath}});
-  auto listed = list_as<Rollout>(client, {rollouts_in("")}, &Rollout::read);
+  auto listed = list_as<Rollout>(client, {.path = rollouts_in(""), .mask = workload_mask()}, &Rollout::read);
   const auto rollouts = !listed && listed.error().is_not_found() ? std::vector<Rollout>() : TRY(std::move(listed));
   const auto only_if_ours = [](Node object) {
     const bool is_ours = object["metadata"]["labels"][kManagedLabel].is_set() || Hold::of(object);
     return is_ours ? std::move(object) : Node{};
   };
-  for (const Node& object : TRY(list_as<Node>(client, {deployments_in("")}, only_if_ours))) {
+  for (const Node& object :
+       TRY(list_as<Node>(client, {.path = deployments_in(""), .mask = workload_mask()}, only_if_ours))) {
     if (object.is_set()) steps.push_back(TRY(hand_back_unaided(client, object, rollouts)));
   }
+  const ListQuery fenced{
+      .path = replica_sets_in(""), .label_selector = std::string(kFenceLabel), .mask = judged_mask()};
+  for (const ReplicaSet& set : TRY(list_as<ReplicaSet>(client, fenced, &ReplicaSet::read)))
+    steps.push_back({fmt::format("remove the fence of replicaset {}/{}", set.meta.namespace_name, set.meta.name),
+                     set_fence(set, false), true});
   for (const Rollout& rollout : rollouts) {
     if (is_among(kFinalizer, rollout.finalizers))
       steps.push_back(
@@ -105,11 +112,11 @@ Status uninstall(Client& client, const std::string& home, Duration timeout,
     if (looks_held(TRY(find_object(client, lease_path(home))), client.now()))
       return tl::unexpected(Error{"the controller still runs, and would undo it; stop every replica first", true});
     const std::vector<Removal> steps = TRY(plan_uninstall(client, home));
-    Result<bool> outcome = steps.empty();
-    for (const auto& [description, request] : steps) {
+    Result<bool> outcome = std::ranges::all_of(steps, &Removal::is_optional);
+    for (const auto& [description, request, is_optional] : steps) {
       const auto reply = in_context(description, client.fetch(request));
       if (reply) tell(description);
-      if (reply || reply.error().is_not_found()) continue;
+      if (reply || reply.error().is_not_found() || (is_optional && reply.error().is_forbidden())) continue;
       outcome = tl::unexpected<Error>(reply.error());
       // The Lease is what tells the next round that the Secret is left.
       if (request.target == secret_path(home)) break;

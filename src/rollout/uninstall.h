@@ -8,6 +8,7 @@ namespace inforce::rollout {
 struct Removal {
   std::string description;
   Request request;
+  bool is_optional = false;  // what it removes does nothing by then, and an older role doesn't allow it
 };
 
 // In order. `home` is the controller's namespace. Fails if the webhook is that of a controller in another.

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/object.h"
 #include "rollout/fingerprint.h"
 #include "rollout/guard.h"
 #include "rollout/paths.h"
@@ -13,6 +14,8 @@ using Json = nlohmann::json;
 
 constexpr Duration kTimeout = std::chrono::seconds(40);
 constexpr std::size_t kLongestName = 253;
+// An object's annotations may have 256 KiB together.
+constexpr std::size_t kLargestSavedTemplate = std::size_t{128} << 10;
 
 std::string as_controller(const std::string& path) {
   return fmt::format("{}?fieldManager={}", path, kControllerManager);
@@ -30,6 +33,26 @@ Request merge(const Object& object, Json patch) {
 
 Json entry(const char* map, std::string_view key, Json value) {
   return {{"metadata", {{map, {{std::string(key), std::move(value)}}}}}};
+}
+
+Request create_set(const Node& deployment, const Node& pod_template, const std::string& name, const std::string& hash,
+                   const Move& move) {
+  const Meta meta = Meta::of(deployment);
+  Json spec{{"replicas", move.replicas},
+            {"minReadySeconds", count_in(deployment["spec"]["minReadySeconds"])},
+            {"selector", Json::parse(to_json(deployment["spec"]["selector"]))},
+            {"template", Json::parse(to_json(pod_template))}};
+  spec["selector"]["matchLabels"][std::string(kHashLabel)] = hash;
+  spec["template"]["metadata"]["labels"][std::string(kHashLabel)] = hash;
+  const Json owner{{"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", meta.name},
+                   {"uid", meta.uid},         {"controller", true},   {"blockOwnerDeletion", true}};
+  Json metadata{
+      {"name", name}, {"labels", spec["template"]["metadata"]["labels"]}, {"ownerReferences", Json::array({owner})}};
+  if (move.fences) metadata["labels"][std::string(kFenceLabel)] = "true";
+  return {.method = "POST",
+          .target = as_controller(replica_sets_in(meta.namespace_name)),
+          .body = Json{{"metadata", metadata}, {"spec", spec}}.dump(),
+          .timeout = kTimeout};
 }
 
 }  // namespace
@@ -66,6 +89,7 @@ Request probe(const Deployment& deployment) {
 Request record_stable(const Deployment& deployment, const ReplicaSet& stable) {
   Hold hold = *deployment.hold;
   hold.stable = stable.meta.name;
+  hold.later_stable = stable.fingerprint == hold.from ? "" : stable.fingerprint;
   return merge(deployment, entry("annotations", kHoldAnnotation, hold.annotation()));
 }
 
@@ -98,26 +122,32 @@ Request carry_out(const Move& move) {
   return merge(*move.set, std::move(patch));
 }
 
-Request create_canary(const Node& deployment, Count replicas) {
-  const Meta meta = Meta::of(deployment);
-  const std::string hash = fingerprint_of(deployment["spec"]["template"]);
-  const Json given = Json::parse(to_json(deployment["spec"]));
-  Json spec{{"replicas", replicas},
-            {"minReadySeconds", given.value("minReadySeconds", 0)},
-            {"selector", given.at("selector")},
-            {"template", given.at("template")}};
-  spec["selector"]["matchLabels"][std::string(kHashLabel)] = hash;
-  Json& labels = spec["template"]["metadata"]["labels"];
-  labels[std::string(kHashLabel)] = hash;
-  const Json owner{{"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", meta.name},
-                   {"uid", meta.uid},         {"controller", true},   {"blockOwnerDeletion", true}};
-  const Json metadata{{"name", meta.name.substr(0, kLongestName - hash.size() - 1) + "-" + hash},
-                      {"labels", labels},
-                      {"ownerReferences", Json::array({owner})}};
-  return {.method = "POST",
-          .target = as_controller(replica_sets_in(meta.namespace_name)),
-          .body = Json{{"metadata", metadata}, {"spec", spec}}.dump(),
-          .timeout = kTimeout};
+Request set_fence(const ReplicaSet& set, bool is_wanted) {
+  return merge(set, entry("labels", kFenceLabel, is_wanted ? Json("true") : Json()));
+}
+
+Request save_stable(const Rollout& rollout, const Node& pod_template) {
+  Json text = pod_template.is_set() ? Json(Json::parse(to_json(pod_template)).dump()) : Json();
+  Json fingerprint = pod_template.is_set() ? Json(fingerprint_of(pod_template)) : Json();
+  if (text.is_string() && text.get_ref<const std::string&>().size() > kLargestSavedTemplate) {
+    text = nullptr;
+    fingerprint = "too-large-" + fingerprint_of(pod_template);
+  }
+  Json patch = entry("annotations", kSavedStable, std::move(fingerprint));
+  patch["metadata"]["annotations"][std::string(kSavedTemplate)] = std::move(text);
+  return merge(rollout, std::move(patch));
+}
+
+Request create_canary(const Node& deployment, const Move& move) {
+  const Node& pod_template = deployment["spec"]["template"];
+  const std::string hash = fingerprint_of(pod_template);
+  return create_set(deployment, pod_template,
+                    name_of(deployment).substr(0, kLongestName - hash.size() - 1) + "-" + hash, hash, move);
+}
+
+// Under its old hash, it adopts the pods that an orphaning deletion has left.
+Request create_stable(const Node& deployment, const Node& pod_template, const std::string& name, Count replicas) {
+  return create_set(deployment, pod_template, name, name.substr(name.rfind('-') + 1), {.replicas = replicas});
 }
 
 }  // namespace inforce::rollout

@@ -19,7 +19,12 @@ Request hand_back(const Deployment& deployment, bool lets_go);
 
 // `move.set` must exist.
 Request carry_out(const Move& move);
-// `deployment` is the whole object.
-Request create_canary(const Node& deployment, Count replicas);
+Request set_fence(const ReplicaSet& set, bool is_wanted);
+// A null template forgets the saved one.
+Request save_stable(const Rollout& rollout, const Node& pod_template);
+
+// For these two, `deployment` has its template.
+Request create_canary(const Node& deployment, const Move& move);
+Request create_stable(const Node& deployment, const Node& pod_template, const std::string& name, Count replicas);
 
 }  // namespace inforce::rollout

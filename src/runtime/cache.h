@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -21,6 +22,8 @@ class Cache {
     std::function<void(const std::string& key)> on_change;
     std::function<void()> on_listed;
     std::function<void(const ApiError&)> on_error;
+    // Once for each object that becomes so. It is cut down and filed like any other.
+    std::function<void(const Node&)> on_unreadable = [](const Node&) {};
   };
 
   Cache(Client& client, ListQuery query, Handler handler)
@@ -33,6 +36,8 @@ class Cache {
 
   // Otherwise it is half of one list and half of another, and nothing may be decided from it.
   [[nodiscard]] bool is_whole() const { return is_whole_; }
+  [[nodiscard]] bool is_stuck() const { return watcher_.is_stuck(); }
+  [[nodiscard]] std::size_t unreadable() const { return unreadable_.size(); }
   [[nodiscard]] std::size_t size() const { return keys_.size(); }
 
   [[nodiscard]] std::vector<T> under(const std::string& key) const {
@@ -62,15 +67,21 @@ class Cache {
 
   void end_list() {
     is_whole_ = true;
+    std::erase_if(unreadable_, [this](const std::string& uid) { return !keys_.contains(uid); });
     handler_.on_listed();
   }
 
   Status take(WatchEvent::Type type, JsonView text) {
-    const Node object = TRY(parse_object(text));
+    const Node object = TRY(parse_listed(text));
     const std::string& uid = object["metadata"]["uid"].text;
     if (const auto before = keys_.extract(uid)) {
       entries_.erase({before.mapped(), uid});
       handler_.on_change(before.mapped());
+    }
+    if (type == WatchEvent::Type::kDeleted || trouble_with(object).empty()) {
+      unreadable_.erase(uid);
+    } else if (unreadable_.insert(uid).second) {
+      handler_.on_unreadable(object);
     }
     if (type == WatchEvent::Type::kDeleted) return {};
     T value = handler_.cut_down(object);
@@ -83,6 +94,7 @@ class Cache {
   Handler handler_;
   std::map<std::pair<std::string, std::string>, T> entries_;  // by key and UID
   std::unordered_map<std::string, std::string> keys_;         // by UID
+  std::set<std::string> unreadable_;                          // their UIDs
   bool is_whole_ = false;
   Watcher watcher_;
 };

@@ -15,6 +15,14 @@ constexpr Duration kFirstBackoff{200};
 constexpr Duration kLongestBackoff = seconds(15);
 // A watch that ends sooner than this has failed, even if it ends cleanly.
 constexpr seconds kShortestWatch{1};
+// Only an event or a clean end shows that a watch works again, so one that follows a failure is short.
+constexpr seconds kTrialWatch{3};
+
+Mask mask_for_event(Mask object) {
+  if (object.fields.empty()) return {};
+  for (const char* of_a_status : {"code", "reason", "message"}) object.keep({of_a_status});
+  return {.fields = {{"type"}, object.under("object")}};
+}
 
 // A server that was restored, or that lags, has never reached our version.
 bool cannot_resume(const ApiError& error) {
@@ -28,6 +36,7 @@ Watcher::Watcher(Client& client, ListQuery query, WatchHandler handler, seconds 
       query_(std::move(query)),
       handler_(std::move(handler)),
       period_(period),
+      line_(mask_for_event(query_.mask)),
       next_step_(client.loop()),
       silence_(client.loop()) {
   schedule(Duration(0));
@@ -86,9 +95,10 @@ void Watcher::on_page(const ApiResult<void>& reply) {
 }
 
 void Watcher::watch() {
-  const seconds asked(std::uniform_int_distribution(period_.count() - period_.count() / 5, period_.count())(jitter_));
+  const seconds usual(std::uniform_int_distribution(period_.count() - period_.count() / 5, period_.count())(jitter_));
+  const seconds asked = failures_ > 0 ? std::min(usual, kTrialWatch) : usual;
   const auto on_try = [this, asked] {
-    line_.clear();
+    line_.reset();
     watch_began_ = Clock::now();
     silence_.set(asked + std::max(period_ / 5, seconds(1)), [this] {
       // The next request would otherwise take the same dead connection.
@@ -110,18 +120,19 @@ void Watcher::watch() {
 Status Watcher::on_bytes(std::string_view bytes) {
   while (!bytes.empty()) {
     const auto end = bytes.find('\n');
-    line_ += bytes.substr(0, end);
-    if (line_.size() > kMostEventMebibytes << 20) return fail("an event is larger than {} MiB", kMostEventMebibytes);
+    line_.feed(bytes.substr(0, end));
+    if (line_.text.size() > kMostEventMebibytes << 20)
+      return fail("an event is larger than {} MiB", kMostEventMebibytes);
     if (end == std::string_view::npos) break;
-    if (!trim(line_).empty()) TRY(on_line());
-    line_.clear();
+    if (!trim(line_.text).empty() || line_.is_broken()) TRY(on_line());
+    line_.reset();
     bytes.remove_prefix(end + 1);
   }
   return {};
 }
 
 Status Watcher::on_line() {
-  const WatchEvent event = TRY(parse_watch_event(JsonView(line_)));
+  const WatchEvent event = TRY(parse_watch_event(JsonView(line_.text)));
   if (event.type == WatchEvent::Type::kError) {
     const Node status = TRY(parse_object(event.object));
     const std::string& message = status["message"].text;

@@ -41,6 +41,9 @@ class Watcher {
   // So that on_listed tells when all is known again.
   void list_after_errors() { lists_after_errors_ = true; }
 
+  // It has failed again and again, and has not been seen to work since.
+  [[nodiscard]] bool is_stuck() const { return failures_ > 1; }
+
   // All changes up to this one have been handed over.
   [[nodiscard]] const std::string& resource_version() const { return resource_version_; }
 
@@ -65,7 +68,7 @@ class Watcher {
   bool lists_after_errors_ = false;
   std::optional<Pager> pager_;
   std::string resource_version_;
-  std::string line_;
+  Trimmer line_;
   std::optional<ApiError> sent_error_;  // inside the stream
   EventLoop::Clock::time_point watch_began_;
   int failures_ = 0;  // in a row

@@ -10,6 +10,8 @@ constexpr Duration kLongestBackoff = std::chrono::seconds(5);
 // So that a long queue of keys with nothing to do leaves the loop time for its sockets.
 constexpr int kMostInOneTurn = 64;
 
+std::string namespace_of(const std::string& key) { return key.substr(0, key.find('/')); }
+
 }  // namespace
 
 WorkQueue::WorkQueue(EventLoop& loop, std::size_t most_at_once, std::function<void(const std::string&)> work)
@@ -26,7 +28,7 @@ void WorkQueue::add(const std::string& key) {
 }
 
 void WorkQueue::done(const std::string& key, std::optional<Duration> again) {
-  --running_;
+  end_work(key);
   if (Entry& entry = entries_.at(key); entry.state == State::kRunningAndAdded) {
     make_ready(key, entry);
   } else if (again) {
@@ -38,7 +40,7 @@ void WorkQueue::done(const std::string& key, std::optional<Duration> again) {
 }
 
 void WorkQueue::failed(const std::string& key, int failures) {
-  --running_;
+  end_work(key);
   sleep(key, State::kBackingOff, std::min(kFirstBackoff * (1 << std::min(failures, 10)), kLongestBackoff));
   start_soon();
 }
@@ -48,10 +50,27 @@ void WorkQueue::set_stopped(bool is_stopped) {
   start_soon();
 }
 
+void WorkQueue::offer_turn(const std::string& name) {
+  Namespace& one = namespaces_.at(name);
+  if (one.ready.empty()) {
+    if (one.running == 0) namespaces_.erase(name);
+  } else if (one.running < std::max<std::size_t>(most_at_once_ / 4, 1) && !std::exchange(one.has_a_turn, true)) {
+    turns_.push_back(name);
+  }
+}
+
+void WorkQueue::end_work(const std::string& key) {
+  --running_;
+  --namespaces_.at(namespace_of(key)).running;
+  offer_turn(namespace_of(key));
+}
+
 void WorkQueue::make_ready(const std::string& key, Entry& entry) {
   loop_.cancel(entry.timer);
   entry.state = State::kReady;
-  ready_.push_back(key);
+  namespaces_[namespace_of(key)].ready.push_back(key);
+  ++depth_;
+  offer_turn(namespace_of(key));
   start_soon();
 }
 
@@ -60,11 +79,17 @@ void WorkQueue::sleep(const std::string& key, State state, Duration time) {
 }
 
 void WorkQueue::start_soon() {
-  if (is_stopped_ || ready_.empty() || running_ >= most_at_once_) return;
+  if (is_stopped_ || turns_.empty() || running_ >= most_at_once_) return;
   start_.set(Duration(0), [this] {
-    for (int turn = 0; turn < kMostInOneTurn && !is_stopped_ && !ready_.empty() && running_ < most_at_once_; ++turn) {
-      const std::string key = std::move(ready_.front());
-      ready_.pop_front();
+    for (int turn = 0; turn < kMostInOneTurn && !is_stopped_ && !turns_.empty() && running_ < most_at_once_; ++turn) {
+      Namespace& one = namespaces_.at(turns_.front());
+      turns_.pop_front();
+      const std::string key = std::move(one.ready.front());
+      one.ready.pop_front();
+      one.has_a_turn = false;
+      ++one.running;
+      --depth_;
+      offer_turn(namespace_of(key));
       entries_.at(key).state = State::kRunning;
       ++running_;
       work_(key);

@@ -1,4 +1,5 @@
 // Keys that need work. Each is worked on by one at a time, however often it is added.
+// Keys are NAMESPACE/NAME. Namespaces take turns, and none gets more than a quarter of the places.
 #pragma once
 
 #include <deque>
@@ -27,7 +28,7 @@ class WorkQueue {
 
   // While it is stopped, keys gather.
   void set_stopped(bool is_stopped);
-  [[nodiscard]] std::size_t depth() const { return ready_.size(); }
+  [[nodiscard]] std::size_t depth() const { return depth_; }
 
  private:
   enum class State { kAsleep, kReady, kRunning, kRunningAndAdded, kBackingOff };
@@ -35,7 +36,14 @@ class WorkQueue {
     State state = State::kAsleep;
     EventLoop::Timer timer;
   };
+  struct Namespace {
+    std::deque<std::string> ready;
+    std::size_t running = 0;
+    bool has_a_turn = false;
+  };
 
+  void offer_turn(const std::string& name);
+  void end_work(const std::string& key);
   void make_ready(const std::string& key, Entry& entry);
   void sleep(const std::string& key, State state, Duration time);
   void start_soon();
@@ -44,7 +52,9 @@ class WorkQueue {
   std::size_t most_at_once_;
   std::function<void(const std::string&)> work_;
   std::map<std::string, Entry> entries_;
-  std::deque<std::string> ready_;
+  std::map<std::string, Namespace> namespaces_;
+  std::deque<std::string> turns_;
+  std::size_t depth_ = 0;
   std::size_t running_ = 0;
   bool is_stopped_ = false;
   Alarm start_;

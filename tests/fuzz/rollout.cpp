@@ -9,7 +9,7 @@ using namespace inforce;
 using namespace inforce::rollout;
 
 void fuzz(const std::string& text) {
-  if (const auto answer = review(text)) require(parse_object(answer->reply).has_value());
+  if (const auto answer = review(text, "controller")) require(parse_object(answer->reply).has_value());
   const auto list = parse_object(text);
   if (!list || (*list)["items"].children.empty()) return;
   std::vector<Manifest> manifests;

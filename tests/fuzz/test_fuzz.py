@@ -14,7 +14,31 @@ from lab.support import PROJECT
 BUILD = PROJECT / "build/address"
 
 
+def controller_seeds():
+    metadata = {"name": "web", "uid": "u", "generation": 3, "labels": {"inforce.dev/managed": "true"}}
+    hold = {"version": 1, "id": "u-1", "generation": 1, "from": "a", "stable": "web-a", "spec": {"strategy": {}}}
+    held = canary.deployment("v2") | {"status": {"observedGeneration": 3}}
+    held["metadata"] = metadata | {"annotations": {"inforce.dev/release": json.dumps(hold)}}
+    held["spec"] |= {"paused": True, "strategy": {"type": "Recreate"}}
+    stable = canary.deployment() | {"kind": "ReplicaSet", "status": {"availableReplicas": 7}}
+    owner = {"controller": True, "name": "web", "uid": "u"}
+    stable["metadata"] = {"name": "web-a", "labels": {"inforce.dev/fenced": "true"}, "ownerReferences": [owner]}
+    position = {"currentStepIndex": 1, "currentStepState": "StepPaused", "lastUpdateTime": "2500-01-01T00:00:00Z"}
+    rollout = canary.rollout() | {"status": {"phase": "Progressing", "canaryStatus": position, "inforce": {}}}
+    rollout["metadata"]["finalizers"] = ["inforce.dev/rollout"]
+    deep = held | {"metadata": metadata | {"managedFields": [json.loads('{"fieldsV1":' * 210 + "{}" + "}" * 210)]}}
+    wide = rollout | {"spec": {"k" * 40_000: [0] * 50_000}}
+    every = [held, stable, rollout, deep, wide]
+    requests = [{"uid": "1", "kind": one, "object": one, "oldObject": one} for one in every]
+    watches = [every[:3], [deep, stable, rollout], [held, wide]]
+    return [json.dumps({"request": request}) for request in requests] + [
+        "\n".join(json.dumps({"type": "ADDED", "object": one}) for one in watch) for watch in watches
+    ]
+
+
 def seeds(target):
+    if target == "controller":
+        return controller_seeds()
     recording = Recording.load("v2")
     if target == "values":
         return ["1.5Gi", "12e-3", "1m30s", "2024-01-01T00:00:00+01:00", "a in (b,c),!d", "::1/64,.a:1", *recording.tree]
@@ -66,7 +90,12 @@ def test_fuzzing_finds_nothing(target, tmp_path):
         (tmp_path / str(number)).write_text(seed)
     seconds = os.environ.get("INFORCE_FUZZ_SECONDS", "5")
     flags = ["-seed=1", f"-max_total_time={seconds}", "-timeout=20", f"-artifact_prefix={BUILD}/"]
-    done = subprocess.run([BUILD / f"fuzz_{target}", *flags, tmp_path], capture_output=True, errors="replace")
+    if target == "controller":
+        flags += ["-malloc_limit_mb=16", "-rss_limit_mb=256"]
+    # The sanitizer would otherwise keep 256 MiB of freed memory.
+    environment = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=32"}
+    command = [BUILD / f"fuzz_{target}", *flags, tmp_path]
+    done = subprocess.run(command, capture_output=True, errors="replace", env=environment)
     assert done.returncode == 0, done.stderr[-5000:]
 
 

@@ -76,6 +76,15 @@ def test_each_part_is_optional():
     assert inforce("--version").stdout.split()[1] == yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"]
 
 
+@pytest.mark.parametrize(("request_", "limit"), [("64Mi", "256Mi"), ("0.5Gi", "0.5Gi"), ("300M", "300M")])
+def test_every_container_has_a_memory_limit_that_is_not_below_its_request(everything, request_, limit):
+    text = render(*everything, "--set", f"controller.resources.requests.memory={request_}")
+    every = [json.loads(found) for found in re.findall(r"resources: (\{.*)", text)]
+    assert len(every) == 4
+    assert all("memory" in one["requests"] and "memory" in one["limits"] for one in every)
+    assert {"requests": {"cpu": "20m", "memory": request_}, "limits": {"memory": limit}} in every
+
+
 def test_a_policy_saved_as_utf16_reaches_the_cron_job_whole(everything, tmp_path):
     (tmp_path / "policy.yaml").write_text(POLICY, "utf-16")
     (held,) = (one["binaryData"] for one in objects_in(render(*everything)) if "binaryData" in one)
@@ -122,7 +131,8 @@ def test_the_api_server_takes_all_of_it(everything, version):
         )
 
 
-def test_promtool_takes_the_alerts_and_they_fire(tmp_path):
+@pytest.mark.parametrize("synced", [1, 0])
+def test_promtool_takes_the_alerts_and_they_fire(tmp_path, synced):
     (rules,) = (
         one for one in objects_in(render("--set", "monitoring.enabled=true")) if one["kind"] == "PrometheusRule"
     )
@@ -134,18 +144,26 @@ def test_promtool_takes_the_alerts_and_they_fire(tmp_path):
         'inforce_agent_synced{node="a"}': 1,
         'inforce_agent_synced{node="b"}': 0,
     }
-    series |= {'inforce_controller_caches_synced{pod="a"}': 1, 'inforce_controller_caches_synced{pod="b"}': 0}
+    for pod, leads in (("a", 1), ("b", 0)):
+        series[f'inforce_controller_leader{{pod="{pod}"}}'] = leads
+        series[f'inforce_controller_caches_synced{{pod="{pod}"}}'] = synced if leads else 0
+    series['inforce_controller_unreadable_objects{kind="Deployment"}'] = 1 - synced
     firing = [
         {"labels": f'{{alertname="{name}",node="{node}"}}', "value": 1}
         for name, node in (("InforceLimitsDrift", "a"), ("InforceAgentBlind", "b"))
     ]
+    if not synced:
+        firing += [
+            {"labels": f'{{alertname="{name}"}}', "value": 1}
+            for name in ("InforceWatchStuck", "InforceObjectUnreadable")
+        ]
     test = {
         "input_series": [{"series": name, "values": f"{value}+0x20"} for name, value in series.items()],
         "interval": "1m",
         "promql_expr_test": [
             {
                 "expr": 'sum by (alertname, node) (ALERTS{alertstate="firing"})',
-                "eval_time": "15m",
+                "eval_time": "18m",
                 "exp_samples": firing,
             }
         ],

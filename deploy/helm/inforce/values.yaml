@@ -30,6 +30,7 @@ controller:
   priorityClassName: ""
   resources:
     requests: {cpu: 20m, memory: 64Mi}
+    limits: {memory: 256Mi}
 
 # Deletes finished runs by a policy.
 retention:
@@ -41,6 +42,7 @@ retention:
   priorityClassName: ""
   resources:
     requests: {cpu: 20m, memory: 64Mi}
+    limits: {memory: 512Mi}
 
 # A PodMonitor and a PrometheusRule, which need the Prometheus Operator.
 monitoring:

@@ -168,13 +168,6 @@ def test_jobs_pods_workflows_and_any_other_kind(store):
         assert (rule["scanned"], rule["deleted"], rule["preview"][0]["name"]) == (2, 1, "goes"), rule
 
 
-def intercept(store, gateway, on_request):
-    """`on_request` may answer in the server's place, by returning true."""
-    store.kubeconfig = gateway.kubeconfig()
-    forward = gateway.forward
-    gateway.faults = [lambda request: on_request(request) or request.reply(*forward(request))] * 500
-
-
 def test_what_changes_between_the_list_and_the_delete_survives(store, gateway):
     store.set_rules({})
     for number, name in enumerate(["recreated", "annotated", "vanishes", "goes"]):
@@ -190,7 +183,7 @@ def test_what_changes_between_the_list_and_the_delete_survives(store, gateway):
             store.add("recreated", 50)
             store.api.merge(f"{store.runs}/annotated", {"metadata": {"annotations": KEEP}})
 
-    intercept(store, gateway, meddle)
+    store.intercept(gateway, meddle)
     (rule,) = store.run().report["rules"]
     assert counts(rule, "requested", "changed", "alreadyGone", "stuck", "deleted", "failedCount") == (5, 2, 1, 1, 1, 0)
     assert store.names() == {"recreated", "annotated", "stuck"}
@@ -206,7 +199,7 @@ def test_nothing_is_decided_from_a_partial_list(store, gateway):
             return True
         request.path = request.path.replace("limit=500", "limit=2")
 
-    intercept(store, gateway, fail_the_second_page)
+    store.intercept(gateway, fail_the_second_page)
     store.run().assert_error("etcd is away")
     status = store.gc("status")
     assert (status.code, status.report["status"], status.report["configId"], len(store.names())) == (
@@ -234,7 +227,7 @@ def test_a_429_is_waited_out_and_a_403_is_counted(store, gateway):
             request.reply(b"", 429, {"Retry-After": "0"})
             return True
 
-    intercept(store, gateway, throttle)
+    store.intercept(gateway, throttle)
     assert (store.run().code, store.names()) == (0, {"run-14"})
 
 
@@ -294,6 +287,8 @@ def test_a_large_plan_fits_a_screen_and_warns_of_a_useless_group_key(store):
         ("minAgeHours", "minAgeHour", "inforce-gc.yaml:9: minAgeHour: unknown field"),
         (": 12", ": -1", "inforce-gc.yaml:9: minAgeHours: must be from 0"),
         (": 12", ": 12h", 'inforce-gc.yaml:9: minAgeHours: expected a number of hours, found "12h"'),
+        (": 12", ": 024", "inforce-gc.yaml:9: minAgeHours: is ambiguous"),
+        ("batchLimit: 100", "selector: !keep", "inforce-gc.yaml:12: a value that starts with ! is a YAML tag"),
         ("    minAgeHours: 12\n", "", "minAgeHours: must be given"),
         ("keepPerGroup: 1", "keepPerGroup:", "inforce-gc.yaml:11: keepPerGroup: has no value"),
         ("batchLimit: 100", "keepPerGroup: 0", 'inforce-gc.yaml:12: the key "keepPerGroup" is already on line 11'),

@@ -52,12 +52,7 @@ def test_a_reused_replica_set_scaled_while_it_is_down(frail):
     frail.wait_for_step(1)
     frail.controller.kill()
     frail.scale(4)  # as the canary has, and as it was last sized for
-    frail.wait(
-        "the built-in controller",
-        lambda: (
-            (now := frail.api.get(frail.deployment))["status"]["observedGeneration"] == now["metadata"]["generation"]
-        ),
-    )
+    frail.wait_for_the_built_in_controller()
     assert {one["spec"]["replicas"] for one in frail.api.get(frail.sets)["items"]} == {4}
     frail.controller.start()
     frail.wait_for_split(v1=2, v2=2)

@@ -87,10 +87,13 @@ def test_a_strategy_that_could_not_be_handed_back_is_refused(app):
         app.api.merge(app.rollout, {"spec": {"workloadRef": {"name": "other"}}})
 
 
-def test_a_copy_of_a_held_deployment_is_not_left_paused(app):
+def test_a_copy_of_a_held_deployment_keeps_its_canary_and_is_not_left_paused(app):
     app.release()
     copy = app.api.get(app.deployment)
     app.kubectl("replace", "--force", "-f", "-", manifest=copy)
+    app.wait("its own ReplicaSets", lambda: app.pods_made["v2"] == 2)
+    app.wait_for_split(v1=7, v2=1)
+    app.api.delete(app.rollout)
     app.wait_for_hand_back(v2=8)
     assert app.spec()["strategy"] == canary.deployment()["spec"]["strategy"]
 

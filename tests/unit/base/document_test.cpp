@@ -56,6 +56,20 @@ TEST(Document, ReadsStreamsAndPassesOverEmptyDocuments) {
   }
 }
 
+TEST(Document, NamesCommonSlips) {
+  for (const auto& [text, start] : std::vector<std::pair<std::string, std::string>>{
+           {"a:\n\tb: 1\n", "f.yaml:2: the line is indented with a tab"},
+           {"a:\n  b: 1\n\tc: 1\n", "f.yaml:3: the line is indented with a tab"},
+           {"a:\n\u00A0\u00A0b: 1\n", "f.yaml:2: the line has a no-break space"},
+           {"a: 1\nb:\u00A02\nc: 3\n", "f.yaml:2: the line has a no-break space"},
+           {"```yaml\na: 1\n```\n", "f.yaml:1: the line is a Markdown fence"},
+           {"a: 1\n```\n", "f.yaml:2: the line is a Markdown fence"},
+           {"a: 1\nselector: !keep\n", "f.yaml:2: a value that starts with ! is a YAML tag"},
+           {"selector: !keep,a=b\n", "f.yaml:1: a value that starts with ! is a YAML tag"}})
+    EXPECT_THAT(refusal(text), testing::StartsWith(start)) << text;
+  EXPECT_EQ(as_json("a: |\n  ```\n  \tb\nc: '\u00A0'\n"), "{\"a\":\"```\\u000a\\u0009b\\u000a\",\"c\":\"\u00A0\"}");
+}
+
 TEST(Document, NamesTheLineAndTheCause) {
   EXPECT_EQ(refusal("a: 1\nb: 2\na: 3\n"), "f.yaml:3: the key \"a\" is already on line 1");
   EXPECT_EQ(refusal("a: 1\nb: *c\n"), "f.yaml:2: no anchor is named \"c\"");

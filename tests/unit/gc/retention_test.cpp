@@ -24,6 +24,7 @@ bool is_protected(const Item& item, const std::vector<Item>& all, const Rule& ru
   std::size_t perhaps_later = 0;
   for (const Item& other : all) {
     if (other.uid == item.uid || other.group != item.group || !other.ending || other.is_terminating) continue;
+    if (other.ending->time > kNow) continue;
     surely_later += other.ending->time > item.ending->time ? 1 : 0;
     perhaps_later += other.ending->time >= item.ending->time ? 1 : 0;
   }

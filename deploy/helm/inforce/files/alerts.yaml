@@ -32,11 +32,23 @@ groups:
         annotations:
           summary: "{{ $labels.pod }} does not answer"
       - alert: InforceControllerHasNoLeader
-        expr: max(inforce_controller_caches_synced) == 0
+        expr: max(inforce_controller_leader) == 0
         for: 3m
         labels: {severity: critical}
         annotations:
           summary: No replica leads, so releases stand still and don't follow their autoscalers
+      - alert: InforceWatchStuck
+        expr: inforce_controller_caches_synced == 0 and inforce_controller_leader == 1
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.pod }} leads but can't follow the cluster, so releases stand still; its log says why"
+      - alert: InforceObjectUnreadable
+        expr: max by (kind) (inforce_controller_unreadable_objects) > 0
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: "A {{ $labels.kind }} is set aside; see the Events with reason Unreadable"
       # From kube-state-metrics, as a pod that is not there gives no metrics.
       - alert: InforceControllerIsGone
         expr: kube_deployment_status_replicas_available{deployment=~".*inforce.*-controller"} == 0

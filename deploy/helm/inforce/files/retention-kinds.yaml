@@ -1,5 +1,5 @@
-# The kinds that inforce knows, and the dependants that it lists for each.
-pipelineruns.tekton.dev: [taskruns.tekton.dev, pods, secrets, configmaps, persistentvolumeclaims]
-taskruns.tekton.dev: [pods, secrets, configmaps, persistentvolumeclaims]
-workflows.argoproj.io: [pods, secrets, configmaps, persistentvolumeclaims]
-jobs.batch: [pods]
+# Where inforce looks for the owners and the dependants of what it deletes.
+related: [pipelineruns.tekton.dev, taskruns.tekton.dev, customruns.tekton.dev, workflows.argoproj.io, jobs.batch, pods,
+  configmaps, persistentvolumeclaims]
+# Secrets are listed only for a rule on one of these.
+ownSecrets: [pipelineruns.tekton.dev, taskruns.tekton.dev, customruns.tekton.dev, workflows.argoproj.io]

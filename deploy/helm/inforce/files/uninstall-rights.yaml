@@ -2,7 +2,7 @@
 cluster:
   - {apiGroups: [rollouts.kruise.io], resources: [rollouts], verbs: [list, patch]}
   - {apiGroups: [apps], resources: [deployments], verbs: [list, patch]}
-  - {apiGroups: [apps], resources: [replicasets], verbs: [list]}
+  - {apiGroups: [apps], resources: [replicasets], verbs: [list, patch]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [delete, get],
      resourceNames: [inforce]}
 namespace:

@@ -55,6 +55,23 @@ subjects: [{kind: ServiceAccount, name: {{ $name | quote }}, namespace: {{ $.roo
 {{- include "inforce.rights" (merge (dict "rules" $rules) .) }}
 {{- end }}
 
+{{- define "inforce.bytes" -}}
+{{- $units := dict "k" 1e3 "M" 1e6 "G" 1e9 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 }}
+{{- $unit := regexFind "[A-Za-z]*$" (toString .) }}
+{{- mulf (trimSuffix $unit (toString .)) (get $units $unit | default 1) }}
+{{- end }}
+
+{{/* A memory request above the default limit raises that limit, since the API server would refuse the pod. */}}
+{{- define "inforce.resources" -}}
+{{- $resources := deepCopy (. | default dict) }}
+{{- $request := ($resources.requests | default dict).memory }}
+{{- $limit := ($resources.limits | default dict).memory }}
+{{- if and $request $limit (gt (include "inforce.bytes" $request | float64) (include "inforce.bytes" $limit | float64)) }}
+{{- $_ := set $resources.limits "memory" $request }}
+{{- end }}
+{{- toJson $resources }}
+{{- end }}
+
 {{/* The start of a pod's spec, up to its one container's own fields. Takes `values`, the part's, and `asRoot`. */}}
 {{- define "inforce.pod" -}}
 serviceAccountName: {{ include "inforce.name" . | quote }}
@@ -71,7 +88,7 @@ containers:
     image: {{ printf "%s:%s" .repository (.tag | default $.root.Chart.AppVersion) | quote }}
     imagePullPolicy: {{ .pullPolicy | quote }}
     {{- end }}
-    resources: {{ toJson .values.resources }}
+    resources: {{ include "inforce.resources" .values.resources }}
     terminationMessagePolicy: FallbackToLogsOnError
     securityContext:
       allowPrivilegeEscalation: false

@@ -13,9 +13,11 @@
   {{- if or (not (regexMatch `^[a-z0-9-]+(s|\..+)$` $resource)) (regexMatch `^[^.]+\.v[0-9]+((alpha|beta)[0-9]+)?(\.|$)` $resource) }}
     {{- fail (printf "retention.policy: rule %v needs its resource as a plural with no version, such as jobs.batch" $rule.name) }}
   {{- end }}
-  {{- range $name, $_ := $known }}{{ if hasPrefix (print $resource ".") $name }}{{ $resource = $name }}{{ end }}{{ end }}
-  {{- $verbs := dict $resource (list "delete" "list") }}
-  {{- range get $known $resource | default list }}{{ $_ := set $verbs . (list "list") }}{{ end }}
+  {{- range $name := $known.related }}{{ if hasPrefix (print $resource ".") $name }}{{ $resource = $name }}{{ end }}{{ end }}
+  {{- $verbs := dict }}
+  {{- range $known.related }}{{ $_ := set $verbs . (list "list") }}{{ end }}
+  {{- if has $resource $known.ownSecrets }}{{ $_ := set $verbs "secrets" (list "list") }}{{ end }}
+  {{- $_ := set $verbs $resource (list "delete" "list") }}
   {{- range $rule.namespaces | default (list ($rule.namespace | default "*")) }}
     {{- $home := toString . }}
     {{- $lookup := dict "apiGroups" (list "") "resources" (list "namespaces") "verbs" (list "list") }}

@@ -1,0 +1,48 @@
+// Whole admission reviews and watch events, from their bytes to the controller's decision.
+#include "api/object.h"
+#include "api/trimmer.h"
+#include "rollout/masks.h"
+#include "rollout/plan.h"
+#include "rollout/review.h"
+#include "support.h"
+
+using namespace inforce;
+using namespace inforce::rollout;
+
+namespace {
+
+std::string trimmed(const Mask& mask, std::string_view text, std::size_t piece) {
+  Trimmer trimmer(mask);
+  for (std::size_t start = 0; start < text.size(); start += piece) trimmer.feed(text.substr(start, piece));
+  return std::move(trimmer.text);
+}
+
+// A line of a watch is one event, and together they are what the controller has cached.
+void decide_on_events(std::string_view text) {
+  static const Mask mask{.fields = {workload_mask().under("object")}};
+  Observed observed;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    std::string kept = trimmed(mask, text.substr(start, end - start), text.size());
+    const auto event = parse_listed(JsonView(kept));
+    if (!event) continue;
+    const Node& object = (*event)["object"];
+    if (object["kind"].text == "Rollout") observed.rollouts.push_back(Rollout::read(object));
+    if (object["kind"].text == "Deployment") observed.deployment = Deployment::read(object);
+    if (object["kind"].text == "ReplicaSet") observed.sets.push_back(ReplicaSet::read(object));
+  }
+  const Time now{std::chrono::seconds(1'700'000'000)};
+  const Action action = next_action(observed, now);
+  require(action.kind != Action::Kind::kWait || !action.wake_at || *action.wake_at > now);
+  require(parse_object(action.status.to_json()).has_value());
+}
+
+}  // namespace
+
+void fuzz(const std::string& text) {
+  static const Mask mask = review_mask();
+  const std::string kept = trimmed(mask, text, text.size());
+  if (parse_object(text)) require(kept == trimmed(mask, text, 7));
+  if (const auto answer = review(kept, "controller")) require(parse_object(answer->reply).has_value());
+  decide_on_events(text);
+}
