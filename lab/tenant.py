@@ -4,12 +4,14 @@ from lab import canary
 from lab.support import Json
 
 
-def deep_fields(levels: int) -> list[Json]:
-    """For metadata.managedFields."""
+def deep_fields(levels: int, api_version: str = "apps/v1") -> list[Json]:
+    """For metadata.managedFields. The server drops them if `api_version` is not the object's."""
     fields: Json = {}
     for _ in range(levels):
         fields = {"f:a": fields}
-    return [{"manager": "a", "operation": "Update", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": fields}]
+    return [
+        {"manager": "a", "operation": "Update", "apiVersion": api_version, "fieldsType": "FieldsV1", "fieldsV1": fields}
+    ]
 
 
 def wide_rollout(name: str) -> Json:

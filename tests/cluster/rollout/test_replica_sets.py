@@ -137,7 +137,10 @@ def test_a_restore_from_a_backup_keeps_the_hold(frail, order):
 
 
 def test_only_a_release_is_fenced_and_it_can_be_deleted_while_the_controller_is_down(frail):
-    frail.release()
+    frail.create()
+    time.sleep(1)  # of two sets from one second, the older may pass for the newest, and is then fenced
+    frail.set_image("v2")
+    frail.wait_for_step(1)
     assert [image_of(one) for one in frail.api.get(frail.sets + FENCED)["items"]] == ["v2"]
     frail.api.merge(frail.path_of_set("v2"), {"spec": {"replicas": 8}})
     for step in (1, 2):

@@ -21,7 +21,7 @@ def neighbour(frail, tmp_path):
 
 
 def bury(app, path):
-    app.api.merge(path, {"metadata": {"managedFields": tenant.deep_fields(210)}})
+    app.api.merge(path, {"metadata": {"managedFields": tenant.deep_fields(210, app.api.get(path)["apiVersion"])}})
     assert json.dumps(app.api.get(path)).count('"f:a"') == 210
 
 
