@@ -100,12 +100,21 @@ struct Entry {
 
 bool may_go(const Entry& entry) { return entry.item->fate >= Fate::kEligible; }
 
-// What a rule holds must not go with an owner, however far up that is.
-void hold_owners_of_held(const Scan& scan, const Family& family, const std::vector<Entry>& entries) {
+// The age and the group of one that is left to its controller say nothing of that controller.
+bool is_meant_to_stay(const Item& item, const Rule& rule) {
+  if (!item.held_by.empty()) return true;
+  if (item.is_terminating) return false;
+  const bool is_kept_for_now = item.fate == Fate::kYoung || item.fate == Fate::kLatestPerGroup;
+  return item.fate == Fate::kActive || (is_kept_for_now && (!item.is_controlled || rule.takes_controlled));
+}
+
+// What a rule keeps must not go with an owner, however far up that is.
+void hold_owners_of_kept(const Scan& scan, const Family& family, const std::vector<Entry>& entries) {
   std::vector<std::string> held;
   std::map<std::string, const Rule*> holders;
   for (const auto& [rule, item] : entries) {
-    if (!item->held_by.empty() && holders.emplace(item->uid, scan.plans[rule].rule).second) held.push_back(item->uid);
+    if (is_meant_to_stay(*item, *scan.plans[rule].rule) && holders.emplace(item->uid, scan.plans[rule].rule).second)
+      held.push_back(item->uid);
   }
   const Family::Reached owners = family.owners_of(held);
   for (const auto& [rule, item] : entries) {
@@ -132,7 +141,7 @@ void hold_in_namespace(Client& client, Scan& scan, const std::string& place, std
     for (const ApiResource* resource : relatives.forbidden())
       spots.missing_rights.insert(fmt::format("list {} in {}", full_name_of(*resource), place));
   }
-  hold_owners_of_held(scan, relatives.family(), entries);
+  hold_owners_of_kept(scan, relatives.family(), entries);
   std::erase_if(entries, std::not_fn(&may_go));
   const Holds& holds = relatives.holds();
   for (const auto& [rule, item] : entries) {

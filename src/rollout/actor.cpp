@@ -14,6 +14,7 @@ namespace {
 using Kind = Action::Kind;
 
 constexpr const char* kMostPodsRead = "limit=500";
+constexpr int kMostNamesTried = 5;
 
 tl::unexpected<ApiError> out_of_date() { return tl::unexpected(ApiError{{"the cache is out of date"}, 409}); }
 
@@ -141,19 +142,39 @@ struct Actor {
              });
   }
 
+  // A set that a finalizer holds, or that has left the Deployment, keeps its name. The next name follows from its UID,
+  // so that two leaders come to the same.
+  void restore(const Rollout& rollout, const Deployment& deployment, Count replicas, const std::string& name,
+               int tries = 1) const {
+    const ListQuery query{replica_sets_in(deployment.meta.namespace_name), "", field_equals("metadata.name", name)};
+    read({.target = query.target("limit=1")}, list_of(judged_mask()), [=](const Actor& self, const Node& list) {
+      if (list["items"].children.empty()) return self.create_from_the_saved(rollout, deployment, replicas, name);
+      const Node& object = list["items"].children[0];
+      const ReplicaSet namesake = ReplicaSet::read(object);
+      const auto& finalizers = object["metadata"]["finalizers"].children;
+      const bool leaves_its_pods = std::ranges::count(finalizers, "orphan", &Node::text) > 0;
+      if (namesake.meta.is_deleted ? leaves_its_pods : namesake.owner_uid == deployment.meta.uid)
+        return self.done(out_of_date());
+      if (tries == kMostNamesTried)
+        return self.done(tl::unexpected(ApiError{{"ReplicaSet " + name + " is in the way of the stable one"}}));
+      self.restore(rollout, deployment, replicas, name_beside(deployment.hold->stable, namesake), tries + 1);
+    });
+  }
+
   // The fingerprint is the Deployment's word, so one who may edit only the Rollout can't choose what runs.
-  void restore(const Rollout& rollout, const Deployment& deployment, Count replicas) const {
+  void create_from_the_saved(const Rollout& rollout, const Deployment& deployment, Count replicas,
+                             const std::string& name) const {
     Mask mask = Mask::of_identity();
     mask.keep({"metadata", "annotations", std::string(kSavedTemplate)}).room = Room::kLarge;
     read_one(rollouts_in(rollout.meta.namespace_name), rollout.meta, mask,
-             [deployment, replicas](const Actor& self, const Node& stored) {
-               self.read_again(deployment, [replicas, hold = *deployment.hold,
+             [deployment, replicas, name](const Actor& self, const Node& stored) {
+               self.read_again(deployment, [replicas, name, hold = *deployment.hold,
                                             text = stored["metadata"]["annotations"][kSavedTemplate].text](
                                                const Actor& self, const Node& object) {
                  const Node saved = parse_object(text).value_or(Node{});
                  for (const Node* candidate : {&object["spec"]["template"], &saved}) {
                    if (fingerprint_of(*candidate) != hold.stable_fingerprint()) continue;
-                   self.write(create_stable(object, *candidate, hold.stable, replicas), Resource::kReplicaSets, "");
+                   self.write(create_stable(object, *candidate, hold, name, replicas), Resource::kReplicaSets, "");
                    return;
                  }
                  self.done(tl::unexpected(
@@ -213,7 +234,7 @@ void act(Client& client, const Action& action, const Observed& observed, const s
     case Kind::kSaveStable:
       return actor.save(*action.rollout, move.set);
     case Kind::kRestoreStable:
-      return actor.restore(*action.rollout, *deployment, move.replicas);
+      return actor.restore(*action.rollout, *deployment, move.replicas, deployment->hold->stable);
     case Kind::kNameAwaited:
       return actor.name_the_awaited(*action.rollout, action.status, *deployment, *move.set);
     case Kind::kHandBack:

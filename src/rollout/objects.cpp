@@ -106,6 +106,7 @@ Deployment Deployment::read(const Node& object) {
 }
 
 ReplicaSet ReplicaSet::read(const Node& object) {
+  constexpr std::size_t kLongestFailure = 1000;
   const Node& metadata = object["metadata"];
   ReplicaSet set{.meta = Meta::of(object),
                  .fingerprint = fingerprint_of(object["spec"]["template"]),
@@ -116,6 +117,8 @@ ReplicaSet ReplicaSet::read(const Node& object) {
   set.available = std::min(count_in(object["status"]["availableReplicas"]), set.replicas);
   set.is_observed = count_in(object["status"]["observedGeneration"]) >= set.meta.generation;
   set.is_fenced = metadata["labels"][kFenceLabel].text == "true";
+  const std::string& failure = condition_of(object, "ReplicaFailure")["message"].text;
+  set.failure = failure.size() <= kLongestFailure ? failure : "see its condition ReplicaFailure";
   set.changed = last_status_write_of(object);
   if (!set.is_observed) set.changed = std::max(set.changed, last_spec_write_of(object));
   set.scale_down_at = parse_time(metadata["annotations"]["scale-down-deadline"].text);

@@ -81,6 +81,7 @@ struct ReplicaSet {
   std::string owner_uid;
   std::string fingerprint;
   std::string hash;
+  std::string failure;  // why it can't create or delete a pod
   Count revision = 0;
   Count replicas = 0;
   Count available = 0;      // never above `replicas`, as the rest are on their way out

@@ -234,6 +234,7 @@ const Rollout* owner_among(const std::vector<Rollout>& rollouts) {
 void name_awaited(Progress& status, const ReplicaSet& set, std::string pod) {
   status.message += pod.empty() ? "; not all pods of ReplicaSet " + set.meta.name + " are available"
                                 : "; pod " + pod + " is not ready";
+  if (pod.empty() && !set.failure.empty()) status.message += ": " + set.failure;
   status.awaited = {key_of(set), std::move(pod)};
 }
 

@@ -35,7 +35,8 @@ Result<Patch> patch_for(Order order, const Snapshot& snapshot) {
     if (!snapshot.is_ours)
       return fail("only a release that inforce's controller runs can be aborted; restore the template instead");
     patch.body.ensure("status").ensure("inforce").set("aborted", truth(true));
-    patch.outcome = "aborted";
+    const bool stands_still = status.reason == kSetAside || status.reason == kStableLost;
+    patch.outcome = stands_still ? "aborted, but no pod can move yet: " + status.message : "aborted";
     return patch;
   }
   if (status.position.state != StepState::kPaused || status.position.is_aborted)

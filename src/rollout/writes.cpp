@@ -146,8 +146,15 @@ Request create_canary(const Node& deployment, const Move& move) {
 }
 
 // Under its old hash, it adopts the pods that an orphaning deletion has left.
-Request create_stable(const Node& deployment, const Node& pod_template, const std::string& name, Count replicas) {
-  return create_set(deployment, pod_template, name, name.substr(name.rfind('-') + 1), {.replicas = replicas});
+Request create_stable(const Node& deployment, const Node& pod_template, const Hold& hold, const std::string& name,
+                      Count replicas) {
+  return create_set(deployment, pod_template, name, hold.stable.substr(hold.stable.rfind('-') + 1),
+                    {.replicas = replicas});
+}
+
+std::string name_beside(const std::string& wanted, const ReplicaSet& namesake) {
+  const std::string suffix = "-" + namesake.meta.uid.substr(0, 5);
+  return wanted.substr(0, kLongestName - suffix.size()) + suffix;
 }
 
 }  // namespace inforce::rollout

@@ -25,6 +25,10 @@ Request save_stable(const Rollout& rollout, const Node& pod_template);
 
 // For these two, `deployment` has its template.
 Request create_canary(const Node& deployment, const Move& move);
-Request create_stable(const Node& deployment, const Node& pod_template, const std::string& name, Count replicas);
+Request create_stable(const Node& deployment, const Node& pod_template, const Hold& hold, const std::string& name,
+                      Count replicas);
+
+// For a ReplicaSet whose name is taken.
+std::string name_beside(const std::string& wanted, const ReplicaSet& namesake);
 
 }  // namespace inforce::rollout

@@ -17,8 +17,9 @@ PENDING = DRIFT.replace("drift", "pending")
 
 
 @contextlib.contextmanager
-def agent_on(node, *flags, **options):
-    agent = Daemon(node.plane, "agent", *node.flags, "--grace=1s", "--interval=1s", *flags, **options).start()
+def agent_on(node, *flags, grace="1s", interval="1s", **options):
+    times = [f"--grace={grace}", f"--interval={interval}"]
+    agent = Daemon(node.plane, "agent", *node.flags, *times, *flags, **options).start()
     agent.wait = lambda what, probe: node.plane.workspace.wait_for(what, probe, seconds=90)
     try:
         yield agent
@@ -47,7 +48,7 @@ def test_it_reports_once_and_only_reads(each_version, name, tmp_path):
 
 def test_drift_that_passes_within_the_grace_period_is_never_reported(kubelets, name, tmp_path):
     node = CopiedNode(kubelets, name, tmp_path)
-    with agent_on(node, "--grace=1h", "--repair") as agent:
+    with agent_on(node, "--repair", grace="1h") as agent:
         wait_for_passes(agent, 2)
         assert (agent.metric(PENDING), agent.metric(DRIFT), node.check().code) == (2, 0, 1)
         node.repair("--confirm")
@@ -66,7 +67,7 @@ def test_it_says_once_that_something_cannot_be_told(kubelets, name, tmp_path):
 
 def test_a_change_of_a_pod_starts_a_check(kubelets, name, tmp_path):
     node = CopiedNode(kubelets, name, tmp_path, "v2")
-    with agent_on(node, "--interval=1h") as agent:
+    with agent_on(node, interval="1h") as agent:
         node.resize_spec("memory=256Mi")
         agent.wait("pending", lambda: agent.metric(PENDING) == 2)
         node.say_done()

@@ -129,7 +129,7 @@ def test_an_area_that_a_server_fails_is_named_while_the_others_go_on(incident, g
     gateway.intercept(lambda request: not request.reply(b"", 401))
     inforce(*arguments).assert_error("credentials")
     gateway.intercept(lambda _: False)
-    inforce(*arguments, "-n", "typo").assert_error('"typo" not found')
+    inforce(*("typo" if word == name else word for word in arguments)).assert_error('"typo" not found')
 
 
 @pytest.mark.threaded

@@ -84,6 +84,14 @@ def test_nothing_goes_while_its_owner_is_active(store):
     assert "the PipelineRun live, is active" in store.text("retention", "plan", "--why", "live").stdout
 
 
+@pytest.mark.parametrize(("takes_controlled", "left"), [(False, {"active"}), (True, {"active", "young"})])
+def test_what_one_rule_keeps_does_not_go_with_its_owner(store, takes_controlled, left):
+    store.set_rules({}, {"resource": "taskruns", "minAgeHours": 500, "includeControlled": takes_controlled})
+    for name, hours in (("active", None), ("young", 50), ("old", 600)):
+        store.add_below(store.add(name, 50), "TaskRun", name, hours)
+    assert (store.run().report["rules"][0]["protected"]["otherRule"], store.names()) == (len(left), left)
+
+
 def test_an_active_owner_counts_behind_a_kind_that_is_not_known(store):
     store.set_rules({"resource": "taskruns", "includeControlled": True})
     accounts = f"/api/v1/namespaces/{store.name}/serviceaccounts"

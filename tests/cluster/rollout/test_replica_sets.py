@@ -65,6 +65,28 @@ def test_pods_that_a_deleted_stable_set_has_left_keep_running(frail):
     assert frail.pods_made["v1"] == 8
 
 
+@pytest.mark.parametrize("way", ["finalizer", "label"])
+def test_a_stable_set_that_is_lost_but_keeps_its_name_blocks_no_abort(frail, way):
+    release_with_a_saved_template(frail)
+    old = frail.path_of_set("v1")
+    if way == "finalizer":
+        frail.api.merge(old, {"metadata": {"finalizers": ["lab.example/hold"]}})
+        frail.kubectl("delete", "replicaset", old.rpartition("/")[2], "--cascade=foreground", "--wait=false")
+    else:
+        frail.api.merge(old, {"metadata": {"labels": {"app": None}}})
+
+    def others():
+        sets = frail.api.get(frail.sets)["items"]
+        return [(image_of(one), one["spec"]["replicas"]) for one in sets if not old.endswith(one["metadata"]["name"])]
+
+    frail.wait("a new stable set", lambda: sorted(others()) == [("v1", 7), ("v2", 1)])
+    frail.order("abort")
+    frail.wait("the canary to go", lambda: others() == [("v1", 8)])
+    assert frail.most("v2") == 1
+    frail.set_image("v1")
+    frail.wait_for_phase("Healthy", "rolled back")
+
+
 def test_a_release_that_began_with_no_pods_can_be_fixed_at_its_last_step(frail):
     frail.create({"replicas": "100%", "pause": {"duration": 600}}, replicas=0)
     frail.set_image("v2")

@@ -60,6 +60,17 @@ def test_the_status_names_the_replacement_that_an_abort_waits_for(app):
     app.wait_for_replicas(broken=4)
 
 
+def test_the_status_says_why_a_replacement_cannot_be_created(app):
+    app.release()
+    app.wait("the surplus pod to go", lambda: len(app.api.get(app.pods)["items"]) == 8)
+    quotas, full = f"/api/v1/namespaces/{app.name}/resourcequotas", {"pods": "8"}
+    app.api.create(quotas, {"metadata": {"name": "full"}, "spec": {"hard": full}})
+    app.api.merge(f"{quotas}/full/status", {"status": {"hard": full, "used": full}})
+    time.sleep(0.5)  # for the API server's cache of quotas
+    app.order("abort")
+    app.wait_for_phase("Progressing", "exceeded quota: full")
+
+
 def test_an_abort_does_not_wait_long_for_a_stable_version_that_runs_nowhere(app):
     app.api.create(app.deployment.removesuffix("/web"), canary.deployment("broken", replicas=4))
     app.wait_for_split(broken=4)

@@ -58,6 +58,9 @@ def test_an_unreadable_part_of_a_release_holds_it_and_can_be_deleted(frail, kind
     assert frail.controller.metric(UNREADABLE) == 1
     assert [finding["verdict"] for finding in frail.check().findings()] == ["unknown"]
     assert frail.most("v2") == 1
+    if kind == "replicaset":
+        frail.wait_for_phase("Progressing", "can't be read")
+        assert "no pod can move yet" in frail.run("abort", "web").stdout
     frail.api.delete(path)
     frail.wait("it to go", lambda: frail.controller.metric(UNREADABLE) == 0)
     if kind == "rollout":
