@@ -22,8 +22,13 @@ class Ledger:
     released: set = field(default_factory=set)  # images
     falls: list = field(default_factory=list)  # of capacity, not by a scale-down; each with its time
     lowest: float = math.inf  # capacity, since it was last whole
+    sick: int = 0  # pods that have become unavailable, and may still be
     faults: list = field(default_factory=list)
     rises: int = 0
+    trail: list = field(default_factory=list)  # of what was seen, to explain a fault
+
+    def blame(self, fault):
+        self.faults.append("\n".join([*self.trail[-30:], fault]))
 
     def capacity(self):
         return sum(available for _, available in self.sets.values())
@@ -53,15 +58,28 @@ class Ledger:
             self.rises += 1
             step = self.steps[one["metadata"]["labels"]["pod-template-hash"]]
             if replicas > (0, 1, math.ceil(max(sizes) / 2), max(sizes))[step]:
-                self.faults.append(f"{image} rose to {replicas} of {sizes} at step {step}")
+                self.blame(f"{image} rose to {replicas} of {sizes} at step {step}")
         if after < before and replicas < had and not is_harmed:
             unseen = sum(fall for fall, time in self.falls if time > now - STALENESS)
-            if after + unseen < min(min(sizes) - self.may_lack, self.lowest, before):
-                self.faults.append(f"{image} went from {had} to {replicas}, which left {after} of {sizes}")
+            if after + unseen < min(min(sizes) - max(self.may_lack, self.sick), self.lowest, before):
+                self.blame(f"{image} went from {had} to {replicas}, which left {after} of {sizes}")
         elif after < before:
             self.falls.append((before - after, now))
-        is_whole = after == sizes[-1] == sum(count for count, _ in self.sets.values())
+            self.sick += before - after
+        total = sum(count for count, _ in self.sets.values())
+        self.sick = min(self.sick, total - after)
+        is_whole = after == sizes[-1] == total
         self.lowest = after if is_whole else min(self.lowest, after)
+
+
+def in_brief(item):
+    status = item.get("status", {})
+    if item["kind"] == "Rollout":
+        return f"{status.get('message')} {status.get('inforce', {}).get('shortage', '')}"
+    writer = max(
+        item["metadata"]["managedFields"], key=lambda entry: ("f:spec" in entry["fieldsV1"], entry.get("time", ""))
+    )
+    return f"{image_of(item)} {status.get('availableReplicas', 0)}/{item['spec']['replicas']} by {writer['manager']}"
 
 
 def replay(events, ledgers, harms):
@@ -69,6 +87,7 @@ def replay(events, ledgers, harms):
     for now, kind, item in sorted(events, key=lambda event: int(event[2]["metadata"]["resourceVersion"])):
         metadata = item["metadata"]
         ledger = ledgers[metadata["namespace"]]
+        ledger.trail.append(f"{now:.2f} {kind} {item['kind']} {in_brief(item)}")
         if item["kind"] == "Deployment":
             ledger.see_deployment(now, item)
         elif item["kind"] == "Rollout":

@@ -145,6 +145,6 @@ def test_no_canary_passes_its_step_no_capacity_is_lost_and_all_converge(tmp_path
     replay(events, ledgers, chaos.harms)
     rises = sum(ledger.rises for ledger in ledgers.values())
     print(f"{chaos.done} operations taken, {len(chaos.harms)} ReplicaSets harmed, {rises} rises of a canary judged")
-    assert {name: ledger.faults for name, ledger in ledgers.items() if ledger.faults} == {}
-    assert stuck == {}
+    faults = [f"{name}:\n{fault}" for name, ledger in ledgers.items() for fault in ledger.faults]
+    assert not faults and not stuck, "\n".join([*faults, *(f"{name} is stuck: {how}" for name, how in stuck.items())])
     assert chaos.done > 0.8 * OPERATIONS and len(chaos.harms) > 50 and rises > 200
