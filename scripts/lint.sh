@@ -16,12 +16,6 @@ on() {
   "$@" "${matching[@]}" || status=1
 }
 
-# shellcheck disable=SC2317  # called through `on`
-clang-tidy() {
-  printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 -p build --quiet 2>&1 |
-    { grep -v 'warnings\? generated\.$' || true; }
-}
-
 ruff=$(/usr/bin/python3 -c 'from lab.programs import ruff; print(ruff())')
 on '\.(cpp|h)$' clang-format-19 --dry-run --Werror
 on '^src/.*\.(cpp|h)$' scripts/check_layers.py
@@ -29,5 +23,5 @@ on '(^|/)run$|\.(ba)?sh$|/kubectl[-_]' shellcheck -x
 on '\.py$' "$ruff" format --check --quiet
 on '\.py$' "$ruff" check --quiet
 on '^(bench|lab|scripts)/.*\.py$' /usr/bin/mypy
-on '\.cpp$' clang-tidy
+on '\.cpp$' scripts/tidy.py
 exit "$status"

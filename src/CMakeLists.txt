@@ -19,6 +19,8 @@ inforce_library(rollout PUBLIC inforce_runtime inforce_report PRIVATE deps::cryp
 inforce_library(gc PUBLIC inforce_client inforce_host inforce_report ${json} PRIVATE deps::crypto)
 inforce_library(check PUBLIC inforce_limits inforce_admission inforce_rollout inforce_gc)
 inforce_library(daemon PUBLIC inforce_limits inforce_rollout PRIVATE deps::beast Threads::Threads)
+# The only reader of Beast's headers, so it has nothing to share.
+set_source_files_properties(daemon/http_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(inforce ${cli_sources})

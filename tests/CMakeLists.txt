@@ -22,7 +22,7 @@ add_executable(unit_tests ${unit_sources})
 target_include_directories(unit_tests PRIVATE unit)
 target_compile_definitions(unit_tests PRIVATE INFORCE_RECORDINGS="${PROJECT_SOURCE_DIR}/lab/recordings")
 target_compile_options(unit_tests PRIVATE -O0) # they take far longer to optimise than to run
-set_source_files_properties(unit/rollout/histories_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(unit/rollout/histories_test.cpp PROPERTIES COMPILE_OPTIONS -O2) # so it compiles alone
 target_link_libraries(unit_tests PRIVATE inforce_check GTest::gmock GTest::gtest_main ${RAPIDCHECK})
 add_test(NAME unit_tests COMMAND unit_tests)
 

@@ -9,7 +9,7 @@ namespace inforce::admission {
 namespace {
 
 // A server renews its Lease every 10 s. The Lease of one that is gone stays for an hour.
-constexpr std::chrono::seconds kFreshFor{40};
+constexpr std::chrono::seconds kCensusFreshFor{40};
 
 bool is_identity_lease(const Node& lease) {
   const Node& labels = lease["metadata"]["labels"];
@@ -32,7 +32,7 @@ ApiResult<Census> take_census(Client& client) {
   std::string refusal;
   for (const Node& lease :
        TRY(list_if_allowed(client, {"/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"}, refusal))) {
-    const bool is_fresh = parse_time(lease["spec"]["renewTime"].text) >= client.now() - kFreshFor;
+    const bool is_fresh = parse_time(lease["spec"]["renewTime"].text) >= client.now() - kCensusFreshFor;
     if (is_identity_lease(lease)) ++(is_fresh ? census.leases : census.stale_leases);
   }
   census.why_no_leases =

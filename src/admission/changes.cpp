@@ -71,7 +71,7 @@ struct Known {
   }
 };
 
-class Comparison {
+class ChangeFinder {
  public:
   std::vector<Change> changes;
 
@@ -160,7 +160,7 @@ std::string condition_on(const std::string& holder, const Change& change, std::s
     const std::string element = fmt::format("e{}", depth);
     return fmt::format("{}.exists({}, {})", holder, element, condition_on(element, change, depth + 1));
   }
-  const std::string key = to_json({.kind = Kind::kString, .text = *change.path[depth]});
+  const std::string key = to_json(Node{.kind = Kind::kString, .text = *change.path[depth]});
   return fmt::format("{} in {} && {}", key, holder,
                      condition_on(fmt::format("{}[{}]", holder, key), change, depth + 1));
 }
@@ -199,7 +199,7 @@ std::vector<Change> changes_in(const Node& reply, const Node& sent) {
     });
     return object;
   };
-  Comparison comparison;
+  ChangeFinder comparison;
   const Node after = authored_part(reply);
   const Node before = authored_part(sent);
   for (const Node& field : after.children) comparison.compare_field(field.key, field, before[field.key], &known);

@@ -25,10 +25,10 @@ bool is_default(const Node& field) {
                                                              field.key, field.text)) != kDefaults.end();
 }
 
-class Comparison {
+class DeclaredComparison {
  public:
   // Of most built-in kinds we don't know the defaults, so there the stored object may have more.
-  Comparison(const Manifest& declared, bool allows_more) : declared_(declared), allows_more_(allows_more) {}
+  DeclaredComparison(const Manifest& declared, bool allows_more) : declared_(declared), allows_more_(allows_more) {}
 
   std::string of_field(const std::string& path, const Node& declared, const Node& stored, int line) const {
     if (declared.is_set()) line = declared.line;
@@ -187,7 +187,8 @@ Result<RuleName> choose_rule(Client& client, const RuleApi& api, const std::vect
 std::string first_difference(const Manifest& manifest, const Node& stored, const std::optional<Node>& schema) {
   const Manifest declared = as_it_would_be_stored(manifest, schema);
   const auto kind = rule_kind_of(declared);
-  const Comparison comparison(declared, !kind && !schema && !is_among(declared.kind(), {"ConfigMap", "Secret"}));
+  const DeclaredComparison comparison(declared,
+                                      !kind && !schema && !is_among(declared.kind(), {"ConfigMap", "Secret"}));
   std::vector<std::string> fields{std::string(kind ? body_field(*kind) : "data")};
   for (const Node& field : declared.object.children) fields.push_back(field.key);
   if (schema) std::ranges::transform(stored.children, std::back_inserter(fields), &Node::key);

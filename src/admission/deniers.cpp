@@ -10,7 +10,7 @@ namespace inforce::admission {
 namespace {
 
 // Rules come and change during a long audit.
-constexpr Duration kFreshFor = std::chrono::seconds(10);
+constexpr Duration kDeniersFreshFor = std::chrono::seconds(10);
 
 }  // namespace
 
@@ -34,7 +34,7 @@ Denier Deniers::behind(const Replayed& denied) {
   const bool by_webhook = refusal.cause == Refusal::Cause::kWebhookDenied;
   const bool is_unheard_of = by_webhook && !looked_for_.contains(refusal.rule) && !behind_webhook(denied).rule;
   if (is_unheard_of) looked_for_.insert(refusal.rule);
-  if (age > kFreshFor || is_unheard_of) read_configurations();
+  if (age > kDeniersFreshFor || is_unheard_of) read_configurations();
   if (by_webhook) return behind_webhook(denied);
 
   const std::string& home = denied.object.namespace_name;

@@ -11,9 +11,11 @@
 namespace inforce::admission {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
-Json name_or_null(const std::optional<Guarantee>& guarantee) { return guarantee ? Json(name_of(*guarantee)) : Json(); }
+OrderedJson name_or_null(const std::optional<Guarantee>& guarantee) {
+  return guarantee ? OrderedJson(name_of(*guarantee)) : OrderedJson();
+}
 
 double seconds_of(const Outcome& outcome) { return std::chrono::duration<double>(outcome.time).count(); }
 
@@ -51,19 +53,19 @@ std::vector<std::string> not_covered(const Subject& subject, const Census& censu
 }
 
 std::string to_json(const Outcome& outcome) {
-  Json servers = Json::array();
+  OrderedJson servers = OrderedJson::array();
   for (const ServerOutcome& server : outcome.servers) {
-    Json& entry =
-        servers.emplace_back(Json{{"address", server.address}, {"guarantee", name_or_null(server.guarantee)}});
+    OrderedJson& entry =
+        servers.emplace_back(OrderedJson{{"address", server.address}, {"guarantee", name_or_null(server.guarantee)}});
     if (!server.started.empty()) entry["started"] = server.started;
     if (!server.guarantee) entry["waitingFor"] = server.waiting_for;
   }
-  Json json{{"schema", "inforce.barrier/v1"},
-            {"verdict", name_of(outcome.verdict())},
-            {"guarantee", name_or_null(outcome.guarantee)},
-            {"seconds", seconds_of(outcome)},
-            {"rule", {{"kind", kind_name(outcome.rule.kind)}, {"name", outcome.rule.name}}},
-            {"servers", servers}};
+  OrderedJson json{{"schema", "inforce.barrier/v1"},
+                   {"verdict", name_of(outcome.verdict())},
+                   {"guarantee", name_or_null(outcome.guarantee)},
+                   {"seconds", seconds_of(outcome)},
+                   {"rule", {{"kind", kind_name(outcome.rule.kind)}, {"name", outcome.rule.name}}},
+                   {"servers", servers}};
   if (!outcome.reasons.empty()) json["reason"] = fmt::format("{}", fmt::join(outcome.reasons, "; "));
   json["notCovered"] = outcome.not_covered;
   return pretty(json);

@@ -17,8 +17,8 @@ constexpr std::size_t kMostConnections = 32;
 constexpr std::size_t kMostSliceAddresses = 32;
 // A proxy that picks a server for each request passes this many in a row once in 256 times, on each connection.
 constexpr int kPinningTries = 8;
-constexpr Duration kFirstPause{250};
-constexpr Duration kLongestPause = std::chrono::seconds(4);
+constexpr Duration kFirstReconnectPause{250};
+constexpr Duration kLongestReconnectPause = std::chrono::seconds(4);
 
 void put_last(std::vector<ServerProcess>& processes, ServerProcess process) {
   std::erase_if(processes, [&](ServerProcess other) { return other.is(process); });
@@ -58,7 +58,7 @@ ApiResult<void> Servers::tend(Client& home) {
   if (first_round_is_over_ && !wants_more()) pause_ = {};
   if (first_round_is_over_ && (!wants_more() || Clock::now() < next_round_)) return {};
 
-  pause_ = std::clamp(2 * pause_, kFirstPause, kLongestPause);
+  pause_ = std::clamp(2 * pause_, kFirstReconnectPause, kLongestReconnectPause);
   next_round_ = Clock::now() + pause_;
   auto census = take_census(home);
   if (census) census_ = std::move(*census);

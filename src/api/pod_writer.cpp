@@ -6,28 +6,28 @@
 namespace inforce {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
-Json resource_list(Quantity cpu, bool has_cpu, Quantity memory) {
-  Json list = Json::object();
+OrderedJson resource_list(Quantity cpu, bool has_cpu, Quantity memory) {
+  OrderedJson list = OrderedJson::object();
   if (has_cpu) list["cpu"] = cpu.exact_text();
   if (!memory.is_zero()) list["memory"] = memory.exact_text();
   return list;
 }
 
-Json requests(const Resources& resources) {
+OrderedJson requests(const Resources& resources) {
   return resource_list(resources.cpu_request, resources.has_cpu_request, resources.memory_request);
 }
 
-Json to_json(const Resources& resources) {
+OrderedJson to_json(const Resources& resources) {
   return {{"requests", requests(resources)},
           {"limits", resource_list(resources.cpu_limit, !resources.cpu_limit.is_zero(), resources.memory_limit)}};
 }
 
-Json metadata(const Pod& pod) {
-  Json out{{"namespace", pod.namespace_name}, {"name", pod.name}, {"uid", pod.uid}};
+OrderedJson metadata(const Pod& pod) {
+  OrderedJson out{{"namespace", pod.namespace_name}, {"name", pod.name}, {"uid", pod.uid}};
   if (pod.labels) {
-    out["labels"] = Json::object();
+    out["labels"] = OrderedJson::object();
     for (const auto& [key, value] : *pod.labels) out["labels"][key] = value;
   }
   if (pod.static_hash) out["annotations"]["kubernetes.io/config.hash"] = *pod.static_hash;
@@ -40,10 +40,10 @@ Json metadata(const Pod& pod) {
   return out;
 }
 
-Json spec(const Pod& pod) {
-  Json out{{"nodeName", pod.node}};
+OrderedJson spec(const Pod& pod) {
+  OrderedJson out{{"nodeName", pod.node}};
   for (const Container& container : pod.containers) {
-    Json entry{{"name", container.name}, {"resources", to_json(container.resources)}};
+    OrderedJson entry{{"name", container.name}, {"resources", to_json(container.resources)}};
     if (container.role == Container::Role::kSidecar) entry["restartPolicy"] = "Always";
     out[container.role == Container::Role::kApp ? "containers" : "initContainers"].push_back(std::move(entry));
   }
@@ -54,16 +54,16 @@ Json spec(const Pod& pod) {
   return out;
 }
 
-Json condition(const Resize& resize) {
+OrderedJson condition(const Resize& resize) {
   const bool in_progress = resize.stage == Resize::Stage::kInProgress;
-  Json out{{"type", in_progress ? "PodResizeInProgress" : "PodResizePending"}, {"message", resize.message}};
+  OrderedJson out{{"type", in_progress ? "PodResizeInProgress" : "PodResizePending"}, {"message", resize.message}};
   if (!in_progress) out["reason"] = resize.stage == Resize::Stage::kInfeasible ? "Infeasible" : "Deferred";
   if (resize.since) out["lastTransitionTime"] = format_time(*resize.since);
   return out;
 }
 
-Json status(const Pod& pod) {
-  Json out = Json::object();
+OrderedJson status(const Pod& pod) {
+  OrderedJson out = OrderedJson::object();
   if (pod.phase == Pod::Phase::kPending) out["phase"] = "Pending";
   if (pod.phase == Pod::Phase::kRunning) out["phase"] = "Running";
   if (pod.phase == Pod::Phase::kEnded) out["phase"] = "Succeeded";
@@ -76,8 +76,8 @@ Json status(const Pod& pod) {
   }
   for (const Container& container : pod.containers) {
     if (container.state == Container::State::kNoStatus) continue;
-    Json entry{{"name", container.name}, {"containerID", container.id}};
-    entry["state"][container.state == Container::State::kRunning ? "running" : "waiting"] = Json::object();
+    OrderedJson entry{{"name", container.name}, {"containerID", container.id}};
+    entry["state"][container.state == Container::State::kRunning ? "running" : "waiting"] = OrderedJson::object();
     if (container.reported) entry["resources"] = to_json(*container.reported);
     out[container.role == Container::Role::kApp ? "containerStatuses" : "initContainerStatuses"].push_back(
         std::move(entry));
@@ -88,9 +88,9 @@ Json status(const Pod& pod) {
 }  // namespace
 
 std::string pod_to_json(const Pod& pod) {
-  Json out{{"metadata", metadata(pod)}, {"spec", spec(pod)}, {"status", status(pod)}};
+  OrderedJson out{{"metadata", metadata(pod)}, {"spec", spec(pod)}, {"status", status(pod)}};
   if (pod.trouble) out[std::string(kUnreadable)] = *pod.trouble;
-  return out.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return out.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
 }  // namespace inforce

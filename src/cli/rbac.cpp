@@ -16,7 +16,7 @@
 namespace inforce::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr const char* kGroup = "rbac.authorization.k8s.io";
 
@@ -42,18 +42,18 @@ std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
   return names;
 }
 
-Json rule_for(const std::string& resource, const std::string& name, const std::set<std::string>& verbs) {
-  if (resource.starts_with('/')) return {{"nonResourceURLs", Json::array({resource})}, {"verbs", verbs}};
+OrderedJson rule_for(const std::string& resource, const std::string& name, const std::set<std::string>& verbs) {
+  if (resource.starts_with('/')) return {{"nonResourceURLs", OrderedJson::array({resource})}, {"verbs", verbs}};
   const auto dot = std::min(resource.find('.'), resource.size());
-  Json rule{{"apiGroups", Json::array({resource.substr(std::min(dot + 1, resource.size()))})},
-            {"resources", Json::array({resource.substr(0, dot)})}};
-  if (!name.empty()) rule["resourceNames"] = Json::array({name});
+  OrderedJson rule{{"apiGroups", OrderedJson::array({resource.substr(std::min(dot + 1, resource.size()))})},
+                   {"resources", OrderedJson::array({resource.substr(0, dot)})}};
+  if (!name.empty()) rule["resourceNames"] = OrderedJson::array({name});
   rule["verbs"] = verbs;
   return rule;
 }
 
-Result<Json> subjects_of(const RbacFlags& flags) {
-  Json subjects = Json::array();
+Result<OrderedJson> subjects_of(const RbacFlags& flags) {
+  OrderedJson subjects = OrderedJson::array();
   for (const std::string& user : flags.users) {
     if (user.empty()) return fail("--user: the name is empty");
     subjects.push_back({{"apiGroup", kGroup}, {"kind", "User"}, {"name", user}});
@@ -68,16 +68,16 @@ Result<Json> subjects_of(const RbacFlags& flags) {
 }
 
 // A ClusterRole, and a Role for each namespace, each with its binding if there is someone to bind.
-Json objects_for(const std::vector<Right>& rights, const std::string& name, const Json& subjects) {
+OrderedJson objects_for(const std::vector<Right>& rights, const std::string& name, const OrderedJson& subjects) {
   std::map<std::string, std::map<std::pair<std::string, std::string>, std::set<std::string>>> verbs_by_place;
   for (const Right& right : rights)
     verbs_by_place[right.namespace_name][{right.resource, right.name}].insert(right.verbs.begin(), right.verbs.end());
-  Json objects = Json::array();
+  OrderedJson objects = OrderedJson::array();
   for (const auto& [home, verbs_by_target] : verbs_by_place) {
     const std::string kind = home.empty() ? "ClusterRole" : "Role";
-    Json role{{"apiVersion", fmt::format("{}/v1", kGroup)}, {"kind", kind}, {"metadata", {{"name", name}}}};
+    OrderedJson role{{"apiVersion", fmt::format("{}/v1", kGroup)}, {"kind", kind}, {"metadata", {{"name", name}}}};
     if (!home.empty()) role["metadata"]["namespace"] = home;
-    Json binding = role;
+    OrderedJson binding = role;
     for (const auto& [target, verbs] : verbs_by_target)
       role["rules"].push_back(rule_for(target.first, target.second, verbs));
     objects.push_back(std::move(role));
@@ -90,27 +90,29 @@ Json objects_for(const std::vector<Right>& rights, const std::string& name, cons
 }
 
 // Each subject and scope has a role of its own, so that applying one takes nothing from another.
-Json objects_by_subject(const std::vector<Right>& rights, const std::string& name, const Json& subjects) {
-  Json objects = Json::array();
-  for (const Json& subject : subjects) {
+OrderedJson objects_by_subject(const std::vector<Right>& rights, const std::string& name, const OrderedJson& subjects) {
+  OrderedJson objects = OrderedJson::array();
+  for (const OrderedJson& subject : subjects) {
     const std::string home = subject.value("namespace", "");
     std::string own = fmt::format("{}:{}{}", name, home.empty() ? "" : home + ":", subject.value("name", ""));
     // A role's name can't hold these, and a user's from OIDC does.
     std::ranges::replace_if(own, [](char c) { return c == '/' || c == '%'; }, '_');
-    std::ranges::copy(objects_for(rights, own, Json::array({subject})), std::back_inserter(objects));
+    std::ranges::copy(objects_for(rights, own, OrderedJson::array({subject})), std::back_inserter(objects));
   }
   return objects;
 }
 
 // JSON is YAML too, so values stay in that form, and no name can become anything but text.
-std::string as_yaml(const Json& objects) {
-  const auto flow = [](const Json& value) { return value.dump(-1, ' ', true, Json::error_handler_t::replace); };
+std::string as_yaml(const OrderedJson& objects) {
+  const auto flow = [](const OrderedJson& value) {
+    return value.dump(-1, ' ', true, OrderedJson::error_handler_t::replace);
+  };
   std::string text;
-  for (const Json& object : objects) {
+  for (const OrderedJson& object : objects) {
     text += "---\n";
     for (const auto& [key, value] : object.items()) {
       text += value.is_array() ? key + ":\n" : fmt::format("{}: {}\n", key, flow(value));
-      for (const Json& entry : value.is_array() ? value : Json::array()) {
+      for (const OrderedJson& entry : value.is_array() ? value : OrderedJson::array()) {
         std::string_view lead = "  - ";
         for (const auto& [field, content] : entry.items())
           text += fmt::format("{}{}: {}\n", std::exchange(lead, "    "), field, flow(content));
@@ -141,10 +143,10 @@ Result<ExitCode> run_rbac(RbacFlags& flags) {
   const auto rights = TRY(rights_for(fmt::format("{}", fmt::join(words, " ")), query));
   const std::string scope = query.namespace_name.empty() ? "" : "." + query.namespace_name;
   const std::string name = flags.name.empty() ? fmt::format("inforce-{}{}", fmt::join(words, "-"), scope) : flags.name;
-  const Json subjects = TRY(subjects_of(flags));
-  const Json objects =
+  const OrderedJson subjects = TRY(subjects_of(flags));
+  const OrderedJson objects =
       (flags.name.empty() && !subjects.empty() ? objects_by_subject : objects_for)(rights, name, subjects);
-  const Json list{{"apiVersion", "v1"}, {"kind", "List"}, {"items", objects}};
+  const OrderedJson list{{"apiVersion", "v1"}, {"kind", "List"}, {"items", objects}};
   TRY(print(flags.format == "json" ? pretty(list) : as_yaml(objects)));
   return ExitCode::kInForce;
 }

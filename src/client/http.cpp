@@ -17,7 +17,7 @@ constexpr long kConnectSeconds = 15;
 // The API server itself gives up on a request after 60 s.
 constexpr long kSilenceSeconds = 75;
 constexpr std::size_t kMostErrorBytes = std::size_t{64} << 10;
-constexpr std::size_t kMostWarnings = 200;
+constexpr std::size_t kMostWarningsPerReply = 200;
 
 bool broke_the_connection(CURLcode code) {
   return code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR || code == CURLE_GOT_NOTHING ||
@@ -58,7 +58,7 @@ struct Http::Transfer {
       reply.date = parse_http_date(value);
     } else if (name == "retry-after") {
       if (const auto seconds = parse_integer(value); seconds && *seconds >= 0) reply.retry_after.emplace(*seconds);
-    } else if (name == "warning" && value.starts_with("299 ") && reply.warnings.size() < kMostWarnings) {
+    } else if (name == "warning" && value.starts_with("299 ") && reply.warnings.size() < kMostWarningsPerReply) {
       reply.warnings.push_back(warning_text(value));
     }
     return size;

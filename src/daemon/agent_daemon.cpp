@@ -14,9 +14,9 @@ namespace {
 
 // Changes that come sooner than this after a pass share the next one.
 constexpr Duration kLeastPause{500};
-constexpr Duration kPulse = std::chrono::seconds(10);
+constexpr Duration kAgentPulse = std::chrono::seconds(10);
 
-constexpr Metric kSynced{
+constexpr Metric kAgentSynced{
     "inforce_agent_synced",
     "1 while the pods are current and the cgroup tree can be read. Otherwise the findings are as last seen."};
 constexpr Metric kPods{"inforce_agent_pods", "Running pods on the node."};
@@ -66,7 +66,7 @@ class Agent {
 
   void beat() {
     health_.beat();
-    pulse_.set(kPulse, [this] { beat(); });
+    pulse_.set(kAgentPulse, [this] { beat(); });
   }
 
   void on_change() {
@@ -77,7 +77,7 @@ class Agent {
   void set_synced(bool is_synced) {
     is_synced_ = is_synced;
     health_.set_ready(is_synced);
-    metrics_.set(kSynced, is_synced ? 1 : 0);
+    metrics_.set(kAgentSynced, is_synced ? 1 : 0);
   }
 
   void pass() {

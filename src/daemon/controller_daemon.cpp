@@ -21,14 +21,14 @@ using std::chrono::seconds;
 constexpr Duration kUpkeepPeriod = seconds(10);
 constexpr Duration kRetryPause = seconds(1);
 constexpr Duration kKruisePeriod = seconds(60);
-constexpr Duration kPulse = seconds(1);
+constexpr Duration kControllerPulse = seconds(1);
 
 // A Service goes on sending to a pod for a moment after it is told to stop.
 constexpr Duration kDrainTime = seconds(3);
 
 constexpr Metric kLeader{"inforce_controller_leader", "1 on the replica that leads."};
-constexpr Metric kSynced{"inforce_controller_caches_synced",
-                         "1 on the leader once it has listed all that it watches, unless a watch is stuck."};
+constexpr Metric kControllerSynced{"inforce_controller_caches_synced",
+                                   "1 on the leader once it has listed all that it watches, unless a watch is stuck."};
 constexpr Metric kUnreadableObjects{"inforce_controller_unreadable_objects",
                                     "Objects that are set aside, by kind, on the leader."};
 constexpr Metric kQueueDepth{"inforce_controller_queue_depth", "Deployments that wait to be reconciled."};
@@ -154,7 +154,7 @@ class Daemon {
 
   void take_pulse() {
     health_.beat();
-    pulse_.set(kPulse, [this] { take_pulse(); });
+    pulse_.set(kControllerPulse, [this] { take_pulse(); });
     std::array<double, rollout::kPhaseNames.size()> by_phase{};
     double stuck = 0;
     if (controller_) {
@@ -167,7 +167,7 @@ class Daemon {
       metrics_.set(kRollouts, by_phase.at(phase), {{"phase", std::string(rollout::kPhaseNames.at(phase))}});
     metrics_.set(kStuck, stuck);
     metrics_.set(kLeader, elector_ && elector_->is_leader() ? 1 : 0);
-    metrics_.set(kSynced, controller_ && controller_->is_in_sync() ? 1 : 0);
+    metrics_.set(kControllerSynced, controller_ && controller_->is_in_sync() ? 1 : 0);
     for (std::size_t kind = 0; kind < rollout::kWatchedKinds.size(); ++kind)
       metrics_.set(kUnreadableObjects, controller_ ? static_cast<double>(controller_->unreadable().at(kind)) : 0,
                    {{"kind", rollout::kWatchedKinds.at(kind)}});

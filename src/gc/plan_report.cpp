@@ -4,14 +4,14 @@
 namespace inforce::gc {
 namespace {
 
-const char* name_of(Fate fate) { return kFateNames.at(static_cast<std::size_t>(fate)); }
+const char* fate_name(Fate fate) { return kFateNames.at(static_cast<std::size_t>(fate)); }
 
 Json count_protected(const RulePlan& plan) {
   Json counts;
   for (const Fate fate : {Fate::kActive, Fate::kHeld, Fate::kYoung, Fate::kLatestPerGroup})
-    counts[name_of(fate)] = plan.count(fate);
+    counts[fate_name(fate)] = plan.count(fate);
   for (const Fate fate : {Fate::kControlled, Fate::kTerminating, Fate::kOtherRule}) {
-    if (plan.count(fate) > 0) counts[name_of(fate)] = plan.count(fate);
+    if (plan.count(fate) > 0) counts[fate_name(fate)] = plan.count(fate);
   }
   return counts;
 }
@@ -34,7 +34,7 @@ Json report_rules(const Scan& scan, std::size_t preview_limit, const PlanView& v
       if (is_asked || (view.is_full && !is_selected))
         explained.push_back({{"namespace", item.namespace_name},
                              {"name", item.name},
-                             {"fate", name_of(item.fate)},
+                             {"fate", fate_name(item.fate)},
                              {"why", why(item, *plan.rule, scan.time)}});
     }
     Json& rule = rules.emplace_back(Json{{"name", plan.rule->name},

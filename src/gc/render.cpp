@@ -106,7 +106,7 @@ void add_objects(Page& page, const Json& rule) {
     page.line("  ", "{}/{}, finished {}", get(item, "namespace"), get(item, "name"), get(item, "finished"));
 }
 
-void add_memory(Page& page, const Json& memory) {
+void add_memory_section(Page& page, const Json& memory) {
   const std::string outcome = get(memory, "outcome");
   page.line("Memory: ", "{}; {} available{}, of a target of {}", outcome, bytes(memory, "availableBefore"),
             outcome == "reclaimed" ? " before" : "", bytes(memory, "targetAvailable"));
@@ -163,7 +163,7 @@ std::string render_job(const Json& job, bool is_full) {
   add_cluster(page, job);
   if (job.contains("error")) page.line("Error: ", "{}", get(job, "error"));
   if (job.contains("recordError")) page.line("Not recorded: ", "{}", get(job, "recordError"));
-  if (job.contains("memory")) add_memory(page, job["memory"]);
+  if (job.contains("memory")) add_memory_section(page, job["memory"]);
   std::size_t selected = 0;
   for (const Json& rule : at(job, "rules")) {
     add_rule(page, rule);

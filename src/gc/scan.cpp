@@ -41,8 +41,8 @@ Result<std::set<std::string>> namespaces_of(Client& client, const Rule& rule, st
     if (!found && found.error().is_not_found()) warnings.push_back("no namespace is named " + name);
   }
   if (!rule.namespaces.empty()) return std::set(rule.namespaces.begin(), rule.namespaces.end());
-  const auto names =
-      TRY(list_as<std::string>(client, {"/api/v1/namespaces", rule.namespace_selector.text()}, &name_of));
+  const auto names = TRY(list_as<std::string>(client, {"/api/v1/namespaces", rule.namespace_selector.text()},
+                                              [](const Node& object) { return name_of(object); }));
   if (names.empty()) warnings.emplace_back("namespaceSelector matches no namespace");
   return std::set(names.begin(), names.end());
 }

@@ -12,7 +12,7 @@ namespace {
 
 using Kind = CgroupOwner::Kind;
 using Source = NodeCgroups::Source;
-constexpr auto kNowhere = std::string_view::npos;
+constexpr auto kNotFound = std::string_view::npos;
 
 constexpr std::size_t kMostLineBytes = std::size_t{1} << 20;
 constexpr std::size_t kMostBytes = std::size_t{1} << 30;
@@ -31,11 +31,11 @@ std::optional<Sample> parse_sample(std::string_view text) {
     text.remove_prefix(1);
     while (!trim(text).starts_with('}')) {
       const auto open = text.find('"');
-      if (open == kNowhere) return std::nullopt;
+      if (open == kNotFound) return std::nullopt;
       auto close = open + 1;
-      while ((close = text.find('"', close)) != kNowhere && (close - text.find_last_not_of('\\', close - 1)) % 2 == 0)
+      while ((close = text.find('"', close)) != kNotFound && (close - text.find_last_not_of('\\', close - 1)) % 2 == 0)
         ++close;
-      if (close == kNowhere) return std::nullopt;
+      if (close == kNotFound) return std::nullopt;
       if (trim(text.substr(0, open)) == "id=") sample.id = text.substr(open + 1, close - open - 1);
       text.remove_prefix(close + 1);
       if (text.starts_with(',')) text.remove_prefix(1);
@@ -72,7 +72,7 @@ std::optional<Bytes> bytes_in(std::string_view text) {
 Status KubeletMetricsParser::feed(std::string_view piece) {
   bytes_ += piece.size();
   if (bytes_ > kMostBytes) return fail("the metrics are larger than 1 GiB");
-  for (auto end = piece.find('\n'); end != kNowhere; end = piece.find('\n')) {
+  for (auto end = piece.find('\n'); end != kNotFound; end = piece.find('\n')) {
     if (unfinished_line_.empty()) {
       TRY(take_line(piece.substr(0, end)));
     } else {

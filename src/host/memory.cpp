@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kDeepest = 16;
+constexpr int kDeepestGroup = 16;
 
 // From lines such as "anon 4096" and "MemTotal:  16 kB".
 class Figures {
@@ -58,7 +58,7 @@ void walk(const fs::path& root, const std::string& path, int depth, std::vector<
       path.ends_with(".service") || path.ends_with(".scope") || owner_of(path).kind == CgroupOwner::Kind::kPod;
   std::error_code gone;
   for (fs::directory_iterator entry(root / path, gone);
-       !is_a_whole && depth < kDeepest && entry != fs::directory_iterator(); entry.increment(gone)) {
+       !is_a_whole && depth < kDeepestGroup && entry != fs::directory_iterator(); entry.increment(gone)) {
     if (entry->is_directory(gone) && !entry->is_symlink(gone))
       walk(root, (fs::path(path) / entry->path().filename()).string(), depth + 1, found);
   }

@@ -6,7 +6,7 @@
 namespace inforce::limits {
 namespace {
 
-using Field = Quantity Resources::*;
+using ResourceField = Quantity Resources::*;
 using Role = Container::Role;
 
 const Resources& resources_of(const Container& container, From from) {
@@ -17,7 +17,7 @@ const Rare<Resources>& pod_level_of(const Pod& pod, From from) {
   return from == From::kStatus && pod.reported_pod_level ? pod.reported_pod_level : pod.pod_level;
 }
 
-Quantity field_of(const Rare<Resources>& resources, Field field) {
+Quantity field_of(const Rare<Resources>& resources, ResourceField field) {
   return resources ? (*resources).*field : Quantity();
 }
 
@@ -28,7 +28,7 @@ struct Total {
 };
 
 // The most that runs at once: all apps and sidecars, or one init container and the sidecars before it.
-Total total_of(const Pod& pod, Field field, From from) {
+Total total_of(const Pod& pod, ResourceField field, From from) {
   Total total;
   Quantity sidecars;
   Quantity apps;
@@ -56,7 +56,7 @@ std::optional<Millicores> cpu_limit(Quantity limit) {
 Limits pod_limits(const Pod& pod, From from, bool Total::* is_limited) {
   if (qos_class(pod) == QosClass::kBestEffort) return {};  // overhead or not
   const Rare<Resources>& own = pod_level_of(pod, from);
-  const auto limit = [&](Field field, Field overhead) {
+  const auto limit = [&](ResourceField field, ResourceField overhead) {
     Quantity amount = field_of(own, field);
     if (const Total total = total_of(pod, field, from); amount.is_zero() && total.*is_limited) amount = total.amount;
     return amount.is_zero() ? amount : amount + field_of(pod.overhead, overhead);
@@ -96,7 +96,7 @@ QosClass qos_class_by_spec(const Pod& pod) {
 
 Limits container_limits(const Pod& pod, const Container& container, From from) {
   const Resources& own = resources_of(container, from);
-  const auto limit = [&](Field field) {
+  const auto limit = [&](ResourceField field) {
     return (own.*field).is_zero() ? field_of(pod_level_of(pod, from), field) : own.*field;
   };
   return {
@@ -127,7 +127,7 @@ bool is_misclassed(const Pod& pod) {
 bool pod_level_is_ungranted(const Pod& pod) {
   if (!pod.reported_pod_level) return false;
   // The status may be read back from the pod's cgroup, which has the overhead too.
-  const auto differs = [&](Field field, Field overhead, std::int64_t rounding_millis) {
+  const auto differs = [&](ResourceField field, ResourceField overhead, std::int64_t rounding_millis) {
     const Quantity asked = field_of(pod.pod_level, field);
     const auto is_near = [&](Quantity amount) {
       return std::abs(amount.millis() - field_of(pod.reported_pod_level, field).millis()) <= rounding_millis;

@@ -9,7 +9,7 @@
 namespace inforce::limits {
 namespace {
 
-using State = Attempt::State;
+using AttemptState = Attempt::State;
 
 // The order holds only among the writes of one resource.
 Knob resource_of(const Write& write) {
@@ -66,7 +66,7 @@ Repair Repairer::repair(const Pod& pod, const std::optional<KubeletConfig>& kube
     }
     tried.insert(key_of(current, next->finding));
     const Attempt& attempt = result.attempts.emplace_back(carry_out(current, node.kernel, std::move(*next)));
-    if (attempt.state == State::kFailed) failed.insert(resource_of(attempt.write));
+    if (attempt.state == AttemptState::kFailed) failed.insert(resource_of(attempt.write));
   }
   flush();
   return result;
@@ -83,11 +83,11 @@ Attempt Repairer::carry_out(const Pod& pod, const NodeCgroups& kernel, Write wri
   const Status written = writer.write(write.knob, write.value, write.tells_systemd);
   if (written) {
     record(pod, "LimitRepaired", change, false);
-    return {std::move(write), State::kDone, "", is_in_a_copy};
+    return {std::move(write), AttemptState::kDone, "", is_in_a_copy};
   }
-  if (writer.is_gone()) return {std::move(write), State::kGone};
+  if (writer.is_gone()) return {std::move(write), AttemptState::kGone};
   announce(pod, "RepairFailed", fmt::format("{}: {}", write.summary(), written.error().message), true);
-  return {std::move(write), State::kFailed, written.error().message};
+  return {std::move(write), AttemptState::kFailed, written.error().message};
 }
 
 void Repairer::record(const Pod& pod, std::string reason, std::string message, bool is_warning) {

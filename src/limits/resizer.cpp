@@ -15,7 +15,7 @@ namespace inforce::limits {
 namespace {
 
 using Clock = EventLoop::Clock;
-using Outcome = Resized::Outcome;
+using ResizeOutcome = Resized::Outcome;
 using Stage = Resize::Stage;
 // None: it goes on.
 using Ending = std::optional<Resized>;
@@ -119,11 +119,11 @@ class Resizer {
     if (lacks_the_right || (error.status != 422 && error.status != 400 && !error.is_forbidden()))
       return tl::unexpected<Error>(error);
     if (!has_subresource && contains(error.detail, "pod updates may not change fields"))
-      return Resized{Outcome::kRefused,
+      return Resized{ResizeOutcome::kRefused,
                      "this cluster can't resize a pod in place: that takes Kubernetes 1.33, or from 1.27 the feature "
                      "gate InPlacePodVerticalScaling",
                      "change the workload's template, which replaces the pod"};
-    return Resized{Outcome::kRefused, "the API server refuses: " + error.detail.substr(0, 600),
+    return Resized{ResizeOutcome::kRefused, "the API server refuses: " + error.detail.substr(0, 600),
                    "ask for other values, or change the workload's template, which replaces the pod"};
   }
 
@@ -134,7 +134,7 @@ class Resizer {
     if (!options_.allows_restart && (!resource.empty() || !kubelet_can_resize(object, container_))) {
       const std::string cause = resource.empty() ? "its kubelet shows no sign of resizing in place"
                                                  : fmt::format("its resizePolicy for {} is RestartContainer", resource);
-      return Resized{Outcome::kWouldRestart,
+      return Resized{ResizeOutcome::kWouldRestart,
                      fmt::format("this would restart the container, as {}; nothing was changed", cause),
                      "give --allow-restart to go ahead"};
     }
@@ -147,7 +147,7 @@ class Resizer {
     const std::string why =
         usage_ ? why_too_tight(memory->amount.units(), *usage_) : "the container's usage can't be read";
     if (why.empty()) return std::nullopt;
-    return Resized{Outcome::kNearUsage, fmt::format("a lower limit could kill it: {}; nothing was changed", why),
+    return Resized{ResizeOutcome::kNearUsage, fmt::format("a lower limit could kill it: {}; nothing was changed", why),
                    "ask for more memory, or give --ignore-usage if the kernel can drop enough of it as cache"};
   }
 
@@ -177,20 +177,22 @@ class Resizer {
   Ending look() {
     const auto current = read_again(client_, pod_);
     if (!current) {
-      at_the_timeout_ = {Outcome::kUnknown, "the pod can't be read: " + current.error().message, "run this again"};
+      at_the_timeout_ = {ResizeOutcome::kUnknown, "the pod can't be read: " + current.error().message,
+                         "run this again"};
       return std::nullopt;
     }
     if (!*current || !is_judged(**current) || (*current)->is_terminating)
-      return Resized{Outcome::kSuperseded, "the pod has ended, or is being deleted", "resize the pod that replaces it"};
+      return Resized{ResizeOutcome::kSuperseded, "the pod has ended, or is being deleted",
+                     "resize the pod that replaces it"};
     const Pod& pod = **current;
     const Container& container = *std::ranges::find(pod.containers, container_.name, &Container::name);
     if (!changes_for(container).empty())
-      return Resized{Outcome::kSuperseded,
+      return Resized{ResizeOutcome::kSuperseded,
                      "the pod's spec has other values now: someone else, or a webhook, has changed them",
                      fixes_.describe(pod)};
     has_restarted_ = container.id != container_.id;
     if (container.state != Container::State::kRunning) {
-      at_the_timeout_ = {Outcome::kTimedOut, "the container has stopped, and has not started again",
+      at_the_timeout_ = {ResizeOutcome::kTimedOut, "the container has stopped, and has not started again",
                          fixes_.describe(pod)};
       return std::nullopt;
     }
@@ -206,14 +208,14 @@ class Resizer {
                             pod.resize->message == condition_before_->message && elapsed() < kOldConditionLasts;
     if (stage == Stage::kInfeasible) {
       at_the_timeout_ = {
-          Outcome::kInfeasible,
+          ResizeOutcome::kInfeasible,
           fmt::format("{} can never grant that{}; the old values stay in force", pod.node, detail_of(pod)),
           "resize it to values that fit, or recreate the pod on a larger node"};
       return may_be_old ? std::nullopt : Ending(at_the_timeout_);
     }
     if (stage == Stage::kDeferred) {
       at_the_timeout_ = {
-          Outcome::kDeferred,
+          ResizeOutcome::kDeferred,
           fmt::format("{} has no room for it now{}; the kubelet keeps trying, and the old values stay until then",
                       pod.node, detail_of(pod)),
           "make room on the node and run this again, or resize it to values that fit"};
@@ -221,7 +223,7 @@ class Resizer {
         surroundings_.notify("deferred", "waiting for room on " + pod.node);
     } else {
       at_the_timeout_ = {
-          Outcome::kTimedOut,
+          ResizeOutcome::kTimedOut,
           fmt::format("the kubelet on {} has not granted the new values yet{}", pod.node, detail_of(pod)),
           fixes_.describe(pod)};
     }
@@ -234,7 +236,7 @@ class Resizer {
         observe(sources_, surroundings_, {}, false, [&](Observation&& observation) { seen = std::move(observation); });
     surroundings_.progress.clear();
     if (!seen || seen->pods.empty() || seen->pods[0].uid != pod.uid) {
-      at_the_timeout_ = {Outcome::kUnknown,
+      at_the_timeout_ = {ResizeOutcome::kUnknown,
                          "the kernel can't be read" + (observed ? "" : ": " + observed.error().message),
                          "run this again"};
       return std::nullopt;
@@ -248,23 +250,23 @@ class Resizer {
     KernelView view = view_of(judge(*seen, {fixes_, true}), container_.name, options_.changes);
     if (view.wrong.empty() && view.unknown.empty() && !view.held.empty()) {
       reach("in-kernel", "the kernel holds them");
-      return Resized{Outcome::kInForce, "the kernel holds the new values", "", std::move(view.held)};
+      return Resized{ResizeOutcome::kInForce, "the kernel holds the new values", "", std::move(view.held)};
     }
     if (view.wrong.empty()) {
       const Finding gap = view.unknown.empty() ? Finding{.reason = "it holds no value to compare"} : view.unknown[0];
-      at_the_timeout_ = {Outcome::kUnknown,
+      at_the_timeout_ = {ResizeOutcome::kUnknown,
                          "the node has granted the new values, but what the kernel holds can't be told: " + gap.reason,
                          gap.fix, std::move(view.unknown)};
       return seen->gap.cause == Gap::Cause::kMayNotReadKubelets ? Ending(at_the_timeout_) : std::nullopt;
     }
     if (judged.resize) {
       disagrees_since_.reset();
-      at_the_timeout_ = {Outcome::kTimedOut, "the kubelet is still at work on it" + detail_of(judged),
+      at_the_timeout_ = {ResizeOutcome::kTimedOut, "the kubelet is still at work on it" + detail_of(judged),
                          fixes_.describe(judged), std::move(view.wrong)};
       return std::nullopt;
     }
     const Finding first = view.wrong[0];
-    at_the_timeout_ = {Outcome::kKernelDisagrees,
+    at_the_timeout_ = {ResizeOutcome::kKernelDisagrees,
                        "Kubernetes says that it is done, but the kernel disagrees: " + first.reason,
                        first.fix.empty() ? fixes_.describe(judged) : first.fix, std::move(view.wrong)};
     if (!disagrees_since_) disagrees_since_ = elapsed();
@@ -283,7 +285,7 @@ class Resizer {
   Rare<Resize> condition_before_;
   std::optional<Bytes> usage_;  // kept, so that a conflict costs no second scrape
   std::vector<std::pair<std::string_view, Duration>> stages_;
-  Resized at_the_timeout_{Outcome::kTimedOut, "the pod kept changing", "run this again"};
+  Resized at_the_timeout_{ResizeOutcome::kTimedOut, "the pod kept changing", "run this again"};
   std::optional<Duration> disagrees_since_;
   bool has_restarted_ = false;
   bool has_told_of_deferral_ = false;

@@ -18,8 +18,8 @@ namespace {
 using Clock = EventLoop::Clock;
 
 constexpr std::chrono::seconds kUsualSettling{15};
-constexpr Duration kFirstPause{500};
-constexpr Duration kLongestPause{4000};
+constexpr Duration kFirstRecheckPause{500};
+constexpr Duration kLongestRecheckPause{4000};
 constexpr int kMostReadsPastSettling = 3;
 // A list by node costs the API server a pass over all pods, so past a few nodes, one list for all is cheaper.
 constexpr std::size_t kMostListsByNode = 4;
@@ -48,10 +48,10 @@ class Scan {
     const auto settled_at = Clock::now() + options_.settle.value_or(kUsualSettling);
     const auto new_containers_found_at = Clock::now() + options_.settle.value_or(kCadvisorFindsContainersWithin);
     int late_reads = 0;
-    for (Duration pause = kFirstPause; !nodes_.empty(); pause = std::min(2 * pause, kLongestPause)) {
+    for (Duration pause = kFirstRecheckPause; !nodes_.empty(); pause = std::min(2 * pause, kLongestRecheckPause)) {
       progress_.show_now(fmt::format("Reading {} again, to confirm", count_of(nodes_.size(), "node")));
       const auto left = std::chrono::ceil<Duration>(settled_at - Clock::now());
-      client_.loop().run_for(late_reads == 0 ? std::clamp(left, kFirstPause, pause) : pause);
+      client_.loop().run_for(late_reads == 0 ? std::clamp(left, kFirstRecheckPause, pause) : pause);
       if (Clock::now() >= settled_at) ++late_reads;
       list_again();
       read_nodes({.for_new_drift = late_reads < kMostReadsPastSettling,

@@ -16,7 +16,7 @@ constexpr std::size_t kMostAtOnce = 16;
 // The event that is waited for wakes the key sooner.
 constexpr Duration kRecheck{250};
 // After etcd is restored, versions start lower and the one that we wrote never comes.
-constexpr std::chrono::minutes kLongestLag{5};
+constexpr std::chrono::minutes kLongestCacheLag{5};
 constexpr int kQuietConflicts = 10;
 // A new webhook takes a moment to be loaded.
 constexpr int kQuietFailures = 3;
@@ -98,7 +98,7 @@ Observed Controller::observe(const std::string& key) const {
 
 bool Controller::shows_the_last_write(const Memory& memory, const Observed& observed) const {
   const auto& [resource, version, deleted_uid] = memory.written;
-  if (Clock::now() > memory.written_at + kLongestLag) return true;
+  if (Clock::now() > memory.written_at + kLongestCacheLag) return true;
   if (!deleted_uid.empty())
     return std::ranges::none_of(observed.sets,
                                 [&](const ReplicaSet& set) { return set.meta.uid == memory.written.deleted_uid; });

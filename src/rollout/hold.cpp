@@ -8,13 +8,15 @@
 namespace inforce::rollout {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr int kVersion = 1;
 
-Json to_json(const Strategy& strategy) {
+OrderedJson to_json(const Strategy& strategy) {
   if (strategy.is_recreate) return {{"type", "Recreate"}};
-  const auto spelt = [](Amount amount) { return amount.is_percent ? Json(amount.text()) : Json(amount.value); };
+  const auto spelt = [](Amount amount) {
+    return amount.is_percent ? OrderedJson(amount.text()) : OrderedJson(amount.value);
+  };
   return {{"type", "RollingUpdate"},
           {"rollingUpdate",
            {{"maxSurge", spelt(strategy.max_surge)}, {"maxUnavailable", spelt(strategy.max_unavailable)}}}};
@@ -62,19 +64,19 @@ std::optional<Hold> Hold::noted_on(const Node& deployment) {
 
 std::string Hold::annotation() const {
   // `spec` is a merge patch that gives the user's values back.
-  const Json spec{{"paused", saved.is_paused},
-                  {"revisionHistoryLimit", saved.history_limit},
-                  {"strategy", to_json(saved.strategy)}};
-  Json fields{{"version", kVersion},
-              {"id", id},
-              {"generation", generation},
-              {"from", from},
-              {"stable", stable},
-              {"wasEmpty", was_empty},
-              {"writtenOver", written_over},
-              {"spec", spec}};
+  const OrderedJson spec{{"paused", saved.is_paused},
+                         {"revisionHistoryLimit", saved.history_limit},
+                         {"strategy", to_json(saved.strategy)}};
+  OrderedJson fields{{"version", kVersion},
+                     {"id", id},
+                     {"generation", generation},
+                     {"from", from},
+                     {"stable", stable},
+                     {"wasEmpty", was_empty},
+                     {"writtenOver", written_over},
+                     {"spec", spec}};
   if (!later_stable.empty()) fields["laterStable"] = later_stable;
-  return fields.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return fields.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
 std::string strategy_json(const Strategy& strategy) { return to_json(strategy).dump(); }

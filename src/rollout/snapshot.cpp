@@ -15,7 +15,7 @@
 namespace inforce::rollout {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 struct StepRow {
   Count number;
@@ -153,26 +153,26 @@ std::string to_text(const Snapshot& snapshot, const Judgement& judgement) {
 
 std::string to_json(const Snapshot& snapshot, const Judgement& judgement) {
   const Rollout& rollout = snapshot.rollout;
-  Json steps = Json::array();
+  OrderedJson steps = OrderedJson::array();
   for (const auto& [number, step, declared, state] : rows_of(snapshot)) {
     steps.push_back({{"step", number},
                      {"replicas", step.replicas.text()},
-                     {"pauseSeconds", step.pause ? Json(step.pause->count()) : Json()},
+                     {"pauseSeconds", step.pause ? OrderedJson(step.pause->count()) : OrderedJson()},
                      {"canary", declared.canary},
                      {"stable", declared.stable},
-                     {"state", state.empty() ? Json() : Json(state)}});
+                     {"state", state.empty() ? OrderedJson() : OrderedJson(state)}});
   }
-  Json json{{"schema", "inforce.rollout/v1"},
-            {"namespace", rollout.meta.namespace_name},
-            {"name", rollout.meta.name},
-            {"deployment", rollout.deployment},
-            {"replicas", snapshot.deployment ? Json(snapshot.deployment->replicas) : Json()},
-            {"phase", name_of(rollout.status.phase)},
-            {"reason", rollout.status.reason},
-            {"message", message_of(snapshot)},
-            {"currentStepIndex", rollout.status.position.step},
-            {"currentStepState", name_of(rollout.status.position.state)},
-            {"steps", steps}};
+  OrderedJson json{{"schema", "inforce.rollout/v1"},
+                   {"namespace", rollout.meta.namespace_name},
+                   {"name", rollout.meta.name},
+                   {"deployment", rollout.deployment},
+                   {"replicas", snapshot.deployment ? OrderedJson(snapshot.deployment->replicas) : OrderedJson()},
+                   {"phase", name_of(rollout.status.phase)},
+                   {"reason", rollout.status.reason},
+                   {"message", message_of(snapshot)},
+                   {"currentStepIndex", rollout.status.position.step},
+                   {"currentStepState", name_of(rollout.status.position.state)},
+                   {"steps", steps}};
   if (const auto& now = snapshot.standing) {
     json["canary"] = {
         {"declared", now->canaries.declared}, {"actual", now->canaries.actual}, {"available", now->available_canaries}};
@@ -181,11 +181,12 @@ std::string to_json(const Snapshot& snapshot, const Judgement& judgement) {
   json["verdict"] =
       name_of(judgement.findings.empty() ? Verdict::kUnknown
                                          : std::ranges::min(judgement.findings, {}, &Finding::verdict).verdict());
-  json["findings"] = json["notChecked"] = Json::array();
+  json["findings"] = json["notChecked"] = OrderedJson::array();
   for (const Finding& finding : judgement.findings) {
-    if (finding.verdict() != Verdict::kInForce) json["findings"].push_back(Json::parse(to_json_text(finding)));
+    if (finding.verdict() != Verdict::kInForce) json["findings"].push_back(OrderedJson::parse(to_json_text(finding)));
   }
-  for (const NotChecked& gap : judgement.not_checked) json["notChecked"].push_back(Json::parse(to_json_text(gap)));
+  for (const NotChecked& gap : judgement.not_checked)
+    json["notChecked"].push_back(OrderedJson::parse(to_json_text(gap)));
   return pretty(json);
 }
 

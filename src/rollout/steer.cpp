@@ -7,7 +7,7 @@ namespace inforce::rollout {
 namespace {
 
 constexpr int kMostTries = 50;
-constexpr Duration kPause{100};
+constexpr Duration kConflictPause{100};
 
 struct Patch {
   std::string subresource;
@@ -17,7 +17,7 @@ struct Patch {
 
 Node truth(bool value) { return {.kind = Node::Kind::kBool, .text = value ? "true" : "false"}; }
 
-Result<Patch> patch_for(Order order, const Snapshot& snapshot) {
+Result<Patch> patch_that_gives(Order order, const Snapshot& snapshot) {
   const Progress& status = snapshot.rollout.status;
   const bool is_in_release = status.phase == Phase::kProgressing && status.reason != kCancelling;
   Patch patch;
@@ -52,14 +52,14 @@ Result<Patch> patch_for(Order order, const Snapshot& snapshot) {
 Result<std::string> steer(Client& client, const std::string& namespace_name, const std::string& name, Order order) {
   const bool needs_the_status = order == Order::kApprove || order == Order::kAbort;
   std::optional<std::pair<std::string, Count>> meant;
-  for (int tries = 1; tries <= kMostTries; ++tries, client.loop().run_for(kPause)) {
+  for (int tries = 1; tries <= kMostTries; ++tries, client.loop().run_for(kConflictPause)) {
     const Snapshot snapshot = TRY(take_snapshot(client, namespace_name, name));
     if (needs_the_status && (!snapshot.is_current() || snapshot.rollout.status.reason == "Initializing")) continue;
     const Position& at = snapshot.rollout.status.position;
     const std::pair place(at.revision, order == Order::kApprove ? at.step : 0);
     if (meant.value_or(place) != place) return fail("the release has moved on meanwhile: {}", one_line(snapshot));
     meant = place;
-    const Patch patch = TRY(patch_for(order, snapshot));
+    const Patch patch = TRY(patch_that_gives(order, snapshot));
     const auto reply = client.fetch({.method = "PATCH",
                                      .target = path_of(snapshot.rollout) + patch.subresource + "?fieldManager=inforce",
                                      .body = to_json(patch.body),

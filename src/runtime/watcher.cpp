@@ -11,8 +11,8 @@ using Clock = EventLoop::Clock;
 using std::chrono::seconds;
 
 constexpr std::size_t kMostEventMebibytes = 16;
-constexpr Duration kFirstBackoff{200};
-constexpr Duration kLongestBackoff = seconds(15);
+constexpr Duration kFirstWatchBackoff{200};
+constexpr Duration kLongestWatchBackoff = seconds(15);
 // A watch that ends sooner than this has failed, even if it ends cleanly.
 constexpr seconds kShortestWatch{1};
 // Only an event or a clean end shows that a watch works again, so one that follows a failure is short.
@@ -165,7 +165,7 @@ void Watcher::on_watch_end(const ApiResult<void>& reply) {
 
 void Watcher::back_off(const ApiError& error) {
   if (lists_after_errors_) state_ = State::kMustList;
-  const Duration most = std::min(kFirstBackoff * (1 << std::min(failures_++, 10)), kLongestBackoff);
+  const Duration most = std::min(kFirstWatchBackoff * (1 << std::min(failures_++, 10)), kLongestWatchBackoff);
   schedule(Duration(std::uniform_int_distribution(most.count() / 2, most.count())(jitter_)));
   handler_.on_error(error);
 }
