@@ -3,6 +3,7 @@
 import contextlib
 import multiprocessing
 import statistics
+import sys
 import time
 from multiprocessing.synchronize import Event
 
@@ -20,6 +21,7 @@ THEIR_ROLLOUTS = f"{ROLLOUTS}/namespaces/hostile/rollouts"
 
 
 def plant(plane: ControlPlane) -> None:
+    sys.setrecursionlimit(10_000)  # for the deep objects
     plane.ensure_namespace("hostile")
     for number in range(10):
         name = f"r-{number}"
