@@ -181,7 +181,9 @@ Result<Cluster> identify_cluster(Client& client, const std::vector<std::string>&
 }
 
 Result<Scan> scan(Client& client, const Policy& policy, std::optional<std::size_t> limit) {
-  Scan result{.catalog = std::make_unique<Catalog>(Catalog{TRY(discover(client))})};
+  Scan result;
+  result.catalog = std::make_unique<Catalog>();
+  result.catalog->discovery = TRY(discover(client));
   // The earlier clock, and the time before the lists, both err toward keeping.
   result.time = std::min(client.now(), wall_clock());
   for (const Rule& rule : policy.rules) {

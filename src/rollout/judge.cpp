@@ -144,9 +144,8 @@ class Judge {
                                                  : idle_standing(deployment, sets));
     release.unavailable_since = std::max(release.unavailable_since, rollout.status.unwell_since);
     const std::string& message = rollout.status.message;
-    if (is_in_force && (message.starts_with(kTroubleLead) || !rollout.spec)) {
-      release.complaint = {Conclusion::drift(status()), message};
-    } else if (deployment.hold && rollout.status.reason == kStableLost) {
+    const bool is_in_trouble = is_in_force && (message.starts_with(kTroubleLead) || !rollout.spec);
+    if (is_in_trouble || (deployment.hold && rollout.status.reason == kStableLost)) {
       release.complaint = {Conclusion::drift(status()), message};
     } else if (deployment.hold && rollout.status.reason == kAborted) {
       release.complaint = {Conclusion::warning(status()), message};

@@ -12,7 +12,7 @@ TEST(Pace, KeepsToRatesThatAreNoWholeMilliseconds) {
     const auto end = now + std::chrono::seconds(10);
     int count = 0;
     for (; (now += pace.wait_from(now)) < end; ++count) pace.take(now);
-    EXPECT_NEAR(count, 10 * rate, 1 + rate / 400) << rate;
+    EXPECT_NEAR(count, 10 * rate, 1 + rate / 400.0) << rate;
   }
 }
 
