@@ -4,28 +4,16 @@ import gzip
 import hashlib
 import json
 import os
-import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from help_pages import help_pages, output_of
+
 PROJECT = Path(__file__).resolve().parent.parent
 SUMMARY = "Check that what is declared is really in force"
 DETAILS = "It checks pods' limits, admission rules, canary releases and retention, with evidence."
-
-
-def output_of(*command: str | Path) -> str:
-    return subprocess.check_output(command, text=True)
-
-
-def help_pages(binary: Path, words: list[str]) -> dict[str, str]:
-    text = output_of(binary, *words, "--help")
-    pages = {" ".join(["inforce", *words]): text}
-    for name in re.findall(r"^  (\S+)", text.partition("\nCommands:\n")[2], re.MULTILINE):
-        pages |= help_pages(binary, [*words, name])
-    return pages
 
 
 def man_page(binary: Path, version: str) -> str:

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Runs clang-tidy on the given files, but not on those that have passed as they are now.
 
-Most of its time goes to the libraries' headers, so the files of one folder are read as one unit.
+Most of its time goes to the libraries' headers, so the files of one library are read as one unit.
 """
 
 import functools
@@ -15,6 +15,8 @@ import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from check_layers import library_of
 
 CLANG_TIDY = "clang-tidy-19"
 BUILD = Path("build/lint")
@@ -48,7 +50,7 @@ def stamp_of(path: Path, flags: list[str]) -> Path:
 
 def unit_of(path: Path) -> Path:
     if path.is_relative_to("src"):
-        return path.parent
+        return Path("src", library_of(str(path.relative_to("src"))))
     # The other files each have an entry point.
     return Path("tests/unit") if path.is_relative_to("tests/unit") else path
 

@@ -1,32 +1,54 @@
-# Each folder is a library that links only what it may use.
+# The libraries' headers that most files read, compiled once. Beast, CLI11 and simdjson have a few readers each.
+add_library(inforce_headers OBJECT ${PROJECT_SOURCE_DIR}/cmake/empty.cpp)
+target_link_libraries(inforce_headers PRIVATE deps::fmt nlohmann_json::nlohmann_json)
+target_precompile_headers(inforce_headers PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.h)
+
+# Each layer, and each area, is a library that links only what it may use.
 function(inforce_library folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_library(inforce_${folder} STATIC ${sources})
-  target_include_directories(inforce_${folder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(inforce_${folder} ${ARGN})
+  string(REGEX REPLACE "^areas/" "" name ${folder})
+  string(REPLACE "/" "_" name inforce_${name})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name} ${ARGN})
+  target_precompile_headers(${name} REUSE_FROM inforce_headers)
+endfunction()
+
+function(inforce_area name)
+  inforce_library(areas/${name} PUBLIC inforce_check ${ARGN})
+  target_link_libraries(inforce_areas INTERFACE inforce_${name})
 endfunction()
 
 set(json nlohmann_json::nlohmann_json)
-inforce_library(base PUBLIC deps::fmt PRIVATE Threads::Threads deps::yaml ${json})
-inforce_library(api PUBLIC inforce_base PRIVATE deps::simdjson ${json})
-inforce_library(client PUBLIC inforce_api PRIVATE deps::curl ${json})
-inforce_library(runtime PUBLIC inforce_client PRIVATE deps::crypto ${json})
-inforce_library(host PUBLIC inforce_base PRIVATE Threads::Threads)
-inforce_library(report PUBLIC inforce_api PRIVATE deps::prometheus ${json})
-inforce_library(limits PUBLIC inforce_runtime inforce_host inforce_report PRIVATE ${json})
-inforce_library(admission PUBLIC inforce_runtime inforce_report PRIVATE deps::crypto ${json})
-inforce_library(rollout PUBLIC inforce_runtime inforce_report PRIVATE deps::crypto ${json})
-inforce_library(gc PUBLIC inforce_client inforce_host inforce_report ${json} PRIVATE deps::crypto)
-inforce_library(check PUBLIC inforce_limits inforce_admission inforce_rollout inforce_gc)
-inforce_library(daemon PUBLIC inforce_limits inforce_rollout PRIVATE deps::beast Threads::Threads)
-# The only reader of Beast's headers, so it has nothing to share.
-set_source_files_properties(daemon/http_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+inforce_library(base PUBLIC deps::fmt ${json} PRIVATE Threads::Threads deps::yaml deps::boost)
+inforce_library(kube/api PUBLIC inforce_base PRIVATE deps::simdjson)
+inforce_library(kube/config PUBLIC inforce_base PRIVATE deps::curl)
+inforce_library(kube/client PUBLIC inforce_kube_api inforce_kube_config PRIVATE deps::curl)
+inforce_library(kube/runtime PUBLIC inforce_kube_client PRIVATE deps::crypto deps::prometheus deps::beast Threads::Threads)
+inforce_library(node PUBLIC inforce_base PRIVATE Threads::Threads)
+inforce_library(check PUBLIC inforce_kube_runtime)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(inforce ${cli_sources})
-target_link_libraries(inforce PRIVATE inforce_check inforce_daemon ${json})
+add_library(inforce_areas INTERFACE)
+inforce_area(limits inforce_node)
+inforce_area(admission PRIVATE deps::crypto)
+inforce_area(rollout PRIVATE deps::crypto)
+inforce_area(gc inforce_node PRIVATE deps::crypto)
+
+# The only reader of Beast's headers, so it has nothing to share.
+set_source_files_properties(kube/runtime/server/http_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+file(GLOB main_sources CONFIGURE_DEPENDS main/*.cpp)
+add_executable(inforce ${main_sources})
+target_link_libraries(inforce PRIVATE inforce_areas)
+target_precompile_headers(inforce REUSE_FROM inforce_headers)
+
+# These wait for a server or a person, and -O1 compiles a third faster. The others parse and judge whole clusters.
+foreach(target inforce inforce_kube_config inforce_kube_runtime inforce_check inforce_admission inforce_rollout inforce_gc)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
 if(INFORCE_STATIC_PREFIX)
   target_compile_definitions(inforce PRIVATE INFORCE_STATIC)
-  # The linker warns of getaddrinfo and dlopen in a static file; cli/main.cpp keeps them from loading anything.
+  # The linker warns of getaddrinfo and dlopen in a static file; main/main.cpp keeps them from loading anything.
   target_link_options(inforce PRIVATE -static -s LINKER:--gc-sections)
 endif()

@@ -4,7 +4,7 @@ import pytest
 
 from lab.workspace import exit_on_signals
 
-pytest.register_assert_rewrite("blackbox", "sabotage")
+pytest.register_assert_rewrite("blackbox", "pages", "sabotage", "upgrade_scene")
 exit_on_signals()
 
 

@@ -10,9 +10,13 @@
 
 namespace inforce {
 
+// For the few errors that a caller treats apart. Nothing may be decided from a message's words.
+enum class ErrorCode { kOther, kConnectionLost, kProgramFailed, kUnknownField };
+
 struct Error {
   std::string message;          // one line, for the user
   bool is_from_server = false;  // it refused, failed or could not be reached; the user's input may be right
+  ErrorCode code = ErrorCode::kOther;
 };
 
 // tl::expected, but a result that is dropped is a compile error.
@@ -26,6 +30,11 @@ using Status = Result<void>;
 template <class... Args>
 [[nodiscard]] tl::unexpected<Error> fail(fmt::format_string<Args...> format, Args&&... args) {
   return tl::unexpected(Error{fmt::format(format, std::forward<Args>(args)...)});
+}
+
+[[nodiscard]] inline tl::unexpected<Error> with_code(ErrorCode code, tl::unexpected<Error> failure) {
+  failure.value().code = code;
+  return failure;
 }
 
 template <class T, class E>

@@ -1,33 +1,42 @@
-// The rights that each command needs. No I/O.
+// The rights that a command needs in a cluster. Each area says which, in its own rights.cpp.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "gc/policy.h"
+#include "base/result.h"
 
 namespace inforce {
 
+using Verbs = std::vector<std::string>;
+
 struct Right {
-  std::vector<std::string> verbs;
+  Verbs verbs;
   std::string resource;        // such as pods, pods/resize, deployments.apps, or a path such as /metrics
   std::string namespace_name;  // empty: everywhere
   std::string name;            // empty: any
 };
+using Rights = std::vector<Right>;
 
+// How the command is going to be run.
 struct RightsQuery {
-  std::string namespace_name;  // that the command is given; empty for all
+  std::string namespace_name;  // empty for all
   std::vector<std::string> audited;
   std::vector<std::string> resources;  // of a witness, of the files to apply, or of policies' parameters
-  std::optional<gc::Policy> policy;
+  std::string policy_file;
   bool is_on_the_node = false;
   bool resizes_by_patch = false;
 };
 
-// Such as "limits check".
-std::vector<std::string> commands_with_rights();
+using AddRights = Status (*)(const RightsQuery&, Rights&);
 
-Result<std::vector<Right>> rights_for(const std::string& command, const RightsQuery& query);
+inline Status no_rights(const RightsQuery& /*query*/, Rights& /*rights*/) { return {}; }
+
+// With no cluster to ask, a user's name for a resource must be the plural, and have its group unless that is plain.
+Result<std::string> full_resource_name(const std::string& given);
+
+// For resources as a user has named them.
+Status add_on_each(const std::vector<std::string>& names, const Verbs& verbs, const std::string& namespace_name,
+                   Rights& rights);
 
 }  // namespace inforce

@@ -9,13 +9,15 @@
 #include <nlohmann/json.hpp>
 
 #include "base/quantity.h"
-#include "client/discovery.h"
-#include "client/kubeconfig.h"
-#include "runtime/watcher.h"
+#include "kube/client/discovery.h"
+#include "kube/config/kubeconfig.h"
+#include "kube/runtime/watcher.h"
 
 using namespace inforce;
 
 namespace {
+
+constexpr Resource kConfigMaps{"", "v1", "configmaps", "ConfigMap", Resource::Scope::kNamespaced};
 
 Status print_discovery(Client& client, const std::vector<std::string>& names) {
   const Discovery discovery = TRY(discover(client));
@@ -32,7 +34,7 @@ void burst(Client& client, const std::string& path, int count) {
   int answered = 0;
   int succeeded = 0;
   for (int index = 0; index < count; ++index) {
-    const auto id = client.fetch({.target = path}, [&](const ApiResult<std::string>& reply) {
+    const auto id = client.start_fetch({.target = path}, [&](const ApiResult<std::string>& reply) {
       ++answered;
       succeeded += reply ? 1 : 0;
     });
@@ -43,14 +45,14 @@ void burst(Client& client, const std::string& path, int count) {
   std::cout << answered << ' ' << succeeded << '\n';
 }
 
-void watch(Client& client, const std::string& path, std::chrono::seconds period) {
+void watch(Client& client, const std::string& namespace_name, std::chrono::seconds period) {
   const auto say = [](const std::string& line) { std::cout << line << '\n' << std::flush; };
   const auto on_object = [&](WatchEvent::Type type, JsonView object) -> Status {
     constexpr std::array kTypes{"added", "modified", "deleted"};
     say(fmt::format("{} {}", kTypes.at(static_cast<std::size_t>(type)), TRY(parse_identity(object)).name));
     return {};
   };
-  const Watcher watcher(client, {path},
+  const Watcher watcher(client, {Collection(kConfigMaps, namespace_name)},
                         {.on_list_start = [&] { say("listing"); },
                          .on_object = on_object,
                          .on_listed = [&] { say("listed"); },

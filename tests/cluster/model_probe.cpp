@@ -2,18 +2,18 @@
 // {"deployment": ..., "sets": [...]}, and prints each set's name and replicas.
 #include <iostream>
 
-#include "api/object.h"
-#include "rollout/built_in.h"
+#include "areas/rollout/plan/built_in.h"
+#include "kube/api/object.h"
 
 using namespace inforce;
 using namespace inforce::rollout;
 
 int main() try {
   for (std::string line; std::getline(std::cin, line);) {
-    const Node scene = parse_object(line).value();
-    const Deployment deployment = Deployment::read(scene["deployment"]);
+    const Value cluster = parse_object(line).value();
+    const Deployment deployment = Deployment::read(cluster["deployment"]);
     std::vector<ReplicaSet> sets;
-    for (const Node& set : scene["sets"].children) sets.push_back(ReplicaSet::read(set));
+    for (const Value& set : cluster["sets"].children) sets.push_back(ReplicaSet::read(set));
     sets = owned_by(deployment.meta.uid, std::move(sets));
     run_built_in_controller(deployment, sets);
     for (const ReplicaSet& set : sets) std::cout << set.meta.name << ' ' << set.replicas << '\n';

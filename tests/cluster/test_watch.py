@@ -20,7 +20,7 @@ def maps_of(namespace):
 
 @contextlib.contextmanager
 def watching(kubeconfig, namespace, seconds=50):
-    command = [inforce_binary().with_name("client_probe"), "watch", maps_of(namespace), str(seconds)]
+    command = [inforce_binary().with_name("client_probe"), "watch", namespace, str(seconds)]
     with Background(command, {"KUBECONFIG": kubeconfig}) as probe:
         probe.wait_until_it_says("listed\n")
         yield probe

@@ -1,12 +1,12 @@
 // What the barrier and the audit read from an API server: its pages, its refusals, its objects and its events.
-#include "admission/as_new.h"
-#include "admission/ca_bundle.h"
-#include "admission/changes.h"
-#include "admission/counters.h"
-#include "admission/declared.h"
-#include "admission/executing.h"
-#include "admission/refusal.h"
-#include "admission/server_metrics.h"
+#include "areas/admission/barrier/declared.h"
+#include "areas/admission/barrier/servers/executing.h"
+#include "areas/admission/dry_run/as_new.h"
+#include "areas/admission/dry_run/mutations.h"
+#include "areas/admission/dry_run/refusal.h"
+#include "areas/admission/lint/ca_bundle.h"
+#include "areas/admission/rules/counters.h"
+#include "areas/admission/rules/server_metrics.h"
 #include "support.h"
 
 using namespace inforce;
@@ -34,8 +34,8 @@ void fuzz(const std::string& text) {
   if (const auto event = parse_watch_event(JsonView(padded))) std::ignore = parse_identity(event->object);
   const auto both = parse_object(text);
   if (!both) return;
-  Node object = (*both)["a"];
-  for (const Change& change : changes_in(object, (*both)["b"])) require(!change.as_condition().empty());
+  Value object = (*both)["a"];
+  for (const Mutation& change : changes_in(object, (*both)["b"])) require(!change.as_condition().empty());
   first_difference({"file", object}, (*both)["b"], (*both)["schema"]);
   last_change_of(Rule::read(RuleKind::kValidating, object).object);
   make_as_new(object);

@@ -1,10 +1,10 @@
 // Captures, and through them every verdict on any pods and any kernel.
-#include "limits/capture.h"
+#include "areas/limits/evidence/capture.h"
 
 #include <tuple>
 
-#include "limits/judge.h"
-#include "report/formats.h"
+#include "areas/limits/judge/judge.h"
+#include "check/formats/formats.h"
 #include "support.h"
 
 using namespace inforce;

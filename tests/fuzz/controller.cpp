@@ -1,9 +1,9 @@
 // Whole admission reviews and watch events, from their bytes to the controller's decision.
-#include "api/object.h"
-#include "api/trimmer.h"
-#include "rollout/masks.h"
-#include "rollout/plan.h"
-#include "rollout/review.h"
+#include "areas/rollout/api/masks.h"
+#include "areas/rollout/plan/plan.h"
+#include "areas/rollout/webhook/review.h"
+#include "kube/api/object.h"
+#include "kube/api/trimmer.h"
 #include "support.h"
 
 using namespace inforce;
@@ -26,15 +26,15 @@ void decide_on_events(std::string_view text) {
     std::string kept = trimmed(mask, text.substr(start, end - start), text.size());
     const auto event = parse_listed(JsonView(kept));
     if (!event) continue;
-    const Node& object = (*event)["object"];
+    const Value& object = (*event)["object"];
     if (object["kind"].text == "Rollout") observed.rollouts.push_back(Rollout::read(object));
     if (object["kind"].text == "Deployment") observed.deployment = Deployment::read(object);
     if (object["kind"].text == "ReplicaSet") observed.sets.push_back(ReplicaSet::read(object));
   }
   const Time now{std::chrono::seconds(1'700'000'000)};
-  const Action action = next_action(observed, now);
-  require(action.kind != Action::Kind::kWait || !action.wake_at || *action.wake_at > now);
-  require(parse_object(action.status.to_json()).has_value());
+  const Decision decision = decide(observed, now);
+  require(!decision.is<DoNothing>() || !decision.wake_at || *decision.wake_at > now);
+  require(parse_object(decision.status.to_json()).has_value());
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 // YAML and JSON, and the ignore file on top of them.
-#include "base/document.h"
+#include "base/document/document.h"
 
 #include <tuple>
 
-#include "limits/checks.h"
-#include "report/ignore.h"
+#include "areas/limits/checks.h"
+#include "check/ignore.h"
 #include "support.h"
 
 using namespace inforce;

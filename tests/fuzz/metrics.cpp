@@ -1,5 +1,5 @@
 // A kubelet's metrics, which must read the same wherever the network splits them.
-#include "host/kubelet_metrics.h"
+#include "node/cgroup/kubelet_metrics.h"
 #include "support.h"
 
 using namespace inforce;

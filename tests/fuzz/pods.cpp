@@ -1,8 +1,8 @@
 // Pods from files and from the API server's replies.
-#include "api/list_page.h"
-#include "api/manifests.h"
-#include "api/pod_json.h"
-#include "limits/expected.h"
+#include "areas/limits/judge/expected.h"
+#include "kube/api/list_page.h"
+#include "kube/api/manifests.h"
+#include "kube/api/pod/pod_json.h"
 #include "support.h"
 
 using namespace inforce;

@@ -1,5 +1,5 @@
 // A policy file, whose canonical form must be a policy that means the same.
-#include "gc/canonical.h"
+#include "areas/gc/policy/canonical.h"
 #include "support.h"
 
 using namespace inforce::gc;

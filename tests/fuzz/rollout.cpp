@@ -1,8 +1,8 @@
 // What reaches the webhook, and the manifests that `rollout simulate` reads.
-#include "api/object.h"
-#include "rollout/review.h"
-#include "rollout/simulate.h"
-#include "rollout/standing.h"
+#include "areas/rollout/check/step_comparison.h"
+#include "areas/rollout/plan/simulate.h"
+#include "areas/rollout/webhook/review.h"
+#include "kube/api/object.h"
 #include "support.h"
 
 using namespace inforce;
@@ -13,9 +13,9 @@ void fuzz(const std::string& text) {
   const auto list = parse_object(text);
   if (!list || (*list)["items"].children.empty()) return;
   std::vector<Manifest> manifests;
-  for (const Node& object : (*list)["items"].children) manifests.push_back({"file", object});
+  for (const Value& object : (*list)["items"].children) manifests.push_back({"file", object});
   std::ignore = simulate(manifests, {8, 1, 0, 28});
   const Deployment deployment{.replicas = 8};
-  std::ignore = standing_under_kruise(manifests[0].object, &deployment, {});
-  std::ignore = standing_under_argo(manifests[0].object, {});
+  std::ignore = compare_under_kruise(manifests[0].object, &deployment, {});
+  std::ignore = compare_under_argo(manifests[0].object, {});
 }

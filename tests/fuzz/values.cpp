@@ -1,13 +1,13 @@
 // The parsers of single values.
-#include "api/selector.h"
+#include "areas/limits/resize/resize_request.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "client/proxy.h"
-#include "host/cgroup_path.h"
-#include "host/cgroup_tree.h"
-#include "host/dbus.h"
-#include "limits/resize_request.h"
+#include "kube/api/selector.h"
+#include "kube/config/proxy.h"
+#include "node/cgroup/cgroup_path.h"
+#include "node/linux/cgroup_tree.h"
+#include "node/linux/dbus.h"
 #include "support.h"
 
 using namespace inforce;
@@ -28,7 +28,7 @@ void fuzz(const std::string& text) {
   for (const Knob knob : kKnobs) require(parse_cgroup_file(knob, 2, text).value >= 0);
   std::string received = text;
   if (!take_dbus_reply(received)) require(received.size() <= text.size());
-  require(limits::parse_changes("limits", text).value_or(std::vector<limits::Change>()).size() <= 2);
+  require(limits::parse_changes("limits", text).value_or(std::vector<limits::ResourceChange>()).size() <= 2);
   bypasses_proxy({.host = "a.example", .port = "443"}, text);
   bypasses_proxy({.host = "192.0.2.1", .port = "443"}, text);
 }

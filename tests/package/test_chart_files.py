@@ -171,5 +171,5 @@ def test_promtool_takes_the_alerts_and_they_fire(tmp_path, synced):
     (tmp_path / "test.json").write_text(json.dumps({"rule_files": ["rules.json"], "tests": [test]}))
     run([programs.promtool(), "check", "rules", tmp_path / "rules.json"])
     run([programs.promtool(), "test", "rules", tmp_path / "test.json"])
-    source = "".join(path.read_text() for path in (PROJECT / "src/daemon").glob("*.cpp"))
+    source = "".join(path.read_text() for path in (PROJECT / "src").rglob("*.cpp"))
     assert [name for name in re.findall(r"inforce_\w+", json.dumps(rules)) if f'"{name}"' not in source] == []

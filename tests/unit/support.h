@@ -10,8 +10,9 @@
 #include <stdexcept>
 #include <string>
 
-#include "api/manifests.h"
+#include "base/document/document.h"
 #include "base/result.h"
+#include "kube/api/manifests.h"
 
 namespace inforce {
 
@@ -69,5 +70,7 @@ class ScopedVariable {
   const char* name_;
   std::optional<std::string> old_;
 };
+
+inline Value yaml(const std::string& text) { return ok(read_document("file", text)); }
 
 }  // namespace inforce

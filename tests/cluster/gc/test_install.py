@@ -38,6 +38,7 @@ def test_an_edit_of_the_file_is_named_with_both_values_until_it_is_installed(sto
     check = ["check", "gc", "--policy", store.policy, "--root", store.root, "-o", "json"]
     (finding,) = inforce(*check).findings("drift")
     assert "retention[ci].minAgeHours should be 12, and is installed as 24" in finding["reason"]
+    assert inforce(*check, "-n", "shop", "--wait", "2s").stderr.count("-n has no effect on gc") == 1
     assert store.gc(*INSTALL).report["changes"] == [changed]
     assert (status(store).code, inforce(*check).report["verdict"]) == (0, "pending")
     store.run()

@@ -1,5 +1,5 @@
-# As `inforce rbac agent` prints them.
+# Written by ./run generate, from `inforce rbac agent`.
 cluster:
-  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
-  - {apiGroups: [""], resources: [nodes], verbs: [get]}
-  - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]}
+  - {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get"]}
+  - {"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "list", "watch"]}

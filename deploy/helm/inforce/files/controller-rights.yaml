@@ -1,28 +1,23 @@
-# As `inforce rbac controller` prints them.
+# Written by ./run generate, from `inforce rbac controller`.
 cluster:
-  - {apiGroups: [rollouts.kruise.io], resources: [rollouts], verbs: [list, patch, watch]}
-  - {apiGroups: [rollouts.kruise.io], resources: [rollouts/status], verbs: [patch]}
-  - {apiGroups: [apps], resources: [deployments], verbs: [get, list, patch, watch]}
-  - {apiGroups: [apps], resources: [deployments/finalizers], verbs: [update]}
-  - {apiGroups: [apps], resources: [replicasets], verbs: [create, delete, list, patch, watch]}
-  - {apiGroups: [apps], resources: [replicasets/scale], verbs: [update]}
-  - {apiGroups: [""], resources: [events], verbs: [create]}
-  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
-  - {apiGroups: [""], resources: [pods], verbs: [list]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
-  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [create]}
-  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, update],
-     resourceNames: [rollouts.rollouts.kruise.io]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [create]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations],
-     verbs: [get, list, update, watch], resourceNames: [inforce]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [get],
-     resourceNames: [kruise-rollout-mutating-webhook-configuration]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], verbs: [get],
-     resourceNames: [kruise-rollout-validating-webhook-configuration]}
+  - {"apiGroups": ["apiextensions.k8s.io"], "resources": ["customresourcedefinitions"], "verbs": ["create"]}
+  - {"apiGroups": ["apiextensions.k8s.io"], "resources": ["customresourcedefinitions"], "resourceNames": ["rollouts.rollouts.kruise.io"], "verbs": ["get", "update"]}
+  - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "patch", "watch"]}
+  - {"apiGroups": ["apps"], "resources": ["deployments/finalizers"], "verbs": ["update"]}
+  - {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]}
+  - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["list"]}
+  - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["mutatingwebhookconfigurations"], "verbs": ["create"]}
+  - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["mutatingwebhookconfigurations"], "resourceNames": ["inforce"], "verbs": ["get", "list", "update", "watch"]}
+  - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["mutatingwebhookconfigurations"], "resourceNames": ["kruise-rollout-mutating-webhook-configuration"], "verbs": ["get"]}
+  - {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["list", "watch"]}
+  - {"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}
+  - {"apiGroups": ["apps"], "resources": ["replicasets"], "verbs": ["create", "delete", "list", "patch", "watch"]}
+  - {"apiGroups": ["apps"], "resources": ["replicasets/scale"], "verbs": ["update"]}
+  - {"apiGroups": ["rollouts.kruise.io"], "resources": ["rollouts"], "verbs": ["list", "patch", "watch"]}
+  - {"apiGroups": ["rollouts.kruise.io"], "resources": ["rollouts/status"], "verbs": ["patch"]}
+  - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["validatingwebhookconfigurations"], "resourceNames": ["kruise-rollout-validating-webhook-configuration"], "verbs": ["get"]}
 namespace:
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, patch, update],
-     resourceNames: [inforce-controller]}
-  - {apiGroups: [""], resources: [secrets], verbs: [create]}
-  - {apiGroups: [""], resources: [secrets], verbs: [get, update], resourceNames: [inforce-webhook]}
+  - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create"]}
+  - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "resourceNames": ["inforce-controller"], "verbs": ["get", "patch", "update"]}
+  - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create"]}
+  - {"apiGroups": [""], "resources": ["secrets"], "resourceNames": ["inforce-webhook"], "verbs": ["get", "update"]}

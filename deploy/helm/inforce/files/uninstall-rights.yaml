@@ -1,10 +1,9 @@
-# As `inforce rbac rollout uninstall` prints them.
+# Written by ./run generate, from `inforce rbac rollout uninstall`.
 cluster:
-  - {apiGroups: [rollouts.kruise.io], resources: [rollouts], verbs: [list, patch]}
-  - {apiGroups: [apps], resources: [deployments], verbs: [list, patch]}
-  - {apiGroups: [apps], resources: [replicasets], verbs: [list, patch]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [delete, get],
-     resourceNames: [inforce]}
+  - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list", "patch"]}
+  - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["mutatingwebhookconfigurations"], "resourceNames": ["inforce"], "verbs": ["delete", "get"]}
+  - {"apiGroups": ["apps"], "resources": ["replicasets"], "verbs": ["list", "patch"]}
+  - {"apiGroups": ["rollouts.kruise.io"], "resources": ["rollouts"], "verbs": ["list", "patch"]}
 namespace:
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [delete, get], resourceNames: [inforce-controller]}
-  - {apiGroups: [""], resources: [secrets], verbs: [delete], resourceNames: [inforce-webhook]}
+  - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "resourceNames": ["inforce-controller"], "verbs": ["delete", "get"]}
+  - {"apiGroups": [""], "resources": ["secrets"], "resourceNames": ["inforce-webhook"], "verbs": ["delete"]}

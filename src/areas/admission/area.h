@@ -1,0 +1,9 @@
+#pragma once
+
+#include "check/area.h"
+
+namespace inforce::admission {
+
+Area area();
+
+}  // namespace inforce::admission

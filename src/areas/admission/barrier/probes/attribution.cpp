@@ -1,0 +1,161 @@
+#include "areas/admission/barrier/probes/attribution.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "areas/admission/barrier/probes/sentinel_manifests.h"
+#include "areas/admission/barrier/probes/witness_verdict.h"
+#include "areas/admission/dry_run/dry_run.h"
+#include "areas/admission/sentinels/marks.h"
+#include "base/text.h"
+
+namespace inforce::admission {
+namespace {
+
+constexpr std::size_t kMostChangesTried = 64;
+constexpr std::size_t kMostChangesShown = 3;
+constexpr Duration kLongestLoad = std::chrono::seconds(10);
+
+std::string list_of(const std::vector<Mutation>& changes) {
+  std::vector<std::string> texts;
+  for (const Mutation& change : changes) {
+    if (!change.may_be_built_in && texts.size() < kMostChangesShown) texts.push_back(change.text());
+  }
+  return fmt::format("{}", fmt::join(texts, ", "));
+}
+
+Attribution none_is_its_own(const RuleVersion& rule_version, const Witness& witness,
+                            const std::vector<Mutation>& changes) {
+  const std::string others = list_of(changes);
+  return {.otherwise = fmt::format("the witness is allowed, and the rule does not change it{}{}",
+                                   others.empty() ? "" : fmt::format(" (something else changes {})", others),
+                                   why_it_may_pass(rule_version, witness))};
+}
+
+// Names that sort next to the rule's, with no other configuration between.
+std::optional<std::pair<std::string, std::string>> neighbouring_names(const RuleVersion& rule_version,
+                                                                      const std::string& marker) {
+  const std::string& rule = rule_version.rule.id.name;
+  std::string previous = "0";
+  const std::string after = fmt::format("{}--{}", rule, marker);
+  for (const Rule& other : *rule_version.configurations) {
+    if (other.id.kind != RuleKind::kMutating) continue;
+    if (other.id.name < rule) previous = std::max(previous, other.id.name);
+    if (other.id.name > rule && other.id.name < after) return std::nullopt;
+  }
+  const std::string before = fmt::format("{}--{}", previous, marker);
+  return before < rule ? std::optional(std::pair(before, after)) : std::nullopt;
+}
+
+class Fence {
+ public:
+  Fence(Client& client, Sentinels& sentinels, const Witness& witness)
+      : client_(client), sentinels_(sentinels), witness_(witness) {}
+  Fence(const Fence&) = delete;
+  Fence& operator=(const Fence&) = delete;
+
+  // Returns false if the sentinels can't be made.
+  bool put_up(const RuleVersion& rule_version, const std::vector<Mutation>& changes) {
+    const auto names = neighbouring_names(rule_version, marker_);
+    if (!names) return false;
+    const auto before = create(names->first, hooks("before", changes));
+    if (!before) return false;
+    auto after = hooks("after", changes);
+    for (std::size_t index = 0; index < changes.size(); ++index) {
+      after.push_back({label(index), marker_ + "-neither"});
+      is_testable_.push_back(changes[index].as_requirement() ||
+                             (*before)["webhooks"].children.at(0)["matchConditions"].is_set());
+    }
+    return create(names->second, after).has_value();
+  }
+
+  void take_down() {
+    for (const RuleName& name : names_) sentinels_.remove(client_, name);
+  }
+
+  // Whether the rule makes that change; none if that can't be told.
+  std::optional<bool> is_made_inside(std::size_t index) {
+    if (!is_testable_[index]) return std::nullopt;
+    do {
+      const auto reply = client_.fetch(dry_run(witness_.collection, labelled(witness_, label(index))));
+      if (!reply && contains(reply.error().detail, marker_)) return contains(reply.error().detail, marker_ + "-after");
+    } while (EventLoop::Clock::now() < deadline_ && client_.loop().run_for(Duration(25)));
+    return std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] std::string label(std::size_t index) const { return fmt::format("{}-{}", label_, index); }
+
+  [[nodiscard]] std::vector<SentinelHook> hooks(std::string_view side, const std::vector<Mutation>& changes) const {
+    std::vector<SentinelHook> all;
+    for (const Mutation& change : changes) {
+      const auto requirement = change.as_requirement();
+      all.push_back({label(all.size()), fmt::format("{}-{}", marker_, side), requirement ? "" : change.as_condition(),
+                     requirement});
+    }
+    return all;
+  }
+
+  ApiResult<Value> create(const std::string& name, const std::vector<SentinelHook>& hooks) {
+    auto stored = sentinels_.create(client_, RuleKind::kMutating, sentinel_configuration(name, witness_, hooks));
+    if (stored) names_.insert(names_.begin(), {RuleKind::kMutating, name});
+    return stored;
+  }
+
+  Client& client_;
+  Sentinels& sentinels_;
+  const Witness& witness_;
+  std::string label_ = one_time_word();
+  std::string marker_ = std::string(kSentinelNamePart) + one_time_word();
+  std::vector<RuleName> names_;
+  std::vector<bool> is_testable_;
+  EventLoop::Clock::time_point deadline_ = EventLoop::Clock::now() + kLongestLoad;
+};
+
+}  // namespace
+
+Attribution attribute_by_elimination(const RuleVersion& rule_version, const Witness& witness,
+                                     const std::vector<Mutation>& changes) {
+  const bool is_asked = std::ranges::any_of(rule_version.rule.webhooks,
+                                            [&](const Webhook& own) { return may_match(own.match, witness.write); });
+  if (!is_asked || changes.empty() || changes[0].may_be_built_in)
+    return none_is_its_own(rule_version, witness, changes);
+  std::string rival = rule_version.configurations ? "" : "one that we may not list";
+  for (const Rule& other : rule_version.configurations.value_or(std::vector<Rule>())) {
+    for (const Webhook& webhook : other.webhooks) {
+      if (other.id.kind == RuleKind::kMutating && may_match(webhook.match, witness.write)) rival = other.id.text();
+    }
+  }
+  if (rival.empty()) return {.own_change = changes[0].text()};
+  return {.otherwise = fmt::format("the witness is changed ({}), but perhaps by another rule, {}; name the field that "
+                                   "this rule changes with --changes",
+                                   list_of(changes), rival)};
+}
+
+Attribution attribute(Client& client, Sentinels* sentinels, const RuleVersion& rule_version, const Witness& witness,
+                      const std::vector<Mutation>& changes) {
+  if (sentinels == nullptr || !rule_version.configurations || changes.empty())
+    return attribute_by_elimination(rule_version, witness, changes);
+  std::vector<Mutation> tried(
+      changes.begin(), changes.begin() + static_cast<std::ptrdiff_t>(std::min(changes.size(), kMostChangesTried)));
+  Fence fence(client, *sentinels, witness);
+  Attribution attribution;
+  std::vector<std::string> others;
+  if (fence.put_up(rule_version, tried)) {
+    for (std::size_t index = 0; index < tried.size() && attribution.own_change.empty(); ++index) {
+      const auto is_own = fence.is_made_inside(index);
+      if (is_own == true) attribution.own_change = tried[index].text();
+      if (is_own == false) others.push_back(tried[index].text());
+    }
+  }
+  fence.take_down();
+  if (!attribution.own_change.empty()) return attribution;
+  std::vector<Mutation> untold = changes;
+  std::erase_if(untold,
+                [&](const Mutation& change) { return change.may_be_built_in || is_among(change.text(), others); });
+  return untold.empty() ? none_is_its_own(rule_version, witness, changes)
+                        : attribute_by_elimination(rule_version, witness, untold);
+}
+
+}  // namespace inforce::admission

@@ -1,0 +1,26 @@
+// An object that the rule must deny or change. It is only ever sent as a dry run.
+#pragma once
+
+#include <string>
+
+#include "kube/api/manifests.h"
+#include "kube/client/matching.h"
+
+namespace inforce::admission {
+
+struct Witness {
+  std::string where;  // file:line
+  Value object;
+  std::string namespace_name;  // empty if its kind has none
+  Collection collection;       // to create it in
+  Attributes write;
+};
+
+// The file must hold exactly one object.
+Result<Manifest> read_witness(const std::string& path);
+// `namespace_flag` is -n, if that was given. `declared` may hold the witness's namespace, and must not hold the
+// witness.
+Result<Witness> place_witness(Client& client, Manifest manifest, const std::string& namespace_flag,
+                              const std::vector<Manifest>& declared);
+
+}  // namespace inforce::admission

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "check/area.h"
+
+namespace inforce::gc {
+
+Area area();
+
+}  // namespace inforce::gc

@@ -1,0 +1,14 @@
+// The rights that the commands of the gc area need.
+#pragma once
+
+#include "check/rights.h"
+
+namespace inforce::gc {
+
+Status plan_rights(const RightsQuery& query, Rights& rights);
+Status run_rights(const RightsQuery& query, Rights& rights);
+Status distribution_rights(const RightsQuery& query, Rights& rights);
+// None. A policy that is given must still be sound.
+Status host_rights(const RightsQuery& query, Rights& rights);
+
+}  // namespace inforce::gc

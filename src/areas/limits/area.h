@@ -1,0 +1,9 @@
+#pragma once
+
+#include "check/area.h"
+
+namespace inforce::limits {
+
+Area area();
+
+}  // namespace inforce::limits

@@ -1,0 +1,68 @@
+#include "areas/limits/judge/fixes.h"
+
+#include "base/text.h"
+#include "kube/client/collection.h"
+
+namespace inforce::limits {
+namespace {
+
+std::string on(const std::string& node) { return fmt::format("on {}", node.empty() ? "its node" : shell_word(node)); }
+
+std::string namespace_flag(const Pod& pod) {
+  return pod.namespace_name.empty() ? "" : " -n " + name_word(pod.namespace_name);
+}
+
+// From the API server's refusal: User "alice" cannot ...
+std::string user_in(std::string_view refusal) { return std::string(between(refusal, "User \"", "\"")); }
+
+}  // namespace
+
+Fix Fixes::repair(const Pod& pod) {
+  return {
+      fmt::format("inforce limits repair{} {} --node {} --cgroup-root /sys/fs/cgroup --confirm", namespace_flag(pod),
+                  name_word(pod.name), pod.node.empty() ? "\"$(hostname)\"" : name_word(pod.node)),
+      on(pod.node), true};
+}
+
+Fix Fixes::describe(const Pod& pod) const {
+  return {fmt::format("{}{} describe pod {}", kubectl_, namespace_flag(pod), name_word(pod.name)), place_};
+}
+
+Fix Fixes::recreate(const Pod& pod) const {
+  return {fmt::format("{}{} delete pod {}", kubectl_, namespace_flag(pod), name_word(pod.name)),
+          fmt::format("{}remove the empty spec.resources from its {}, then recreate the pod",
+                      place_.empty() ? "" : place_ + ": ", pod.workload.empty() ? "manifest" : "template")};
+}
+
+Fix Fixes::close(const Gap& gap, const std::string& node) const {
+  const std::string user = user_in(gap.reason);
+  if (gap.cause == Gap::Cause::kOther || user.empty()) return read_on_node(node);
+  const bool is_pods = gap.cause == Gap::Cause::kMayNotListPods;
+  const std::string_view role = is_pods ? "inforce-pods" : "inforce-kubelets";
+  const std::string_view kind = gap.namespace_name.empty() ? "clusterrole" : "role";
+  // With none of our flags, which lead to the user who lacks the right.
+  const std::string create =
+      "kubectl" + (gap.namespace_name.empty() ? "" : " -n " + name_word(gap.namespace_name)) + " create";
+  return {fmt::format("{0} {1} {2} {3}; {0} {1}binding {4} --{1}={2} {5}", create, kind, role,
+                      is_pods ? "--verb=get,list --resource=pods" : "--verb=get --resource=nodes/proxy",
+                      shell_word(fmt::format("{}:{}", role, user)), shell_word("--user=" + user)),
+          "as a cluster admin"};
+}
+
+Fix Fixes::save_kubelet_config(const std::string& node) const {
+  if (node.empty()) return {};
+  return {fmt::format("{} get --raw {} > configz.json # for --kubelet-config", kubectl_,
+                      Collection(resources::kNodes).get(node, {.subresource = "proxy/configz"}).target),
+          place_};
+}
+
+Fix Fixes::read_on_node(const std::string& node) {
+  if (node.empty()) return {};
+  return {fmt::format("inforce limits check --node {} --cgroup-root /sys/fs/cgroup", name_word(node)), on(node)};
+}
+
+Fix Fixes::search_kubelet_log(const std::string& node, const std::string& text) {
+  return {"journalctl --grep " + name_word(text), on(node)};
+}
+
+}  // namespace inforce::limits

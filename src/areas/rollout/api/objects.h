@@ -1,0 +1,109 @@
+// Rollouts, Deployments and ReplicaSets, cut down to what decisions need.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "areas/rollout/api/hold.h"
+#include "areas/rollout/api/masks.h"
+#include "areas/rollout/api/spec.h"
+#include "areas/rollout/api/status.h"
+#include "kube/api/object_meta.h"
+#include "kube/api/resource.h"
+#include "kube/api/selector.h"
+
+namespace inforce::rollout {
+
+inline constexpr Resource kRollouts{kGroup, "v1beta1", "rollouts", "Rollout", Resource::Scope::kNamespaced};
+inline constexpr Resource kArgoRollouts{"argoproj.io", "v1alpha1", "rollouts", "Rollout", Resource::Scope::kNamespaced};
+
+inline constexpr std::string_view kFinalizer = "inforce.dev/rollout";
+inline constexpr std::string_view kKruiseFinalizer = "rollouts.kruise.io/rollout";
+// The built-in controller takes it for the size that the Deployment had. A stale one can empty the stable ReplicaSet.
+inline constexpr std::string_view kDesiredReplicas = "deployment.kubernetes.io/desired-replicas";
+inline constexpr std::string_view kMaxReplicas = "deployment.kubernetes.io/max-replicas";
+inline constexpr std::string_view kRevision = "deployment.kubernetes.io/revision";
+// On a ReplicaSet, it has our webhook undo any rise of its replicas but through /scale.
+inline constexpr std::string_view kFenceLabel = "inforce.dev/fenced";
+// On a Rollout in mid-release: the stable template's fingerprint, and the template itself if it is not too large.
+inline constexpr std::string_view kSavedStable = "inforce.dev/stable";
+inline constexpr std::string_view kSavedTemplate = "inforce.dev/stable-template";
+
+struct Rollout {
+  ObjectMeta meta;
+  std::string deployment;
+  std::vector<std::string> finalizers;
+  bool is_disabled = false;
+  Result<Spec> spec;
+  RolloutStatus status;
+  std::string saved_stable;  // a fingerprint
+
+  static constexpr Resource kResource = kRollouts;
+  static Mask mask() { return workload_mask(); }
+  static Rollout read(const Value& object);
+};
+
+struct Deployment {
+  ObjectMeta meta;
+  Count observed_generation = 0;
+  Count replicas = 0;
+  std::string fingerprint;
+  std::string selector;
+  bool is_managed = false;
+  bool is_paused = false;
+  Strategy strategy;  // the user's, also while it is held
+  std::chrono::seconds deadline{600};
+  std::optional<Hold> hold;
+  Labels labels;
+  Count revision = 0;
+  bool is_held_by_kruise = false;
+  bool has_rollout_id = false;
+  std::optional<Time> spec_written;
+  // From its conditions.
+  std::optional<Time> last_progress;
+  std::optional<Time> unavailable_since;
+  bool is_rolling = false;
+  bool is_past_deadline = false;
+
+  static constexpr Resource kResource = resources::kDeployments;
+  static Mask mask() { return workload_mask(); }
+  static Deployment read(const Value& object);
+};
+
+struct ReplicaSet {
+  ObjectMeta meta;
+  std::string owner_name;
+  std::string owner_uid;
+  std::string fingerprint;
+  std::string hash;
+  std::string failure;  // why it can't create or delete a pod
+  Count revision = 0;
+  Count replicas = 0;
+  Count available = 0;      // never above `replicas`, as the rest are on their way out
+  bool is_observed = true;  // else `available` may be from before the last change
+  bool is_fenced = false;
+  std::optional<Count> desired_replicas;
+  std::optional<Time> changed;        // when its controller last saw its pods or its size change
+  std::optional<Time> scale_down_at;  // Argo keeps an old version until then
+
+  static constexpr Resource kResource = resources::kReplicaSets;
+  static Mask mask() { return workload_mask(); }
+  static ReplicaSet read(const Value& object);
+};
+
+// Null if it has none of that type.
+const Value& condition_of(const Value& object, std::string_view type);
+// By its condition Available.
+std::optional<Time> unavailable_since(const Value& workload);
+// From its managedFields.
+std::optional<Time> last_spec_write_of(const Value& object);
+
+// Names the first of them that can't be read, and says why; else "".
+std::string unreadable_among(const Deployment* deployment, std::span<const ReplicaSet> sets);
+
+// Those of `all` that the owner controls and that are not being deleted, oldest first.
+std::vector<ReplicaSet> owned_by(const std::string& owner_uid, std::vector<ReplicaSet> all);
+
+}  // namespace inforce::rollout

@@ -1,0 +1,137 @@
+#include "areas/rollout/api/status.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace inforce::rollout {
+namespace {
+
+using Json = nlohmann::json;
+
+// So that no sum of stored numbers overflows.
+constexpr Count kLargestCount = Count{1} << 48;
+
+template <class Enum, std::size_t Size>
+Enum named(const std::array<std::string_view, Size>& names, const Value& name, Enum otherwise) {
+  const auto found = std::ranges::find(names, name.text);
+  return found == names.end() ? otherwise : static_cast<Enum>(found - names.begin());
+}
+
+Time time_in(const Value& text) { return parse_time(text.text).value_or(Time()); }
+
+// A status from Kruise, or from before `released` was stored, shows it in other ways.
+std::string released_in(const Value& status) {
+  const Value& own = status["inforce"];
+  const Value& canary = status[status["blueGreenStatus"].is_set() ? "blueGreenStatus" : "canaryStatus"];
+  if (own["released"].is_set()) return own["released"].text;
+  const Reason reason = named(kReasonNames, own["reason"], Reason::kNone);
+  if (own.is_set())
+    return reason == Reason::kCompleted || reason == Reason::kRolledBack ? canary["canaryRevision"].text : "";
+  const bool has_failed = std::ranges::any_of(status["conditions"].children, [](const Value& condition) {
+    return condition["type"].text == "Succeeded" && condition["status"].text == "False";
+  });
+  return canary[has_failed || canary["podTemplateHash"].text.empty() ? "stableRevision" : "podTemplateHash"].text;
+}
+
+}  // namespace
+
+Count count_in(const Value& number) {
+  return std::clamp(parse_integer(number.text).value_or(0), -kLargestCount, kLargestCount);
+}
+
+RolloutStatus RolloutStatus::read(const Value& status) {
+  const Value& canary = status["canaryStatus"];
+  const Value& own = status["inforce"];
+  RolloutStatus result{.observed_generation = count_in(status["observedGeneration"]),
+                       .phase = named(kPhaseNames, status["phase"], Phase::kInitial),
+                       .reason = named(kReasonNames, own["reason"], Reason::kNone),
+                       .message = status["message"].text,
+                       .protected_uid = own["protectedUID"].text,
+                       .probed = own["probed"].text,
+                       .released = released_in(status),
+                       .position = {.release = own["release"].text,
+                                    .revision = canary["canaryRevision"].text,
+                                    .step = count_in(canary["currentStepIndex"]),
+                                    .next_step = parse_integer(canary["nextStepIndex"].text).value_or(-1),
+                                    .state = named(kStateNames, canary["currentStepState"],
+                                                   canary.is_set() ? StepState::kUpgrade : StepState::kCompleted),
+                                    .is_aborted = own["aborted"].is_true()},
+                       .since = time_in(canary["lastUpdateTime"]),
+                       .unwell_since = parse_time(own["unwellSince"].text),
+                       .is_clock_stopped = own["clockStopped"].is_true(),
+                       .most_available = count_in(own["mostAvailable"]),
+                       .stable_hash = canary["stableRevision"].text,
+                       .canary_hash = canary["podTemplateHash"].text,
+                       .canaries = count_in(canary["canaryReplicas"]),
+                       .available_canaries = count_in(canary["canaryReadyReplicas"])};
+  if (const Value& shortage = own["shortage"]; shortage.is_set())
+    result.shortage = {count_in(shortage["excused"]), count_in(shortage["available"]), time_in(shortage["since"])};
+  result.awaited = {own["awaited"]["replicaSet"].text, own["awaited"]["pod"].text};
+  for (const Value& step : own["steps"].children)
+    result.position.steps.push_back(IntOrPercent::parse(step.text).value_or(kNoPods));
+  for (const Value& entry : status["conditions"].children)
+    result.conditions.push_back({entry["type"].text, entry["status"].text == "True", entry["reason"].text,
+                                 time_in(entry["lastTransitionTime"])});
+  return result;
+}
+
+std::string RolloutStatus::to_json() const {
+  Json steps = Json::array();
+  for (const IntOrPercent step : position.steps) steps.push_back(step.text());
+  Json listed = Json::array();
+  for (const Condition& condition : conditions) {
+    listed.push_back({{"type", condition.type},
+                      {"status", condition.holds ? "True" : "False"},
+                      {"reason", condition.reason},
+                      {"message", message},
+                      {"lastTransitionTime", format_time(condition.since)}});
+  }
+  const Json where{{"currentStepIndex", position.step}, {"currentStepState", name_of(position.state)}};
+  Json canary{{"nextStepIndex", position.next_step}, {"canaryRevision", position.revision},
+              {"stableRevision", stable_hash},       {"podTemplateHash", canary_hash},
+              {"canaryReplicas", canaries},          {"canaryReadyReplicas", available_canaries}};
+  if (since != Time()) canary["lastUpdateTime"] = format_time(since);
+  canary.update(where);
+  Json status{{"observedGeneration", observed_generation},
+              {"phase", name_of(phase)},
+              {"message", message},
+              {"conditions", listed},
+              {"canaryStatus", canary},
+              {"inforce",
+               {{"version", kVersion},
+                {"reason", name_of(reason)},
+                {"protectedUID", protected_uid},
+                {"probed", probed},
+                {"released", released},
+                {"release", position.release},
+                {"steps", steps},
+                {"aborted", position.is_aborted},
+                {"clockStopped", is_clock_stopped},
+                {"mostAvailable", most_available}}}};
+  if (unwell_since) status["inforce"]["unwellSince"] = format_time(*unwell_since);
+  if (shortage)
+    status["inforce"]["shortage"] = {
+        {"excused", shortage->excused}, {"available", shortage->available}, {"since", format_time(shortage->since)}};
+  if (!awaited.set.empty()) status["inforce"]["awaited"] = {{"replicaSet", awaited.set}, {"pod", awaited.pod}};
+  status.update(where);
+  return status.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+void RolloutStatus::update_conditions(Time now) {
+  const bool is_stuck =
+      reason == Reason::kAborted || reason == Reason::kDeadlineExceeded || reason == Reason::kStableLost;
+  const std::string why(name_of(reason));
+  std::vector<Condition> next{{"Protected", !protected_uid.empty(), protected_uid.empty() ? why : "WebhookActs", now},
+                              {"Progressing", phase == Phase::kProgressing && !is_stuck, why, now}};
+  if (is_stuck || reason == Reason::kCompleted || reason == Reason::kRolledBack)
+    next.push_back({"Succeeded", reason == Reason::kCompleted, why, now});
+  for (Condition& condition : next) {
+    const auto before = std::ranges::find(conditions, condition.type, &Condition::type);
+    if (before != conditions.end() && before->holds == condition.holds) condition.since = before->since;
+  }
+  conditions = std::move(next);
+}
+
+}  // namespace inforce::rollout

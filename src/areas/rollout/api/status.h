@@ -1,0 +1,151 @@
+// A Rollout's status: how far its release has come. The fields that Kruise has keep its names.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "areas/rollout/api/int_or_percent.h"
+#include "base/document/document.h"
+#include "base/time.h"
+
+namespace inforce::rollout {
+
+enum class Phase { kInitial, kHealthy, kProgressing, kDisabled, kTerminating };
+inline constexpr std::array<std::string_view, 5> kPhaseNames{"Initial", "Healthy", "Progressing", "Disabled",
+                                                             "Terminating"};
+
+// kBefore: the release was paused before its first canary. kReady: approved. kCompleted: no step is left.
+enum class StepState { kBefore, kUpgrade, kPaused, kReady, kCompleted };
+inline constexpr std::array<std::string_view, 5> kStateNames{"BeforeStepUpgrade", "StepUpgrade", "StepPaused",
+                                                             "StepReady", "Completed"};
+
+constexpr std::string_view name_of(Phase phase) { return kPhaseNames.at(static_cast<std::size_t>(phase)); }
+constexpr std::string_view name_of(StepState state) { return kStateNames.at(static_cast<std::size_t>(state)); }
+
+// Why a Rollout stands as it does. kNone: our controller has not said, or a later one has said what we don't know.
+enum class Reason {
+  kNone,
+  kIdle,
+  kNoCanary,
+  kCompleted,
+  kRolledBack,
+  kInitializing,
+  kInRolling,
+  kStepPaused,
+  kPaused,
+  kFinalising,
+  kCancelling,
+  kAborted,
+  kDeadlineExceeded,
+  kStableLost,
+  kUnreadable,
+  kUnprotected,
+  kInvalid,
+  kConflict,
+  kWorkloadMissing,
+  kDisabled
+};
+inline constexpr std::array<std::string_view, 20> kReasonNames{"",
+                                                               "Idle",
+                                                               "NoCanary",
+                                                               "Completed",
+                                                               "RolledBack",
+                                                               "Initializing",
+                                                               "InRolling",
+                                                               "StepPaused",
+                                                               "Paused",
+                                                               "Finalising",
+                                                               "Cancelling",
+                                                               "Aborted",
+                                                               "ProgressDeadlineExceeded",
+                                                               "StableLost",
+                                                               "Unreadable",
+                                                               "Unprotected",
+                                                               "Invalid",
+                                                               "Conflict",
+                                                               "WorkloadMissing",
+                                                               "Disabled"};
+
+constexpr std::string_view name_of(Reason reason) { return kReasonNames.at(static_cast<std::size_t>(reason)); }
+
+inline constexpr std::string_view kNoCanaryMessage =
+    "this template had no canary: it came before the Rollout was in force, or while it was not";
+// The message starts so while a write keeps failing.
+inline constexpr std::string_view kTroubleLead = "the controller can't go on";
+
+struct Condition {
+  std::string type;
+  bool holds = false;
+  std::string reason;
+  Time since;
+
+  bool operator==(const Condition&) const = default;
+};
+
+// Where one release stands. It is stored before it is acted on.
+struct Position {
+  std::string release;   // its Hold's id
+  std::string revision;  // the fingerprint of the template that is being released
+  std::vector<IntOrPercent> steps;
+  Count step = 0;        // from 1
+  Count next_step = -1;  // a user may write another here, to jump
+  StepState state = StepState::kCompleted;
+  bool is_aborted = false;
+
+  bool operator==(const Position&) const = default;
+};
+
+// Kept while pods of other versions are to go. It tells stable pods that were unavailable anyway, which must not keep
+// those, from the ones that were started to replace them.
+struct Shortage {
+  Count excused = 0;
+  Count available = 0;  // of the stable version, when last seen
+  Time since;           // when that last rose
+
+  bool operator==(const Shortage&) const = default;
+};
+
+// What the message names as being waited for.
+struct Awaited {
+  std::string set;  // the ReplicaSet's name and resourceVersion; it holds for no other
+  std::string pod;  // empty if none could be named
+
+  bool operator==(const Awaited&) const = default;
+};
+
+struct RolloutStatus {
+  static constexpr int kVersion = 1;
+
+  Count observed_generation = 0;
+  Phase phase = Phase::kInitial;
+  Reason reason = Reason::kNone;
+  std::string message;
+  std::string protected_uid;  // of the Deployment, once the webhook was seen to act on it
+  std::string probed;         // the Observed::guard_version that it was seen under
+  // The last template that a release ended on or began from: its fingerprint, or under Kruise its ReplicaSet's hash.
+  std::string released;
+  Position position;
+  Time since;                        // of the pause; else of the last sign of progress
+  std::optional<Time> unwell_since;  // of the canaries, in a pause
+  bool is_clock_stopped = false;
+  Count most_available = 0;  // of this step's canaries
+  std::string stable_hash;
+  std::string canary_hash;
+  Count canaries = 0;
+  Count available_canaries = 0;
+  std::vector<Condition> conditions;
+  std::optional<Shortage> shortage;
+  Awaited awaited;
+
+  static RolloutStatus read(const Value& status);
+  [[nodiscard]] std::string to_json() const;
+  // Brings the conditions in line with the rest.
+  void update_conditions(Time now);
+  bool operator==(const RolloutStatus&) const = default;
+};
+
+Count count_in(const Value& number);
+
+}  // namespace inforce::rollout

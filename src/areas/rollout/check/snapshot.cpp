@@ -1,0 +1,205 @@
+#include "areas/rollout/check/snapshot.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include "areas/rollout/api/masks.h"
+#include "areas/rollout/install/install.h"
+#include "base/document/pretty_json.h"
+#include "check/formats/formats.h"
+#include "check/formats/words.h"
+#include "check/formats/wrap.h"
+#include "kube/client/api.h"
+#include "kube/client/objects.h"
+
+namespace inforce::rollout {
+namespace {
+
+using OrderedJson = nlohmann::ordered_json;
+
+struct StepRow {
+  Count number;
+  Step step;
+  Split declared;
+  std::string_view state;
+};
+
+std::vector<StepRow> rows_of(const Snapshot& snapshot) {
+  std::vector<StepRow> rows;
+  if (!snapshot.rollout.spec || !snapshot.deployment) return rows;
+  const RolloutStatus& status = snapshot.rollout.status;
+  const Position& at = status.position;
+  for (const Step& step : snapshot.rollout.spec->steps) {
+    const Count number = std::ssize(rows) + 1;
+    const bool is_stepping =
+        snapshot.comparison && snapshot.is_current() && !at.is_aborted && status.reason != Reason::kCancelling;
+    rows.push_back({number, step,
+                    split_for(step.replicas, snapshot.deployment->replicas, snapshot.deployment->strategy),
+                    !is_stepping || number > at.step ? ""
+                    : number < at.step               ? "Completed"
+                                                     : name_of(at.state)});
+  }
+  return rows;
+}
+
+std::string message_of(const Snapshot& snapshot) {
+  return snapshot.is_current() ? snapshot.rollout.status.message : "the controller has not yet seen the last change";
+}
+
+std::string counts_of(const Snapshot& snapshot) {
+  const StepComparison& comparison = *snapshot.comparison;
+  return fmt::format("{} {} of {} declared ({} available), total {} of {} declared ({} available)",
+                     snapshot.rollout.status.reason == Reason::kCancelling ? "stable" : "canary",
+                     comparison.canaries.actual, comparison.canaries.declared, comparison.available_canaries,
+                     comparison.total.actual, comparison.total.declared, comparison.available);
+}
+
+}  // namespace
+
+bool Snapshot::is_current() const {
+  const RolloutStatus& status = rollout.status;
+  if (status.observed_generation < rollout.meta.generation) return false;
+  if (!is_ours || !deployment || status.phase == Phase::kInitial || status.phase == Phase::kDisabled) return true;
+  if (status.reason == Reason::kUnreadable) return true;
+  const bool has_seen_an_abort =
+      status.reason == Reason::kAborted || status.reason == Reason::kCancelling || status.reason == Reason::kStableLost;
+  if (status.position.is_aborted && !has_seen_an_abort) return false;
+  if (status.reason == Reason::kInitializing) return deployment->hold.has_value();
+  return status.position.revision == deployment->fingerprint &&
+         status.position.release == (deployment->hold ? deployment->hold->id : "");
+}
+
+ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_name, const std::string& name) {
+  const Value object = TRY(Api<>(client, kRollouts, namespace_name).get(name, judged_mask()));
+  Snapshot snapshot{Rollout::read(object), object["status"]["inforce"].is_set()};
+  snapshot.object = object;
+  if (!snapshot.is_ours && get_webhook_configuration(client)) {
+    // The status is what Kruise left behind.
+    snapshot.is_ours = true;
+    snapshot.rollout.status = {};
+  }
+  if (!path_segment(snapshot.rollout.deployment)) return snapshot;
+  snapshot.deployment = TRY(Api<Deployment>(client, namespace_name).find(snapshot.rollout.deployment));
+  if (!snapshot.deployment) return snapshot;
+  const Deployment& deployment = *snapshot.deployment;
+  snapshot.sets = owned_by(deployment.meta.uid,
+                           TRY(Api<ReplicaSet>(client, namespace_name).list({.label_selector = deployment.selector})));
+  if (deployment.hold) {
+    snapshot.comparison = compare_under_inforce(snapshot.rollout, deployment, snapshot.sets, client.now());
+  } else if (!snapshot.is_ours) {
+    snapshot.comparison = compare_under_kruise(object, &deployment, snapshot.sets).value_or(std::nullopt);
+  }
+  return snapshot;
+}
+
+Judgement judge_snapshot(Client& client, const Snapshot& snapshot, const std::string& flags) {
+  ClusterState cluster{.rollouts = {snapshot.object}};
+  if (const auto& deployment = snapshot.deployment) {
+    cluster.deployments.emplace(std::pair(deployment->meta.namespace_name, deployment->meta.name), *deployment);
+    cluster.sets.emplace(deployment->meta.uid, snapshot.sets);
+  }
+  cluster.has_every_rollout = false;
+  cluster.guards = read_guards(client, cluster.rollouts, {});
+  cluster.time = client.now();
+  Judgement judgement = judge(cluster, flags);
+  std::ranges::stable_sort(judgement.findings, {}, &Finding::verdict);
+  return judgement;
+}
+
+std::string one_line(const Snapshot& snapshot) {
+  return printable(fmt::format("{}: {}{}", name_of(snapshot.rollout.status.phase), message_of(snapshot),
+                               snapshot.comparison ? "; " + counts_of(snapshot) : ""));
+}
+
+std::string to_text(const Snapshot& snapshot, const Judgement& judgement) {
+  const Rollout& rollout = snapshot.rollout;
+  std::string text = printable(fmt::format("Rollout {}/{}", rollout.meta.namespace_name, rollout.meta.name));
+  if (snapshot.deployment)
+    text += fmt::format(" for Deployment {}, {}", printable(rollout.deployment),
+                        count_of(snapshot.deployment->replicas, "replica"));
+  text += "\n";
+  const auto line = [&](const auto&... cells) {
+    text += fmt::format("  {}\n", trim(fmt::format("{:<4}  {:<8}  {:<8}  {:<6}  {:<6}  {}", cells...)));
+  };
+  const auto rows = rows_of(snapshot);
+  if (!rows.empty()) line("STEP", "REPLICAS", "PAUSE", "CANARY", "STABLE", "STATE");
+  for (const auto& [number, step, declared, state] : rows) {
+    const bool is_the_end = number == std::ssize(rows) && step.replicas == kAllPods;
+    line(number, step.replicas.text(),
+         step.pause   ? fmt::format("{}s", step.pause->count())
+         : is_the_end ? ""
+                      : "approval",
+         declared.canary, declared.stable, state);
+  }
+  if (snapshot.comparison) text += wrap("Now: ", counts_of(snapshot));
+  // A status outlives the controller that wrote it.
+  const bool is_belied = rollout.status.phase == Phase::kHealthy && judgement.has(Verdict::kDrift);
+  text += wrap(is_belied ? "Its status, which does not hold: " : fmt::format("{}: ", name_of(rollout.status.phase)),
+               printable(message_of(snapshot)));
+  for (const Finding& finding : judgement.findings) {
+    if (finding.verdict() == Verdict::kInForce || contains(message_of(snapshot), finding.reason)) continue;
+    text += wrap(fmt::format("{}: ", name_of(finding.verdict())),
+                 printable(fmt::format("{}: {}", finding.check, reason_with_deadline(finding))));
+  }
+  for (const NotChecked& gap : judgement.not_checked) text += wrap("not checked: ", printable(gap.reason));
+  return text;
+}
+
+std::string to_json(const Snapshot& snapshot, const Judgement& judgement) {
+  const Rollout& rollout = snapshot.rollout;
+  OrderedJson steps = OrderedJson::array();
+  for (const auto& [number, step, declared, state] : rows_of(snapshot)) {
+    steps.push_back({{"step", number},
+                     {"replicas", step.replicas.text()},
+                     {"pauseSeconds", step.pause ? OrderedJson(step.pause->count()) : OrderedJson()},
+                     {"canary", declared.canary},
+                     {"stable", declared.stable},
+                     {"state", state.empty() ? OrderedJson() : OrderedJson(state)}});
+  }
+  OrderedJson json{{"schema", "inforce.rollout/v1"},
+                   {"namespace", rollout.meta.namespace_name},
+                   {"name", rollout.meta.name},
+                   {"deployment", rollout.deployment},
+                   {"replicas", snapshot.deployment ? OrderedJson(snapshot.deployment->replicas) : OrderedJson()},
+                   {"phase", name_of(rollout.status.phase)},
+                   {"reason", name_of(rollout.status.reason)},
+                   {"message", message_of(snapshot)},
+                   {"currentStepIndex", rollout.status.position.step},
+                   {"currentStepState", name_of(rollout.status.position.state)},
+                   {"steps", steps}};
+  if (const auto& now = snapshot.comparison) {
+    json["canary"] = {
+        {"declared", now->canaries.declared}, {"actual", now->canaries.actual}, {"available", now->available_canaries}};
+    json["total"] = {{"declared", now->total.declared}, {"actual", now->total.actual}, {"available", now->available}};
+  }
+  json["verdict"] =
+      name_of(judgement.findings.empty() ? Verdict::kUnknown
+                                         : std::ranges::min(judgement.findings, {}, &Finding::verdict).verdict());
+  json["findings"] = json["notChecked"] = OrderedJson::array();
+  for (const Finding& finding : judgement.findings) {
+    if (finding.verdict() != Verdict::kInForce) json["findings"].push_back(to_entry(finding));
+  }
+  for (const NotChecked& gap : judgement.not_checked) json["notChecked"].push_back(to_entry(gap));
+  return pretty(json);
+}
+
+std::optional<Ending> ending_of(const Snapshot& snapshot, const std::string& fingerprint, bool ends_at_a_pause) {
+  const RolloutStatus& status = snapshot.rollout.status;
+  if (snapshot.deployment && snapshot.deployment->fingerprint != fingerprint)
+    return Ending{false, "the Deployment's template was rolled back or replaced"};
+  if (!snapshot.is_current()) return std::nullopt;
+  if (status.phase == Phase::kHealthy) return Ending{true, status.message};
+  constexpr std::array kFailures{Reason::kAborted, Reason::kDeadlineExceeded, Reason::kStableLost,
+                                 Reason::kInvalid, Reason::kConflict,         Reason::kWorkloadMissing};
+  if (status.phase == Phase::kDisabled || std::ranges::count(kFailures, status.reason) > 0)
+    return Ending{false, status.message};
+  const Position& at = status.position;
+  const bool waits_for_approval = at.state == StepState::kPaused && snapshot.rollout.spec && at.step >= 1 &&
+                                  at.step <= std::ssize(snapshot.rollout.spec->steps) &&
+                                  !snapshot.rollout.spec->steps[at.step - 1].pause;
+  if (ends_at_a_pause && waits_for_approval && status.reason != Reason::kCancelling)
+    return Ending{true, status.message};
+  return std::nullopt;
+}
+
+}  // namespace inforce::rollout

@@ -1,0 +1,51 @@
+#include "areas/rollout/checks.h"
+
+#include <array>
+
+namespace inforce::rollout {
+
+std::span<const Check> checks() {
+  static constexpr std::array<Check, 6> kChecks{{
+      {kCanaryCount, Basis::kConfigured,
+       "The template has as many pods as the step declares, and outside a release, all.",
+       "Which share of the requests they get.",
+       "Counts are the ReplicaSets' spec.replicas. A percentage rounds up, and below 100% one stable pod is left. "
+       "Where Kruise or Argo rounds otherwise, its count passes too.\n"
+       "Pending: the count is on its way, or waits for pods; after progressDeadlineSeconds that is drift. Drift is "
+       "reported only if it is still there 2 s later. Unknown: a release of a kind that is not judged, such as "
+       "blue-green, or Argo with traffic routing. Not checked: an idle Rollout of another workload than a Deployment.",
+       Priority::kWrongVersion},
+      {kReplicaTotal, Basis::kConfigured, "The ReplicaSets add up to the declared replicas.",
+       "That those pods run; rollout/availability does.",
+       "During a release only the rollout controller carries out an autoscaler's changes, so a total that stays off is "
+       "the usual sign that it is down. Pending: a step is moving pods, and surges or waits for them.",
+       Priority::kWrongVersion},
+      {kAvailability, Basis::kReported, "The pods that the ReplicaSets ask for are available.",
+       "That they answer well, beyond their readiness probes.",
+       "Pending: more canaries are unavailable than failureThreshold allows, or more pods than maxUnavailable does. "
+       "After "
+       "progressDeadlineSeconds that is drift. Warning: some are unavailable, within those bounds."},
+      {kProgress, Basis::kReported, "A release is not stuck, and its controller finds no fault with it.",
+       "That anyone will approve a step that waits for it.",
+       "Drift: a step has made no progress within progressDeadlineSeconds, or a timed pause has run over by that much; "
+       "the controller says Degraded or InvalidSpec; or its writes keep failing. Pending: it has not seen the "
+       "Rollout's "
+       "last change. Warning: the release was aborted, so the template is not what runs."},
+      {kProtection, Basis::kReported, "The next change of a Rollout's template would start a canary.",
+       "Under Kruise, that its webhook answers; admission/calls does.",
+       "Drift: the Deployment does not exist; the controller finds the Rollout invalid; its webhook is gone, leaves "
+       "the "
+       "Deployment out or fails open; no controller has renewed the Lease; or a Deployment is held for a release that "
+       "no "
+       "Rollout carries out.\n"
+       "Warning: the template that runs had no canary, and is not the Deployment's first. That lasts until the next "
+       "release."},
+      {kAccess, Basis::kMeasured, "Rollouts and their workloads can be read.",
+       "That there is a Rollout for each workload.",
+       "Unknown: a right is missing or a request failed, and the reason says which. The check lists Rollouts, "
+       "Deployments and ReplicaSets. What can't be read of one controller leaves the other's Rollouts judged."},
+  }};
+  return kChecks;
+}
+
+}  // namespace inforce::rollout

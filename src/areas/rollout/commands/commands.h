@@ -1,0 +1,15 @@
+#pragma once
+
+#include "areas/rollout/commands/orders.h"
+#include "check/area.h"
+
+namespace inforce::cli {
+
+Action declare_rollout_simulate(Flags& flags);
+Action declare_rollout_status(Flags& flags);
+Action declare_rollout_takeover(Flags& flags);
+Action declare_rollout_uninstall(Flags& flags);
+Declare declare_rollout_order(rollout::Order order);
+Action declare_controller(Flags& flags);
+
+}  // namespace inforce::cli

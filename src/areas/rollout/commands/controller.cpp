@@ -1,0 +1,68 @@
+// inforce controller
+#include <memory>
+
+#include "areas/rollout/commands/commands.h"
+#include "areas/rollout/controller/daemon.h"
+#include "base/async/stop_signals.h"
+#include "base/text.h"
+#include "check/cli/cluster_flags.h"
+#include "check/cli/output.h"
+
+namespace inforce::cli {
+namespace {
+
+struct ControllerFlags {
+  rollout::ControllerOptions options{.registration = {.service = "inforce"}};
+  bool prints_crd = false;
+  std::string webhook_url;
+  std::string lease_duration = "15s";
+  std::string certificate_lifetime = "8760h";
+  ClusterFlags cluster;
+};
+
+Result<ExitCode> run(ControllerFlags& flags) {
+  if (flags.prints_crd) {
+    TRY(print(rollout::crd_yaml()));
+    return ExitCode::kInForce;
+  }
+  rollout::ControllerOptions& options = flags.options;
+  options.lease_duration = TRY(parse_length("--lease-duration", flags.lease_duration, std::chrono::seconds(2)));
+  options.certificate_lifetime =
+      TRY(parse_length("--certificate-lifetime", flags.certificate_lifetime, std::chrono::seconds(10)));
+  auto& url = options.registration.url;
+  if (!flags.webhook_url.empty()) url = TRY(in_context("--webhook-url", Url::parse(flags.webhook_url, "https")));
+  if (url && url->scheme != "https") return fail("--webhook-url: must be an https URL");
+  if (options.listen.empty()) {
+    const bool is_local = url && (url->host == "localhost" || url->host == "[::1]" || url->host.starts_with("127."));
+    options.listen = is_local ? url->authority() : ":" + (url ? url->port : "9443");
+  }
+  options.log = &print_log_line;
+  Client& client = *TRY(TRY(flags.cluster.run_context()).connect());
+  if (!url && environment("KUBERNETES_SERVICE_HOST").empty())
+    return fail("outside a cluster, give --webhook-url: the address at which the API server reaches this process");
+  if (options.registration.namespace_name.empty()) options.registration.namespace_name = client.default_namespace();
+  const StopSignals signals(client.loop());
+  TRY(rollout::run_controller(client, options));
+  return ExitCode::kInForce;
+}
+
+}  // namespace
+
+Action declare_controller(Flags& flags) {
+  const auto own = std::make_shared<ControllerFlags>();
+  rollout::ControllerOptions& options = own->options;
+  flags.toggle("--install-crds", options.installs_crds, "Create the Rollout CRD, unless someone else's is there");
+  flags.toggle("--print-crd", own->prints_crd, "Only print that CRD");
+  flags.text("-n,--namespace", "NAME", options.registration.namespace_name, "Of its Lease, Secret and Service");
+  flags.text("--lease-duration", "TIME", own->lease_duration, "After a crash, another leads this much later (15s)");
+  flags.heading("Webhook, health and metrics");
+  flags.text("--webhook-url", "URL", own->webhook_url, "Outside the cluster: where the API server finds it");
+  flags.text("--service", "NAME", options.registration.service, "In the cluster: its Service, on port 443 (inforce)");
+  flags.text("--listen", "HOST:PORT", options.listen, "For HTTPS (:9443, or the URL's port)");
+  flags.text("--metrics-listen", "HOST:PORT", options.metrics_listen, "Also serve health and metrics over plain HTTP");
+  flags.text("--certificate-lifetime", "TIME", own->certificate_lifetime, "Of the authority that it makes (8760h)");
+  own->cluster.declare(flags);
+  return [own] { return run(*own); };
+}
+
+}  // namespace inforce::cli

@@ -1,0 +1,263 @@
+#include "areas/rollout/controller/actor.h"
+
+#include <algorithm>
+
+#include "areas/rollout/api/fingerprint.h"
+#include "areas/rollout/api/masks.h"
+#include "areas/rollout/controller/writes.h"
+#include "kube/client/api.h"
+#include "kube/client/objects.h"
+
+namespace inforce::rollout {
+namespace {
+
+constexpr const char* kMostPodsRead = "limit=500";
+constexpr int kMostNamesTried = 5;
+
+tl::unexpected<ApiError> out_of_date() { return tl::unexpected(ApiError{{"the cache is out of date"}, 409}); }
+
+Mask list_of(const Mask& item) { return {.fields = {item.under("items")}}; }
+
+// The first by name that is neither ready nor on its way out; else "".
+std::string unready_among(const Value& pods) {
+  for (const Value& pod : pods["items"].children) {
+    const bool has_ended = is_among(pod["status"]["phase"].text, {"Failed", "Succeeded"});
+    if (!has_ended && !ObjectMeta::of(pod).is_deleted && condition_of(pod, "Ready")["status"].text != "True")
+      return name_of(pod);
+  }
+  return "";
+}
+
+// Copied into each callback.
+struct Actor {
+  Client& client;
+  std::function<bool()> may_write;
+  Client::Done<Written> done;
+
+  // `version` is the object's before the write. One that leaves it so would be decided on again at once, for ever.
+  void write(Request request, CacheName resource, const std::string& version,
+             const std::string& deleted_uid = "") const {
+    if (!may_write()) {
+      done(tl::unexpected(ApiError{{"no longer the leader"}}));
+      return;
+    }
+    start_fetch_parts(client, std::move(request), Mask::of_identity(), [=, done = done](ApiResult<Value> reply) {
+      if (!reply) {
+        done(tl::unexpected(reply.error()));
+        return;
+      }
+      const Written written{resource, (*reply)["metadata"]["resourceVersion"].text, deleted_uid};
+      const bool was_undone = deleted_uid.empty() && written.version == version;
+      done(was_undone ? tl::unexpected(ApiError{{"the write changed nothing; something undoes it"}})
+                      : ApiResult<Written>(written));
+    });
+  }
+
+  void read(Request request, Mask mask, std::function<void(const Actor&, const Value&)> go_on) const {
+    start_fetch_parts(client, std::move(request), std::move(mask),
+                      [self = *this, go_on = std::move(go_on)](ApiResult<Value> object) {
+                        if (object && !trouble_with(*object).empty())
+                          object = tl::unexpected(ApiError{{trouble_with(*object)}});
+                        object ? go_on(self, *object) : self.done(tl::unexpected(object.error()));
+                      });
+  }
+
+  // Templates are not cached.
+  void read_again(const Deployment& deployment, std::function<void(const Actor&, const Value&)> go_on) const {
+    read(collection_of(deployment).get(deployment.meta.name), workload_mask(),
+         [meta = deployment.meta, go_on = std::move(go_on)](const Actor& self, const Value& object) {
+           const ObjectMeta now = ObjectMeta::of(object);
+           const bool is_the_same = now.uid == meta.uid && now.generation == meta.generation;
+           is_the_same ? go_on(self, object) : self.done(out_of_date());
+         });
+  }
+
+  // As a list of one, since the role need not allow a get.
+  void read_one(const Resource& resource, const ObjectMeta& meta, const Mask& mask,
+                std::function<void(const Actor&, const Value&)> go_on) const {
+    const ListQuery query{Collection(resource, meta.namespace_name), "", field_equals("metadata.name", meta.name)};
+    read(query.request("limit=1"), list_of(mask), [go_on = std::move(go_on)](const Actor& self, const Value& list) {
+      const auto& items = list["items"].children;
+      items.empty() ? self.done(out_of_date()) : go_on(self, items[0]);
+    });
+  }
+
+  void see_the_webhook_act(const Deployment& deployment) const {
+    read(probe(deployment), workload_mask(), [](const Actor& self, const Value& reply) {
+      self.done(Hold::of(reply)
+                    ? ApiResult<Written>()
+                    : tl::unexpected(ApiError{{"the webhook does not act on a dry run of the Deployment"}}));
+    });
+  }
+
+  // `cached` lend their fingerprints, so that no list of templates is held.
+  void choose_its_stable(const Deployment& deployment, const std::vector<ReplicaSet>& cached) const {
+    const ListQuery query{Collection(resources::kReplicaSets, deployment.meta.namespace_name), deployment.selector};
+    read(query.request("limit=0"), list_of(judged_mask()), [deployment, cached](const Actor& self, const Value& list) {
+      std::vector<ReplicaSet> sets;
+      std::ranges::transform(list["items"].children, std::back_inserter(sets), &ReplicaSet::read);
+      sets = owned_by(deployment.meta.uid, std::move(sets));
+      const auto uid_of = [](const ReplicaSet& set) -> const std::string& { return set.meta.uid; };
+      if (!std::ranges::equal(sets, cached, {}, uid_of, uid_of)) {
+        self.done(out_of_date());
+        return;
+      }
+      for (std::size_t index = 0; index < sets.size(); ++index) sets[index].fingerprint = cached[index].fingerprint;
+      const ReplicaSet* chosen = choose_stable(deployment, sets);
+      if (chosen != nullptr && chosen->meta.name == deployment.hold->stable) {
+        self.done(out_of_date());
+        return;
+      }
+      // With no ReplicaSet there is nothing to protect, and a paused Deployment would never get one.
+      self.write(chosen != nullptr ? record_stable(deployment, *chosen) : hand_back(deployment, false),
+                 CacheName::kDeployments, deployment.meta.resource_version);
+    });
+  }
+
+  // Other finalizers than ours are not cached.
+  void change_finalizer(const ObjectMeta& meta, bool is_wanted) const {
+    read_one(kRollouts, meta, workload_mask(), [meta, is_wanted](const Actor& self, const Value& stored) {
+      Rollout whole = Rollout::read(stored);
+      whole.meta = meta;
+      self.write(set_finalizer(whole, is_wanted), CacheName::kRollouts, meta.resource_version);
+    });
+  }
+
+  void save(const Rollout& rollout, const ReplicaSet* stable) const {
+    if (stable == nullptr) {
+      write(save_stable(rollout, {}), CacheName::kRollouts, rollout.meta.resource_version);
+      return;
+    }
+    read_one(resources::kReplicaSets, stable->meta, workload_mask(), [rollout](const Actor& self, const Value& set) {
+      trouble_with(set).empty() ? self.write(save_stable(rollout, set["spec"]["template"]), CacheName::kRollouts,
+                                             rollout.meta.resource_version)
+                                : self.done(out_of_date());
+    });
+  }
+
+  // A set that a finalizer holds, or that has left the Deployment, keeps its name. The next name follows from its UID,
+  // so that two leaders come to the same.
+  void restore(const Rollout& rollout, const Deployment& deployment, Count replicas, const std::string& name,
+               int tries = 1) const {
+    const ListQuery query{Collection(resources::kReplicaSets, deployment.meta.namespace_name), "",
+                          field_equals("metadata.name", name)};
+    read(query.request("limit=1"), list_of(judged_mask()), [=](const Actor& self, const Value& list) {
+      if (list["items"].children.empty()) return self.create_from_the_saved(rollout, deployment, replicas, name);
+      const Value& object = list["items"].children[0];
+      const ReplicaSet namesake = ReplicaSet::read(object);
+      const auto& finalizers = object["metadata"]["finalizers"].children;
+      const bool leaves_its_pods = std::ranges::count(finalizers, "orphan", &Value::text) > 0;
+      if (namesake.meta.is_deleted ? leaves_its_pods : namesake.owner_uid == deployment.meta.uid)
+        return self.done(out_of_date());
+      if (tries == kMostNamesTried)
+        return self.done(tl::unexpected(ApiError{{"ReplicaSet " + name + " is in the way of the stable one"}}));
+      self.restore(rollout, deployment, replicas, name_beside(deployment.hold->stable, namesake), tries + 1);
+    });
+  }
+
+  // The fingerprint is the Deployment's word, so one who may edit only the Rollout can't choose what runs.
+  void create_from_the_saved(const Rollout& rollout, const Deployment& deployment, Count replicas,
+                             const std::string& name) const {
+    Mask mask = Mask::of_identity();
+    mask.keep({"metadata", "annotations", std::string(kSavedTemplate)}).room = Room::kLarge;
+    read_one(kRollouts, rollout.meta, mask, [deployment, replicas, name](const Actor& self, const Value& stored) {
+      self.read_again(deployment, [replicas, name, hold = *deployment.hold,
+                                   text = stored["metadata"]["annotations"][kSavedTemplate].text](const Actor& self,
+                                                                                                  const Value& object) {
+        const Value saved = parse_object(text).value_or(Value{});
+        for (const Value* candidate : {&object["spec"]["template"], &saved}) {
+          if (fingerprint_of(*candidate) != hold.stable_fingerprint()) continue;
+          self.write(create_stable(object, *candidate, hold, name, replicas), CacheName::kReplicaSets, "");
+          return;
+        }
+        self.done(tl::unexpected(ApiError{{"the stable ReplicaSet was deleted, and its saved template was changed"}}));
+      });
+    });
+  }
+
+  // Without the right to list pods, it names the ReplicaSet.
+  void name_the_awaited(const Rollout& rollout, const RolloutStatus& status, const Deployment& deployment,
+                        const ReplicaSet& set) const {
+    Mask mask = Mask::of_identity();
+    mask.keep({"metadata", "deletionTimestamp"});
+    mask.keep({"status", "phase"});
+    mask.keep({"status", "conditions"}, {"type", "status"});
+    const ListQuery query{Collection(resources::kPods, set.meta.namespace_name),
+                          fmt::format("{},{}={}", deployment.selector, kHashLabel, set.hash)};
+    start_fetch_parts(client, query.request(kMostPodsRead), list_of(mask),
+                      [self = *this, rollout, status = status, set](const ApiResult<Value>& pods) mutable {
+                        name_awaited(status, set, pods ? unready_among(*pods) : "");
+                        self.write(write_status(rollout, status), CacheName::kRollouts, rollout.meta.resource_version);
+                      });
+  }
+};
+
+// A function for each action.
+struct Performer {
+  const Actor& actor;
+  const Decision& decision;
+  const Observed& observed;
+
+  [[nodiscard]] const Rollout& rollout() const { return *decision.rollout; }
+  [[nodiscard]] const Deployment& deployment() const { return *observed.deployment; }
+  void write_to_the_deployment(Request request) const {
+    actor.write(std::move(request), CacheName::kDeployments, deployment().meta.resource_version);
+  }
+
+  void operator()(DoNothing /*action*/) const { actor.done({}); }
+  void operator()(WriteStatus /*action*/) const {
+    actor.write(write_status(rollout(), decision.status), CacheName::kRollouts, rollout().meta.resource_version);
+  }
+  void operator()(AddFinalizer /*action*/) const { actor.change_finalizer(rollout().meta, true); }
+  void operator()(RemoveFinalizer /*action*/) const { actor.change_finalizer(rollout().meta, false); }
+  void operator()(Adopt /*action*/) const { write_to_the_deployment(adopt(deployment())); }
+  void operator()(Probe /*action*/) const { actor.see_the_webhook_act(deployment()); }
+  void operator()(ChooseStable /*action*/) const { actor.choose_its_stable(deployment(), observed.sets); }
+  void operator()(const MoveSet& action) const {
+    const Move& move = action.move;
+    if (move.set != nullptr)
+      return actor.write(carry_out(move), CacheName::kReplicaSets, move.set->meta.resource_version,
+                         move.deletes ? move.set->meta.uid : "");
+    actor.read_again(deployment(), [move](const Actor& self, const Value& object) {
+      self.write(create_canary(object, move), CacheName::kReplicaSets, "");
+    });
+  }
+  void operator()(ToggleFence action) const {
+    actor.write(set_fence(*action.set, !action.set->is_fenced), CacheName::kReplicaSets,
+                action.set->meta.resource_version);
+  }
+  void operator()(SaveStable action) const { actor.save(rollout(), action.set); }
+  void operator()(RestoreStable action) const {
+    actor.restore(rollout(), deployment(), action.replicas, deployment().hold->stable);
+  }
+  void operator()(NameAwaited action) const {
+    actor.name_the_awaited(rollout(), decision.status, deployment(), *action.set);
+  }
+  void operator()(HandBack /*action*/) const { write_to_the_deployment(hand_back(deployment(), false)); }
+  void operator()(LetGo /*action*/) const { write_to_the_deployment(hand_back(deployment(), true)); }
+};
+
+std::string describe_move(const Move& move) {
+  if (move.set == nullptr) return fmt::format("create the canary with {}", count_of(move.replicas, "pod"));
+  if (move.deletes) return "delete " + move.set->meta.name;
+  if (move.replicas == move.set->replicas) return "remove desired-replicas from " + move.set->meta.name;
+  return fmt::format("scale {} from {} to {}", move.set->meta.name, move.set->replicas, move.replicas);
+}
+
+}  // namespace
+
+void act(Client& client, const Decision& decision, const Observed& observed, const std::function<bool()>& may_write,
+         Client::Done<Written> done) {
+  const Actor actor{client, may_write, std::move(done)};
+  std::visit(Performer{actor, decision, observed}, decision.action);
+}
+
+std::string describe(const Decision& decision) {
+  if (decision.is<WriteStatus>()) return fmt::format("{}: {}", name_of(decision.status.phase), decision.status.message);
+  if (const auto* fence = std::get_if<ToggleFence>(&decision.action))
+    return (fence->set->is_fenced ? "unfence " : "fence ") + fence->set->meta.name;
+  if (const auto* moving = std::get_if<MoveSet>(&decision.action)) return describe_move(moving->move);
+  return std::string(decision.name());
+}
+
+}  // namespace inforce::rollout

@@ -1,0 +1,148 @@
+#include "areas/rollout/controller/writes.h"
+
+#include <nlohmann/json.hpp>
+
+#include "areas/rollout/api/fingerprint.h"
+#include "areas/rollout/webhook/guard.h"
+#include "base/document/json_tree.h"
+#include "kube/api/object.h"
+#include "kube/client/api.h"
+
+namespace inforce::rollout {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr Duration kTimeout = std::chrono::seconds(40);
+constexpr std::size_t kLongestName = 253;
+// An object's annotations may have 256 KiB together.
+constexpr std::size_t kLargestSavedTemplate = std::size_t{128} << 10;
+
+RequestOptions as_controller(std::string_view subresource = "") {
+  return {.subresource = subresource, .field_manager = kControllerManager, .timeout = kTimeout};
+}
+
+template <class Object>
+Request merge(const Object& object, Json patch) {
+  patch["metadata"]["resourceVersion"] = object.meta.resource_version;
+  return collection_of(object).patch(object.meta.name, PatchType::kMerge, patch.dump(), as_controller());
+}
+
+Json entry(const char* map, std::string_view key, Json value) {
+  return {{"metadata", {{map, {{std::string(key), std::move(value)}}}}}};
+}
+
+Request create_set(const Value& deployment, const Value& pod_template, const std::string& name, const std::string& hash,
+                   const Move& move) {
+  const ObjectMeta meta = ObjectMeta::of(deployment);
+  Json spec{{"replicas", move.replicas},
+            {"minReadySeconds", count_in(deployment["spec"]["minReadySeconds"])},
+            {"selector", to_tree(deployment["spec"]["selector"])},
+            {"template", to_tree(pod_template)}};
+  spec["selector"]["matchLabels"][std::string(kHashLabel)] = hash;
+  spec["template"]["metadata"]["labels"][std::string(kHashLabel)] = hash;
+  const Json owner{{"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", meta.name},
+                   {"uid", meta.uid},         {"controller", true},   {"blockOwnerDeletion", true}};
+  Json metadata{
+      {"name", name}, {"labels", spec["template"]["metadata"]["labels"]}, {"ownerReferences", Json::array({owner})}};
+  if (move.fences) metadata["labels"][std::string(kFenceLabel)] = "true";
+  return Collection(resources::kReplicaSets, meta.namespace_name)
+      .create(Json{{"metadata", metadata}, {"spec", spec}}.dump(), as_controller());
+}
+
+}  // namespace
+
+Request write_status(const Rollout& rollout, const RolloutStatus& status) {
+  const std::string patch = fmt::format(
+      R"([{{"op":"add","path":"/metadata/resourceVersion","value":{}}},{{"op":"add","path":"/status","value":{}}}])",
+      Json(rollout.meta.resource_version).dump(), status.to_json());
+  return collection_of(rollout).patch(rollout.meta.name, PatchType::kJson, patch, as_controller("status"));
+}
+
+Request set_finalizer(const Rollout& rollout, bool is_wanted) {
+  std::vector<std::string> finalizers = rollout.finalizers;
+  std::erase_if(finalizers, [](const std::string& name) { return name == kFinalizer || name == kKruiseFinalizer; });
+  if (is_wanted) finalizers.emplace_back(kFinalizer);
+  return merge(rollout, {{"metadata", {{"finalizers", finalizers}}}});
+}
+
+Request adopt(const Deployment& deployment) { return merge(deployment, entry("labels", kManagedLabel, "true")); }
+
+Request probe(const Deployment& deployment) {
+  const Json patch{
+      {"spec", {{"template", entry("annotations", "inforce.dev/probe", deployment.meta.resource_version)}}}};
+  return collection_of(deployment)
+      .patch(deployment.meta.name, PatchType::kMerge, patch.dump(),
+             {.field_manager = kFieldManager, .is_dry_run = true, .timeout = kTimeout});
+}
+
+Request record_stable(const Deployment& deployment, const ReplicaSet& stable) {
+  Hold hold = *deployment.hold;
+  hold.stable = stable.meta.name;
+  hold.later_stable = stable.fingerprint == hold.from ? "" : stable.fingerprint;
+  return merge(deployment, entry("annotations", kHoldAnnotation, hold.annotation()));
+}
+
+Request hand_back(const Deployment& deployment, bool lets_go) {
+  Json patch = entry("annotations", kHoldAnnotation, nullptr);
+  if (deployment.hold) patch["metadata"]["labels"][std::string(kUnadmittedLabel)] = "the inforce webhook was not asked";
+  if (lets_go) patch["metadata"]["labels"][std::string(kManagedLabel)] = nullptr;
+  return merge(deployment, std::move(patch));
+}
+
+Request carry_out(const Move& move) {
+  const ObjectMeta& meta = move.set->meta;
+  if (move.deletes) {
+    const Json options{{"preconditions", {{"uid", meta.uid}, {"resourceVersion", meta.resource_version}}},
+                       {"propagationPolicy", "Background"}};
+    return collection_of(*move.set).remove(meta.name, options.dump(), {.timeout = kTimeout});
+  }
+  if (!move.set->desired_replicas) {
+    // This costs the server less than a patch.
+    const Json scale{
+        {"metadata",
+         {{"namespace", meta.namespace_name}, {"name", meta.name}, {"resourceVersion", meta.resource_version}}},
+        {"spec", {{"replicas", move.replicas}}}};
+    return collection_of(*move.set).replace(meta.name, scale.dump(), as_controller("scale"));
+  }
+  Json patch = entry("annotations", kDesiredReplicas, nullptr);
+  patch["spec"]["replicas"] = move.replicas;
+  return merge(*move.set, std::move(patch));
+}
+
+Request set_fence(const ReplicaSet& set, bool is_wanted) {
+  return merge(set, entry("labels", kFenceLabel, is_wanted ? Json("true") : Json()));
+}
+
+Request save_stable(const Rollout& rollout, const Value& pod_template) {
+  Json text = pod_template.is_set() ? Json(to_tree(pod_template).dump()) : Json();
+  Json fingerprint = pod_template.is_set() ? Json(fingerprint_of(pod_template)) : Json();
+  if (text.is_string() && text.get_ref<const std::string&>().size() > kLargestSavedTemplate) {
+    text = nullptr;
+    fingerprint = "too-large-" + fingerprint_of(pod_template);
+  }
+  Json patch = entry("annotations", kSavedStable, std::move(fingerprint));
+  patch["metadata"]["annotations"][std::string(kSavedTemplate)] = std::move(text);
+  return merge(rollout, std::move(patch));
+}
+
+Request create_canary(const Value& deployment, const Move& move) {
+  const Value& pod_template = deployment["spec"]["template"];
+  const std::string hash = fingerprint_of(pod_template);
+  return create_set(deployment, pod_template,
+                    name_of(deployment).substr(0, kLongestName - hash.size() - 1) + "-" + hash, hash, move);
+}
+
+// Under its old hash, it adopts the pods that an orphaning deletion has left.
+Request create_stable(const Value& deployment, const Value& pod_template, const Hold& hold, const std::string& name,
+                      Count replicas) {
+  return create_set(deployment, pod_template, name, hold.stable.substr(hold.stable.rfind('-') + 1),
+                    {.replicas = replicas});
+}
+
+std::string name_beside(const std::string& wanted, const ReplicaSet& namesake) {
+  const std::string suffix = "-" + namesake.meta.uid.substr(0, 5);
+  return wanted.substr(0, kLongestName - suffix.size()) + suffix;
+}
+
+}  // namespace inforce::rollout

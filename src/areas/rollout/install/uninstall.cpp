@@ -1,0 +1,130 @@
+#include "areas/rollout/install/uninstall.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "areas/rollout/api/fingerprint.h"
+#include "areas/rollout/api/masks.h"
+#include "areas/rollout/controller/writes.h"
+#include "areas/rollout/install/install.h"
+#include "areas/rollout/webhook/guard.h"
+#include "base/document/json_tree.h"
+#include "kube/client/api.h"
+#include "kube/client/objects.h"
+#include "kube/runtime/elector.h"
+
+namespace inforce::rollout {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr Duration kPause = std::chrono::seconds(1);
+
+// Null if there is none.
+ApiResult<Value> find_lease(Client& client, const std::string& namespace_name) {
+  return TRY(Api<>(client, resources::kLeases, namespace_name).find(kLeaseName)).value_or(Value{});
+}
+
+ApiResult<Value> stable_template(Client& client, const Deployment& deployment, const Hold& hold) {
+  const std::vector<Value> sets = TRY(Api<>(client, resources::kReplicaSets, deployment.meta.namespace_name)
+                                          .list({.field_selector = field_equals("metadata.name", hold.stable)}));
+  if (sets.empty() || ReplicaSet::read(sets[0]).owner_uid != deployment.meta.uid) return Value{};
+  Value pod_template = sets[0]["spec"]["template"];
+  pod_template.ensure("metadata").ensure("labels").erase(kHashLabel);
+  return pod_template;
+}
+
+ApiResult<Removal> hand_back_unaided(Client& client, const Value& object, const std::vector<Rollout>& rollouts) {
+  const Deployment deployment = Deployment::read(object);
+  // Without the webhook, an apply may have put the strategy back and left the rest of the hold.
+  std::optional<Hold> hold = Hold::noted_on(object);
+  if (hold) take_wishes(hold->saved, object["spec"]);
+  Json patch = Json::parse(patch_for(object, {.restored = hold ? std::optional(hold->saved) : std::nullopt}));
+  patch.push_back({{"op", "add"}, {"path", "/metadata/resourceVersion"}, {"value", deployment.meta.resource_version}});
+  std::string effect = hold ? "; it is in mid-release, and then rolls its template out to every pod" : "";
+  const bool is_aborted = hold && std::ranges::any_of(rollouts, [&](const Rollout& rollout) {
+                            const Position& at = rollout.status.position;
+                            return at.is_aborted && at.release == hold->id && at.revision == deployment.fingerprint;
+                          });
+  // Nothing would keep the template that was turned down from every pod.
+  if (const Value stable = is_aborted ? TRY(stable_template(client, deployment, *hold)) : Value{}; stable.is_set()) {
+    patch.push_back({{"op", "add"}, {"path", "/spec/template"}, {"value", to_tree(stable)}});
+    effect = " with its stable template, as its release was aborted";
+  }
+  if (hold && hold->saved.is_paused) effect += "; but it stays paused, as it was before";
+  return Removal{
+      fmt::format("hand back deployment {}/{}{}", deployment.meta.namespace_name, deployment.meta.name, effect),
+      collection_of(deployment)
+          .patch(deployment.meta.name, PatchType::kJson, patch.dump(), {.field_manager = kFieldManager})};
+}
+
+}  // namespace
+
+Result<std::vector<Removal>> plan_uninstall(Client& client, const std::string& namespace_name) {
+  std::vector<Removal> steps;
+  const Value webhook = TRY(Api<>(client, resources::kMutatingWebhooks).find(kWebhookName)).value_or(Value{});
+  if (const std::string owner = controller_namespace_in(webhook); !owner.empty() && owner != namespace_name)
+    return fail("the controller's namespace is {}; give that with -n", quote(owner));
+  if (webhook.is_set())
+    steps.push_back(
+        {"delete mutatingwebhookconfiguration/inforce", Collection(resources::kMutatingWebhooks).remove(kWebhookName)});
+  auto listed = Api<Rollout>(client).list();
+  const auto rollouts = !listed && listed.error().is_not_found() ? std::vector<Rollout>() : TRY(std::move(listed));
+  const auto only_if_ours = [](Value object) {
+    const bool is_ours = object["metadata"]["labels"][kManagedLabel].is_set() || Hold::of(object);
+    return is_ours ? std::move(object) : Value{};
+  };
+  for (const Value& object : TRY(list_as<Value>(
+           client, {.collection = Collection(resources::kDeployments), .mask = workload_mask()}, only_if_ours))) {
+    if (object.is_set()) steps.push_back(TRY(hand_back_unaided(client, object, rollouts)));
+  }
+  const ListQuery fenced{.label_selector = std::string(kFenceLabel), .mask = judged_mask()};
+  for (const ReplicaSet& set : TRY(Api<ReplicaSet>(client).list(fenced)))
+    steps.push_back({fmt::format("remove the fence of replicaset {}/{}", set.meta.namespace_name, set.meta.name),
+                     set_fence(set, false), true});
+  for (const Rollout& rollout : rollouts) {
+    if (is_among(kFinalizer, rollout.finalizers))
+      steps.push_back(
+          {fmt::format("remove the finalizer of rollout {}/{}", rollout.meta.namespace_name, rollout.meta.name),
+           set_finalizer(rollout, false)});
+  }
+  if (TRY(find_lease(client, namespace_name)).is_set()) {
+    // The Lease is what tells the next round that the Secret is left.
+    steps.push_back({fmt::format("delete secret {}/{}", namespace_name, kSecretName),
+                     Collection(resources::kSecrets, namespace_name).remove(kSecretName), false, true});
+    steps.push_back({fmt::format("delete lease {}/{}", namespace_name, kLeaseName),
+                     Collection(resources::kLeases, namespace_name).remove(kLeaseName)});
+  }
+  return steps;
+}
+
+Status uninstall(Client& client, const std::string& namespace_name, Duration timeout,
+                 const std::function<void(const std::string&)>& tell) {
+  const auto deadline = EventLoop::Clock::now() + timeout;
+  // Returns whether nothing was left.
+  const auto one_round = [&]() -> Result<bool> {
+    if (looks_held(TRY(find_lease(client, namespace_name)), client.now()))
+      return tl::unexpected(Error{"the controller still runs, and would undo it; stop every replica first", true});
+    const std::vector<Removal> steps = TRY(plan_uninstall(client, namespace_name));
+    Result<bool> outcome = std::ranges::all_of(steps, &Removal::is_optional);
+    for (const auto& [description, request, is_optional, holds_up_the_rest] : steps) {
+      const auto reply = in_context(description, client.fetch(request));
+      if (reply) tell(description);
+      if (reply || reply.error().is_not_found() || (is_optional && reply.error().is_forbidden())) continue;
+      outcome = tl::unexpected<Error>(reply.error());
+      if (holds_up_the_rest) break;
+    }
+    return outcome;
+  };
+  // An API server goes on calling a deleted webhook for a moment, so a failure is tried again.
+  for (int clean_rounds = 0;;) {
+    const auto is_done = one_round();
+    if (is_done && *is_done) return {};
+    const bool is_late = EventLoop::Clock::now() >= deadline;
+    if (!is_done && (is_late || !is_done.error().is_from_server)) return tl::unexpected(is_done.error());
+    if (is_done && ++clean_rounds > 1 && is_late) return fail("something keeps putting it back");
+    if (!is_done || clean_rounds > 1) client.loop().run_for(kPause);
+  }
+}
+
+}  // namespace inforce::rollout

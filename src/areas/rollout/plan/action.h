@@ -1,0 +1,98 @@
+// The things that the controller can do. They point into what was observed, and `kName` is the label of their metric.
+#pragma once
+
+#include <string_view>
+#include <variant>
+
+#include "areas/rollout/plan/split.h"
+
+namespace inforce::rollout {
+
+struct DoNothing {
+  static constexpr std::string_view kName = "wait";
+};
+
+struct WriteStatus {
+  static constexpr std::string_view kName = "status";
+};
+
+struct AddFinalizer {
+  static constexpr std::string_view kName = "add-finalizer";
+};
+
+struct RemoveFinalizer {
+  static constexpr std::string_view kName = "remove-finalizer";
+};
+
+// Labels the Deployment, for the webhook.
+struct Adopt {
+  static constexpr std::string_view kName = "adopt";
+};
+
+// Sees that the webhook acts on the Deployment.
+struct Probe {
+  static constexpr std::string_view kName = "probe";
+};
+
+// From a list that is fresh, since a wrong choice can't be taken back.
+struct ChooseStable {
+  static constexpr std::string_view kName = "choose-stable";
+};
+
+struct MoveSet {
+  static constexpr std::string_view kName = "move";
+  Move move;
+};
+
+struct ToggleFence {
+  static constexpr std::string_view kName = "fence";
+  const ReplicaSet* set;
+};
+
+// Keeps the set's template in the Rollout, or with no set forgets it.
+struct SaveStable {
+  static constexpr std::string_view kName = "save-stable";
+  const ReplicaSet* set = nullptr;
+};
+
+// From the saved template.
+struct RestoreStable {
+  static constexpr std::string_view kName = "restore-stable";
+  Count replicas;
+};
+
+// Writes the status, with the set's pod that it waits for.
+struct NameAwaited {
+  static constexpr std::string_view kName = "name-awaited";
+  const ReplicaSet* set;
+};
+
+// Ends the hold.
+struct HandBack {
+  static constexpr std::string_view kName = "hand-back";
+};
+
+// Ends the hold, and removes the label too.
+struct LetGo {
+  static constexpr std::string_view kName = "let-go";
+};
+
+using Action = std::variant<DoNothing, WriteStatus, AddFinalizer, RemoveFinalizer, Adopt, Probe, ChooseStable, MoveSet,
+                            ToggleFence, SaveStable, RestoreStable, NameAwaited, HandBack, LetGo>;
+
+struct Decision {
+  Action action;
+  const Rollout* rollout = nullptr;  // null if there is none
+  RolloutStatus status;              // what its status should be by now
+  std::optional<Time> wake_at;
+
+  template <class T>
+  [[nodiscard]] bool is() const {
+    return std::holds_alternative<T>(action);
+  }
+  [[nodiscard]] std::string_view name() const {
+    return std::visit([](const auto& one) { return one.kName; }, action);
+  }
+};
+
+}  // namespace inforce::rollout

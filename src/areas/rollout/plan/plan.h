@@ -1,0 +1,29 @@
+// The controller's decide function: the one next thing to do for a Deployment and its Rollouts. No I/O.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "areas/rollout/plan/action.h"
+
+namespace inforce::rollout {
+
+struct Observed {
+  std::vector<Rollout> rollouts;  // all that name it
+  std::optional<Deployment> deployment;
+  std::vector<ReplicaSet> sets;   // as owned_by gives them
+  bool webhook_was_seen = false;  // to act on it, just now
+  // Changes with whatever decides whether the webhook is called, so that it is then probed again.
+  std::string guard_version;
+  std::string why_unguarded;  // if its configuration shows that already
+};
+
+// Of several Rollouts for one Deployment, the one that is carried out.
+const Rollout* owner_among(const std::vector<Rollout>& rollouts);
+
+// Adds to the message what it waits for.
+void name_awaited(RolloutStatus& status, const ReplicaSet& set, std::string pod);
+
+Decision decide(const Observed& observed, Time now);
+
+}  // namespace inforce::rollout

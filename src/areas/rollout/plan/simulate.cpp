@@ -1,0 +1,171 @@
+#include "areas/rollout/plan/simulate.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "areas/rollout/plan/built_in.h"
+#include "base/text.h"
+#include "kube/api/object.h"
+
+namespace inforce::rollout {
+namespace {
+
+constexpr std::size_t kMostRows = 40;
+
+Result<Count> read_size(const Field& field, Count when_unset) {
+  TRY(refuse_placeholders(field));
+  const Count size = TRY(field.integer()).value_or(when_unset);
+  if (size < 0 || size > kMostSimulatedReplicas)
+    return field.error(fmt::format("must be given, from 0 to {}", kMostSimulatedReplicas));
+  return size;
+}
+
+// One that names no namespace may end up in any.
+bool may_share_a_namespace(const Manifest& one, const Manifest& other) {
+  const std::string& first = one.object["metadata"]["namespace"].text;
+  const std::string& second = other.object["metadata"]["namespace"].text;
+  return first.empty() || second.empty() || first == second;
+}
+
+Result<Strategy> read_strategy(const Field& deployment) {
+  TRY(deployment.allow_only({"apiVersion", "kind", "metadata", "spec", "status"}));
+  const Field spec = deployment["spec"];
+  TRY(spec.allow_only({"replicas", "selector", "template", "strategy", "minReadySeconds", "revisionHistoryLimit",
+                       "paused", "progressDeadlineSeconds"}));
+  TRY(spec["strategy"].allow_only({"type", "rollingUpdate"}));
+  const Field rolling = spec["strategy"]["rollingUpdate"];
+  TRY(rolling.allow_only({"maxSurge", "maxUnavailable"}));
+  const std::string type = TRY(spec["strategy"]["type"].text());
+  if (!is_among(type, {"", "RollingUpdate", "Recreate"}))
+    return spec["strategy"]["type"].error("must be RollingUpdate or Recreate");
+  Strategy strategy{.is_recreate = type == "Recreate"};
+  if (rolling["maxSurge"].is_set()) strategy.max_surge = TRY(read_int_or_percent(rolling["maxSurge"]));
+  if (rolling["maxUnavailable"].is_set())
+    strategy.max_unavailable = TRY(read_int_or_percent(rolling["maxUnavailable"]));
+  if (strategy.max_surge.value == 0 && strategy.max_unavailable.value == 0)
+    return rolling["maxUnavailable"].error("may not be 0 when maxSurge is 0");
+  return strategy;
+}
+
+Result<std::vector<Count>> sizes_for(const Manifest& deployment, const std::vector<Manifest>& manifests) {
+  Count least = TRY(read_size(deployment.root()["spec"]["replicas"], 1));
+  Count most = least;
+  for (const Manifest& manifest : manifests) {
+    if (manifest.kind() != "HorizontalPodAutoscaler" || !may_share_a_namespace(manifest, deployment)) continue;
+    const Field spec = manifest.root()["spec"];
+    TRY(refuse_placeholders(spec["scaleTargetRef"]));
+    if (TRY(spec["scaleTargetRef"]["name"].required_text()) != name_of(deployment.object)) continue;
+    const std::string kind = TRY(spec["scaleTargetRef"]["kind"].required_text());
+    const auto is_its_target = [&](const Manifest& other) {
+      return other.kind() == kind && name_of(other.object) == name_of(deployment.object);
+    };
+    if (std::ranges::none_of(manifests, is_its_target))
+      return spec["scaleTargetRef"]["kind"].error(fmt::format("is {}, and must be Deployment", quote(kind)));
+    if (kind != "Deployment") continue;
+    least = TRY(read_size(spec["minReplicas"], 1));
+    most = TRY(read_size(spec["maxReplicas"], -1));
+    if (most < least) return spec["maxReplicas"].error("is less than minReplicas");
+  }
+  std::vector<Count> sizes;
+  for (Count size = least; size <= most; ++size) sizes.push_back(size);
+  return sizes;
+}
+
+// With pods that are available at once, until neither controller has anything to do.
+Split settle(const Deployment& deployment, std::vector<ReplicaSet>& sets, IntOrPercent step) {
+  while (true) {
+    run_built_in_controller(deployment, sets);
+    for (ReplicaSet& set : sets) set.available = set.replicas;
+    const Workload workload(deployment, sets, "stable");
+    const auto move = next_move(workload, step);
+    if (!move) return {workload.canaries(), workload.total() - workload.canaries()};
+    apply(*move, deployment, Time(std::chrono::seconds(1)), sets);
+  }
+}
+
+Result<Simulation> simulate_one(const Manifest& rollout, const std::vector<Manifest>& manifests,
+                                const std::vector<Count>& sizes) {
+  if (rollout.api_version() != kApiVersion)
+    return rollout.root()["apiVersion"].error(fmt::format("must be {}", kApiVersion));
+  const Spec spec = TRY(read_spec(rollout.root()));
+  Simulation result{TRY(rollout.root()["metadata"]["name"].required_text()), deployment_named_by(rollout.object), sizes,
+                    !sizes.empty()};
+  const Manifest* workload = nullptr;
+  for (const Manifest& manifest : manifests) {
+    if (manifest.kind() != "Deployment") continue;
+    const Field name = manifest.root()["metadata"]["name"];
+    TRY(refuse_placeholders(name));
+    if (TRY(name.required_text()) == result.deployment && may_share_a_namespace(manifest, rollout))
+      workload = &manifest;
+  }
+  if (workload == nullptr)
+    return rollout.root()["spec"]["workloadRef"]["name"].error(
+        fmt::format("these files hold no Deployment {} in the Rollout's namespace", quote(result.deployment)));
+  Deployment deployment{.fingerprint = "new", .strategy = TRY(read_strategy(workload->root()))};
+  if (sizes.empty()) result.sizes = TRY(sizes_for(*workload, manifests));
+
+  std::vector<ReplicaSet> sets{{.meta = {.name = "stable"}, .fingerprint = "old"}};
+  for (const Step& step : spec.steps) {
+    result.steps.push_back(step.replicas);
+    auto& splits = result.splits.emplace_back();
+    for (const Count size : result.sizes) {
+      deployment.replicas = size;
+      splits.push_back(settle(deployment, sets, step.replicas));
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+Result<std::vector<Simulation>> simulate(const std::vector<Manifest>& manifests, const std::vector<Count>& sizes) {
+  std::vector<Simulation> all;
+  for (const Manifest& manifest : manifests) {
+    if (manifest.kind() == "Rollout") all.push_back(TRY(simulate_one(manifest, manifests, sizes)));
+  }
+  if (all.empty()) return fail("{}: holds no Rollout", manifests.at(0).file);
+  return all;
+}
+
+std::string to_text(const std::vector<Simulation>& simulations) {
+  std::string text;
+  for (const Simulation& one : simulations) {
+    text += fmt::format("{}Rollout {} for Deployment {}: canary + stable pods at each step\n", text.empty() ? "" : "\n",
+                        printable(one.rollout), printable(one.deployment));
+    std::string line = "REPLICAS  ";
+    for (const IntOrPercent step : one.steps) line += fmt::format("{:13} ", step.text());
+    text += fmt::format("  {}\n", trim(line));
+    const std::size_t stride = one.are_sizes_given ? 1 : (one.sizes.size() + kMostRows - 1) / kMostRows;
+    for (std::size_t row = 0; row < one.sizes.size(); ++row) {
+      if (row % stride != 0 && row + 1 < one.sizes.size()) continue;
+      line = fmt::format("{:<10}", one.sizes[row]);
+      for (const auto& splits : one.splits)
+        line += fmt::format("{:13} ", fmt::format("{} + {}", splits[row].canary, splits[row].stable));
+      text += fmt::format("  {}\n", trim(line));
+    }
+    if (stride > 1) text += fmt::format("One size in {} is shown; -o json has all.\n", stride);
+  }
+  return text;
+}
+
+std::string to_json(const std::vector<Simulation>& simulations) {
+  using Json = nlohmann::ordered_json;
+  Json rollouts = Json::array();
+  for (const Simulation& one : simulations) {
+    Json steps = Json::array();
+    for (std::size_t step = 0; step < one.steps.size(); ++step) {
+      Json splits = Json::array();
+      for (std::size_t row = 0; row < one.sizes.size(); ++row)
+        splits.push_back({{"replicas", one.sizes[row]},
+                          {"canary", one.splits[step][row].canary},
+                          {"stable", one.splits[step][row].stable}});
+      steps.push_back({{"step", step + 1}, {"replicas", one.steps[step].text()}, {"splits", std::move(splits)}});
+    }
+    rollouts.push_back({{"name", one.rollout}, {"deployment", one.deployment}, {"steps", std::move(steps)}});
+  }
+  return Json{{"schema", "inforce.simulation/v1"}, {"rollouts", std::move(rollouts)}}.dump(
+             2, ' ', true, Json::error_handler_t::replace) +
+         "\n";
+}
+
+}  // namespace inforce::rollout

@@ -1,0 +1,109 @@
+#include "areas/rollout/rights.h"
+
+#include "areas/rollout/api/objects.h"
+#include "areas/rollout/check/guards.h"
+#include "areas/rollout/install/install.h"
+#include "areas/rollout/install/kruise.h"
+
+namespace inforce::rollout {
+namespace {
+
+Right on_our_webhook(const Verbs& verbs) { return {verbs, resources::kMutatingWebhooks.full_name(), "", kWebhookName}; }
+
+void add_one_rollout(const RightsQuery& query, Rights& rights) {
+  for (const Resource& resource : {kRollouts, resources::kDeployments})
+    rights.push_back({{"get"}, resource.full_name(), query.namespace_name});
+  rights.push_back({{"list"}, resources::kReplicaSets.full_name(), query.namespace_name});
+  rights.push_back(on_our_webhook({"get"}));
+}
+
+void add_guards(const RightsQuery& query, Rights& rights) {
+  rights.push_back(on_our_webhook({"get"}));
+  rights.push_back({{"list"}, resources::kMutatingWebhooks.full_name()});
+  rights.push_back({{"get"}, "namespaces", query.namespace_name});
+  for (const char* name : {kLeaseName, kKruiseLeaseName})
+    rights.push_back({{"list"}, resources::kLeases.full_name(), "", name});
+}
+
+void add_looking_for_kruise(const Verbs& verbs, Rights& rights) {
+  for (const Resource& resource : {resources::kDeployments, resources::kLeases})
+    rights.push_back({{"list"}, resource.full_name()});
+  for (const auto& [resource, name] : kKruiseWebhooks) rights.push_back({verbs, resource.full_name(), "", name});
+}
+
+}  // namespace
+
+Status check_rights(const RightsQuery& query, Rights& rights) {
+  for (const Resource& resource : {kRollouts, kArgoRollouts, resources::kDeployments, resources::kReplicaSets})
+    rights.push_back({{"list"}, resource.full_name(), query.namespace_name});
+  add_guards(query, rights);
+  rights.push_back({{"list"}, resources::kLeases.full_name(), "", kArgoLeaseName});
+  return {};
+}
+
+Status status_rights(const RightsQuery& query, Rights& rights) {
+  add_one_rollout(query, rights);
+  add_guards(query, rights);
+  return {};
+}
+
+Status decision_rights(const RightsQuery& query, Rights& rights) {
+  add_one_rollout(query, rights);
+  rights.push_back({{"patch"}, kRollouts.full_name("status"), query.namespace_name});
+  return {};
+}
+
+Status pause_rights(const RightsQuery& query, Rights& rights) {
+  add_one_rollout(query, rights);
+  rights.push_back({{"patch"}, kRollouts.full_name(), query.namespace_name});
+  return {};
+}
+
+Status takeover_rights(const RightsQuery& /*query*/, Rights& rights) {
+  add_looking_for_kruise({"delete", "get"}, rights);
+  rights.push_back({{"get", "update"}, resources::kCustomResourceDefinitions.full_name(), "", kRollouts.full_name()});
+  rights.push_back({{"patch"}, resources::kCustomResourceDefinitions.full_name("status"), "", kRollouts.full_name()});
+  rights.push_back({{"list"}, kRollouts.full_name()});
+  rights.push_back({{"patch"}, kRollouts.full_name("status")});
+  rights.push_back({{"create"}, resources::kMutatingWebhooks.full_name()});
+  return {};
+}
+
+Status uninstall_rights(const RightsQuery& query, Rights& rights) {
+  for (const Resource& resource : {kRollouts, resources::kDeployments, resources::kReplicaSets})
+    rights.push_back({{"list", "patch"}, resource.full_name()});
+  rights.push_back(on_our_webhook({"delete", "get"}));
+  rights.push_back({{"delete", "get"}, resources::kLeases.full_name(), query.namespace_name, kLeaseName});
+  rights.push_back({{"delete"}, "secrets", query.namespace_name, kSecretName});
+  return {};
+}
+
+Status controller_rights(const RightsQuery& query, Rights& rights) {
+  const std::string& own_namespace = query.namespace_name;
+  if (own_namespace.empty()) return fail("give -n with the controller's namespace");
+  add_looking_for_kruise({"get"}, rights);
+  rights.push_back({{"list", "patch", "watch"}, kRollouts.full_name()});
+  rights.push_back({{"patch"}, kRollouts.full_name("status")});
+  rights.push_back({{"get", "patch", "watch"}, resources::kDeployments.full_name()});
+  rights.push_back({{"create", "delete", "list", "patch", "watch"}, resources::kReplicaSets.full_name()});
+  // The first is for blockOwnerDeletion, on clusters that enforce the right to set it.
+  for (const char* resource : {"deployments/finalizers.apps", "replicasets/scale.apps"})
+    rights.push_back({{"update"}, resource});
+  rights.push_back({{"create"}, "events"});
+  // RBAC can't hold a creation to one name.
+  for (const auto& [resource, namespace_name, name] :
+       {std::tuple(resources::kMutatingWebhooks.full_name(), std::string(), std::string(kWebhookName)),
+        {resources::kCustomResourceDefinitions.full_name(), "", kRollouts.full_name()},
+        {resources::kLeases.full_name(), own_namespace, kLeaseName},
+        {"secrets", own_namespace, kSecretName}}) {
+    rights.push_back({{"create"}, resource, namespace_name});
+    rights.push_back({{"get", "update"}, resource, namespace_name, name});
+  }
+  rights.push_back({{"patch"}, resources::kLeases.full_name(), own_namespace, kLeaseName});
+  rights.push_back(on_our_webhook({"list", "watch"}));
+  rights.push_back({{"list", "watch"}, "namespaces"});
+  rights.push_back({{"list"}, "pods"});
+  return {};
+}
+
+}  // namespace inforce::rollout

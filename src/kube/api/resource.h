@@ -1,0 +1,73 @@
+// The kinds of object that an API server serves, and its pages that hold none.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+
+namespace inforce {
+
+struct Resource {
+  enum class Scope { kCluster, kNamespaced };
+
+  std::string_view group;  // empty for the core group
+  std::string_view version;
+  std::string_view name;  // plural
+  std::string_view kind;
+  Scope scope;
+
+  [[nodiscard]] std::string api_version() const {
+    return fmt::format("{}{}{}", group, group.empty() ? "" : "/", version);
+  }
+  // As kubectl and `inforce rbac` take it, such as deployments.apps or replicasets/scale.apps.
+  [[nodiscard]] std::string full_name(std::string_view subresource = "") const {
+    return fmt::format("{}{}{}{}{}", name, subresource.empty() ? "" : "/", subresource, group.empty() ? "" : ".",
+                       group);
+  }
+  [[nodiscard]] constexpr Resource in_version(std::string_view other) const {
+    return {group, other, name, kind, scope};
+  }
+};
+
+namespace resources {
+
+using enum Resource::Scope;
+
+inline constexpr Resource kPods{"", "v1", "pods", "Pod", kNamespaced};
+inline constexpr Resource kNodes{"", "v1", "nodes", "Node", kCluster};
+inline constexpr Resource kNamespaces{"", "v1", "namespaces", "Namespace", kCluster};
+inline constexpr Resource kServices{"", "v1", "services", "Service", kNamespaced};
+inline constexpr Resource kEndpoints{"", "v1", "endpoints", "Endpoints", kNamespaced};
+inline constexpr Resource kSecrets{"", "v1", "secrets", "Secret", kNamespaced};
+inline constexpr Resource kEvents{"", "v1", "events", "Event", kNamespaced};
+inline constexpr Resource kDeployments{"apps", "v1", "deployments", "Deployment", kNamespaced};
+inline constexpr Resource kReplicaSets{"apps", "v1", "replicasets", "ReplicaSet", kNamespaced};
+inline constexpr Resource kLeases{"coordination.k8s.io", "v1", "leases", "Lease", kNamespaced};
+inline constexpr Resource kEndpointSlices{"discovery.k8s.io", "v1", "endpointslices", "EndpointSlice", kNamespaced};
+inline constexpr Resource kMutatingWebhooks{"admissionregistration.k8s.io", "v1", "mutatingwebhookconfigurations",
+                                            "MutatingWebhookConfiguration", kCluster};
+inline constexpr Resource kValidatingWebhooks{"admissionregistration.k8s.io", "v1", "validatingwebhookconfigurations",
+                                              "ValidatingWebhookConfiguration", kCluster};
+inline constexpr Resource kValidatingPolicies{"admissionregistration.k8s.io", "v1", "validatingadmissionpolicies",
+                                              "ValidatingAdmissionPolicy", kCluster};
+inline constexpr Resource kValidatingPolicyBindings{"admissionregistration.k8s.io", "v1",
+                                                    "validatingadmissionpolicybindings",
+                                                    "ValidatingAdmissionPolicyBinding", kCluster};
+inline constexpr Resource kCustomResourceDefinitions{"apiextensions.k8s.io", "v1", "customresourcedefinitions",
+                                                     "CustomResourceDefinition", kCluster};
+inline constexpr Resource kApiServices{"apiregistration.k8s.io", "v1", "apiservices", "APIService", kCluster};
+inline constexpr Resource kSelfSubjectReviews{"authentication.k8s.io", "v1", "selfsubjectreviews", "SelfSubjectReview",
+                                              kCluster};
+inline constexpr Resource kSelfSubjectAccessReviews{"authorization.k8s.io", "v1", "selfsubjectaccessreviews",
+                                                    "SelfSubjectAccessReview", kCluster};
+inline constexpr Resource kSigningRequests{"certificates.k8s.io", "v1", "certificatesigningrequests",
+                                           "CertificateSigningRequest", kCluster};
+
+}  // namespace resources
+
+inline constexpr const char* kMetricsPage = "/metrics";
+inline constexpr const char* kSliMetricsPage = "/metrics/slis";
+inline constexpr const char* kRequestsPage = "/debug/api_priority_and_fairness/dump_requests";
+
+}  // namespace inforce

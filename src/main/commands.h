@@ -1,0 +1,12 @@
+// The commands that span the areas.
+#pragma once
+
+#include "check/area.h"
+
+namespace inforce::cli {
+
+Command explain_command(Areas areas);
+// It answers for `commands`.
+Command rbac_command(const std::vector<Command>& commands);
+
+}  // namespace inforce::cli
