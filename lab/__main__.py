@@ -5,6 +5,7 @@ import signal
 
 from lab.control_plane import CONTROLLERS, VERSIONS, ControlPlane, control_plane
 from lab.node import KINDS, real_node
+from lab.playground import playground
 from lab.workspace import run_to_the_end
 
 
@@ -16,9 +17,13 @@ def hold(plane: ControlPlane, *more: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run lab", description=__doc__)
-    parser.add_argument("what", choices=[*VERSIONS, *KINDS], help="a control plane's version, or a node's cgroups")
+    meanings = "the cluster of the manual's guides, a control plane's version, or a node's cgroups"
+    parser.add_argument("what", choices=["guides", *VERSIONS, *KINDS], help=meanings)
     what = parser.parse_args().what
-    if what in VERSIONS:
+    if what == "guides":
+        with playground() as plane:
+            hold(plane)
+    elif what in VERSIONS:
         with control_plane(what, CONTROLLERS) as plane:
             hold(plane)
     else:

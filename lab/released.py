@@ -12,7 +12,7 @@ SAVED = PROJECT / "lab/recordings" / f"stored-by-{COMMIT}"
 
 def released_binary() -> Path:
     def build(folder: Path) -> None:
-        say(f"Building the released commit {COMMIT}, once (about ten minutes)")
+        say(f"Building the released commit {COMMIT}, once (about nine minutes on two cores)")
         source = folder / "source"
         source.mkdir(parents=True)
         run(["tar", "-x", "-C", source], subprocess.check_output(["git", "-C", PROJECT, "archive", COMMIT]))

@@ -11,8 +11,10 @@ from blackbox import Background, execute
 
 from lab.support import PROJECT, inforce_binary
 
-# Times, ports, durations, UIDs, hashes and the runner's size.
-VOLATILE = re.compile(r"\d{4}-?\d\d-?\d\dT[\d:.]+Z(-\w{6})?|(?<=0\.1:)\d+|[\d.]+ s\b|[0-9a-f-]{12,}|\d+ bytes")
+# Times, ports, durations, UIDs, hashes, the runner's size, and an object's age beside its rule's.
+VOLATILE = re.compile(
+    r"\d{4}-?\d\d-?\d\dT[\d:.]+Z(-\w{6})?|(?<=0\.1:)\d+|[\d.]+ s\b|[0-9a-f-]{12,}|\d+ bytes|as old as|\d+s older than"
+)
 
 
 def commands_of(page):
@@ -22,7 +24,7 @@ def commands_of(page):
 
 def steady(text):
     """Where a line breaks depends on the length of what varies."""
-    return " ".join(VOLATILE.sub("*", text).split())
+    return VOLATILE.sub("*", " ".join(text.split()))
 
 
 def follow(page, plane, folder, **stand_ins):

@@ -129,7 +129,12 @@ class App:
 
     def sicken(self, image, count=1):
         """Turns pods unready, and waits until their ReplicaSet says so. Returns their names."""
-        pods = [pod for pod in self.api.get(self.pods)["items"] if image_of(pod) == image]
+
+        def listed():
+            return [pod for pod in self.api.get(self.pods)["items"] if image_of(pod) == image]
+
+        self.wait("surplus pods to go", lambda: len(listed()) == self.set_of(image)["spec"]["replicas"])
+        pods = listed()
         for pod in pods[:count]:
             canary.set_ready(self.plane, pod, False)
         well = len(pods) - count

@@ -2,10 +2,9 @@
 
 import pytest
 from pages import follow
-from rollout_scene import cluster
 
-from lab import ci_runs
 from lab.control_plane import control_plane
+from lab.playground import playground
 from lab.recording import Recording
 from lab.replay import replayed_kubelets
 from lab.workspace import free_port
@@ -20,21 +19,7 @@ def test_the_limits_incident(page, tmp_path):
         follow(page, plane, tmp_path, tree=("/sys/fs/cgroup", recording.write_tree(tmp_path / "cgroup")))
 
 
-def test_admission(tmp_path):
-    with control_plane("1.34.3") as plane:
-        plane.ensure_namespace("shop")
-        follow("docs/guides/admission.md", plane, tmp_path)
-
-
-def test_a_canary(tmp_path):
-    with cluster("1.34.3") as plane:
-        plane.ensure_namespace("shop")
-        follow("docs/guides/canary.md", plane, tmp_path, port=("9443", free_port()))
-
-
-def test_retention(tmp_path):
-    with control_plane("1.34.3") as plane:
-        ci_runs.define_tekton(plane)
-        plane.start_controllers(ci_runs.CONTROLLERS)
-        ci_runs.store_incident(plane, "devops-infra")
-        follow("docs/guides/retention.md", plane, tmp_path)
+@pytest.mark.parametrize("guide", ["admission", "canary", "retention"])
+def test_a_guide(guide, tmp_path):
+    with playground() as plane:
+        follow(f"docs/guides/{guide}.md", plane, tmp_path, port=("9443", free_port()))

@@ -33,7 +33,7 @@ void add_host_commands(bool is_remote, std::vector<cli::Command>& all) {
   all.push_back({group + "retention", "Finished runs and Jobs, against the policy's rules"});
   add("retention plan", "Show what would be deleted, and why the rest stays", &plan_rights);
   add("plan", "Show what would be deleted, and what memory would be reclaimed", &plan_rights);
-  add("run", "Delete and reclaim, and write a job record; shows its plan first", &run_rights);
+  add("run", "Delete and reclaim, and write a job record; without --confirm, only plan", &run_rights);
   add("status", "Show the last job's record", &host_rights);
   all.push_back({group + "policy", "The policy that a host's timer runs"});
   add("policy status", "Compare the installed policy with the file", &host_rights);

@@ -128,6 +128,14 @@ def test_apply_names_a_misspelt_field_in_a_changed_rule(modern):
     modern.apply(modern.configuration(objectSelecter={})).assert_error('unknown field "webhooks[0].objectSelecter"')
 
 
+def test_apply_keeps_a_binding_when_the_new_one_names_no_policy(modern):
+    assert_guarantee(modern.apply(modern.binding(), modern.policy()), "drained")
+    misspelt = modern.binding()
+    misspelt["spec"]["policyName"] = "misspelt"
+    modern.apply(misspelt, modern.policy()).assert_error('policyName: the policy "misspelt" is not found')
+    assert_guarantee(modern.apply(modern.policy()), "drained")
+
+
 def test_apply_may_create_the_witnesses_namespace(modern):
     modern.name += "-fresh"
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": modern.name}}

@@ -259,7 +259,10 @@ Result<Outcome> run_barrier(Client& client, const BarrierOptions& options) {
     return fail("{}: {} are exempt from such rules, so none can be a witness", witness.where,
                 witness.write.resource.name);
   TRY(try_witness(client, witness, rule, options.applies));
-  if (options.applies) TRY(apply(client, options.declared, options.namespace_flag, options.tell));
+  if (options.applies) {
+    TRY(check_policy_exists(client, api, options.declared, rule));
+    TRY(apply(client, options.declared, options.namespace_flag, options.tell));
+  }
   const auto rule_version = read_rule_version(client, api, rule, witness.namespace_name);
   const bool may_yet_come =
       !rule_version && rule_version.error().is_not_found() && !options.declared.empty() && !options.applies;

@@ -207,6 +207,24 @@ Result<RuleName> choose_rule(Client& client, const RuleApi& api, const std::vect
   return only_one(rules, manifests[0].file + ": the policy's bindings are");
 }
 
+Status check_policy_exists(Client& client, const RuleApi& api, const std::vector<Manifest>& manifests,
+                           const RuleName& rule) {
+  const auto find = [&](const RuleName& wanted) {
+    return std::ranges::find_if(manifests, [&](const Manifest& manifest) {
+      return rule_kind_of(manifest) == wanted.kind && name_of(manifest.object) == wanted.name;
+    });
+  };
+  const auto binding = find(rule);
+  if (rule.kind != RuleKind::kBinding || binding == manifests.end()) return {};
+  const Field named = binding->root()["spec"]["policyName"];
+  const RuleName policy{RuleKind::kPolicy, TRY(named.required_text())};
+  if (find(policy) != manifests.end()) return {};
+  const auto stored = api.get(client, policy);
+  if (stored) return {};
+  if (!stored.error().is_not_found()) return tl::unexpected<Error>(stored.error());
+  return named.error(fmt::format("the policy {} is not found, here or in the cluster", quote(policy.name)));
+}
+
 std::string first_difference(const Manifest& manifest, const Value& stored, const std::optional<Value>& schema) {
   return compare(manifest, stored, schema).text;
 }

@@ -17,6 +17,11 @@ std::optional<RuleKind> rule_kind_of(const Manifest& manifest);
 Result<RuleName> choose_rule(Client& client, const RuleApi& api, const std::vector<Manifest>& manifests,
                              const std::optional<RuleName>& named);
 
+// Fails if the files declare `rule` as a binding whose policy is neither in them nor stored. Storing such a binding
+// would switch a working rule off.
+Status check_policy_exists(Client& client, const RuleApi& api, const std::vector<Manifest>& manifests,
+                           const RuleName& rule);
+
 // The first field in which the stored object is not as declared, in words; else "". The server's defaults are allowed
 // for, and so is a caBundle that was left for an injector to fill in. `schema` is that of a custom resource. No I/O.
 std::string first_difference(const Manifest& manifest, const Value& stored, const std::optional<Value>& schema = {});

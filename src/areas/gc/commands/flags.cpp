@@ -26,18 +26,18 @@ void GcFlags::declare(Flags& flags, std::string_view command, bool is_remote) {
     flags.toggle("--retention-only", is_retention_only, "Leave memory alone");
   }
   if (is_job) {
-    flags.toggle("--memory-pressure-only", is_memory_only, "Delete nothing");
+    flags.toggle("--memory-pressure-only", is_memory_only, "Only reclaim memory, and delete nothing");
     flags.text("--rate", "N", rate, "Deletions a second, not the policy's; 0 lifts the bound");
     flags.text("--job-id", "ID", job_id, "The name for the job");
     flags.toggle("--from-timer", is_from_timer, "Mark the job as the installed timer's");
   }
   flags.heading("Hosts");
-  flags.text("--root", "DIR", root, "Keep all files below DIR, and leave systemd alone");
+  flags.text("--root", "DIR", root, "Keep all files below DIR, and leave systemd alone; a run still deletes");
   if (is_job || is_distribution)
     flags.text("--cgroup-root", "DIR", cgroup_root, "The cgroup tree (/sys/fs/cgroup, below --root)");
   flags.text("--runner", "FILE", runner, "The build of inforce to install or to run remotely");
   if (is_remote) flags.text("--ssh-config", "FILE", ssh_config, "For ssh's -F");
-  flags.text("--policy-name", "NAME", policy_name, "What errors call a policy from standard input");
+  flags.text("--policy-name", "NAME", policy_name, "With --policy -, the file name to show in errors");
   flags.refuse_repeats([this, acts] { return acts || is_confirmed; });
   cluster.declare(flags);
 }
