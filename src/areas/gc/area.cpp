@@ -28,7 +28,8 @@ MakeTask declare_check(cli::Flags& flags) {
 void add_host_commands(bool is_remote, std::vector<cli::Command>& all) {
   const std::string group = is_remote ? "gc remote " : "gc ";
   const auto add = [&](const std::string& words, const std::string& summary, AddRights rights) {
-    all.push_back({group + words, summary, cli::declare_gc(words, is_remote), rights});
+    const cli::Declare declare = cli::declare_gc(words, is_remote);
+    all.push_back({group + words, summary, declare, rights});
   };
   all.push_back({group + "retention", "Finished runs and Jobs, against the policy's rules"});
   add("retention plan", "Show what would be deleted, and why the rest stays", &plan_rights);

@@ -57,9 +57,9 @@ class Api {
     }
   }
 
-  static T read(Value object) {
+  static T read(Value&& object) {
     if constexpr (std::is_same_v<T, Value>) {
-      return object;
+      return std::move(object);
     } else {
       return T::read(object);
     }

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "kube/client/http/url.h"
+#include "kube/config/url.h"
 
 namespace inforce {
 

@@ -1,7 +1,7 @@
 #include "check/conclusion.h"
 
-#include "support.h"
 #include "check/finding.h"
+#include "support.h"
 
 namespace inforce {
 namespace {

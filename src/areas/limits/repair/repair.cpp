@@ -28,7 +28,8 @@ Result<Repairs> plan_repairs(const Sources& sources, const RunContext& context, 
       RepairPlan own =
           plan_on_node({sources.cgroup_root}, pod, node, judge_pod(pod, node, observation.time, options), is_wanted);
       if (own.writes.empty() && own.left_alone.empty()) continue;
-      const std::string command = Fixes::repair(pod).text() + (repairs.ignored > ignored_before ? ignores.as_flag() : "");
+      const std::string command =
+          Fixes::repair(pod).text() + (repairs.ignored > ignored_before ? ignores.as_flag() : "");
       Repair& repair = repairs.pods.emplace_back(PodRepair{pod, observation.kubelet, command}).repair;
       for (Write& write : own.writes) repair.attempts.push_back({std::move(write)});
       repair.left_alone = std::move(own.left_alone);

@@ -1,4 +1,4 @@
-#include "kube/client/http/url.h"
+#include "kube/config/url.h"
 
 #include <curl/curl.h>
 
