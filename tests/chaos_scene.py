@@ -13,7 +13,7 @@ STALENESS = 3
 
 @dataclass
 class Ledger:
-    """Of one Deployment whose steps are 1%, 50% and 100%, and that never gets an image twice but to go back."""
+    """Of one Deployment whose steps are 1%, 50% and 100%, and that never has an image as its canary twice."""
 
     may_lack: int
     sets: dict = field(default_factory=dict)  # by UID: replicas, and those that are available
@@ -46,7 +46,9 @@ class Ledger:
     def see_rollout(self, rollout):
         at = rollout.get("status", {}).get("canaryStatus", {})
         if rollout.get("status", {}).get("phase") == "Progressing" and "canaryRevision" in at:
-            self.steps[at["canaryRevision"]] = max(self.steps[at["canaryRevision"]], at["currentStepIndex"])
+            # They differ where the canary's ReplicaSet is an old one that the built-in controller made.
+            for name in (at["canaryRevision"], at["podTemplateHash"]):
+                self.steps[name] = max(self.steps[name], at["currentStepIndex"])
 
     def see_set(self, now, one, is_gone, is_harmed):
         uid, image = one["metadata"]["uid"], image_of(one)
