@@ -143,8 +143,11 @@ std::string Prover::why_change_does_not_count(Client& main_client, const Value& 
     if (!change.may_be_built_in) texts.push_back(change.text());
   }
   if (texts != attributed_changes_ || Clock::now() >= next_attribution_ || attribution_.otherwise.empty()) {
-    attribution_ =
+    Attribution fresh =
         attribute(main_client, why_no_sentinel_.empty() ? &sentinels_ : nullptr, rule_version_, witness_, changes);
+    // One that the deadline has cut short knows less than the last.
+    const bool is_cut_short = main_client.loop().is_interrupted() && texts == attributed_changes_;
+    if (!is_cut_short || attribution_.otherwise.empty()) attribution_ = std::move(fresh);
     attributed_changes_ = std::move(texts);
     next_attribution_ = Clock::now() + kAttributionPause;
   }
