@@ -1,6 +1,7 @@
 #include "areas/rollout/install/kruise.h"
 
 #include "areas/rollout/api/masks.h"
+#include "areas/rollout/api/objects.h"
 #include "kube/client/api.h"
 #include "kube/client/objects.h"
 #include "kube/runtime/elector.h"

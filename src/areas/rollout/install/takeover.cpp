@@ -3,6 +3,7 @@
 #include <set>
 
 #include "areas/rollout/api/masks.h"
+#include "areas/rollout/api/objects.h"
 #include "areas/rollout/install/install.h"
 #include "areas/rollout/install/kruise.h"
 #include "kube/client/api.h"
