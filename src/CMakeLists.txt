@@ -1,6 +1,7 @@
 # The libraries' headers that most files read, compiled once. Beast, CLI11 and simdjson have a few readers each.
 add_library(inforce_headers OBJECT ${PROJECT_SOURCE_DIR}/cmake/empty.cpp)
 target_link_libraries(inforce_headers PRIVATE deps::fmt nlohmann_json::nlohmann_json)
+target_include_directories(inforce_headers PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_precompile_headers(inforce_headers PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.h)
 
 # Each layer, and each area, is a library that links only what it may use.
@@ -34,18 +35,20 @@ inforce_area(admission PRIVATE deps::crypto)
 inforce_area(rollout PRIVATE deps::crypto)
 inforce_area(gc inforce_node PRIVATE deps::crypto)
 
-# The only reader of Beast's headers, so it has nothing to share.
-set_source_files_properties(kube/runtime/server/http_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The only reader of Beast's headers, so it has nothing to share. Its templates take longest of all to optimise.
+set_source_files_properties(kube/runtime/server/http_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
 
 file(GLOB main_sources CONFIGURE_DEPENDS main/*.cpp)
 add_executable(inforce ${main_sources})
 target_link_libraries(inforce PRIVATE inforce_areas)
 target_precompile_headers(inforce REUSE_FROM inforce_headers)
 
-# These wait for a server or a person, and -O1 compiles a third faster. The others parse and judge whole clusters.
-foreach(target inforce inforce_kube_config inforce_kube_runtime inforce_check inforce_admission inforce_rollout inforce_gc)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+# base and kube/api parse whole clusters. The others mostly wait for a server, and -O1 compiles a third faster.
+foreach(name kube_config kube_client kube_runtime node check limits admission rollout gc)
+  target_compile_options(inforce_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
+target_compile_options(inforce PRIVATE $<$<CONFIG:Release>:-Og>)
 
 if(INFORCE_STATIC_PREFIX)
   target_compile_definitions(inforce PRIVATE INFORCE_STATIC)

@@ -2,6 +2,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "base/document/json_text.h"
 #include "base/text.h"
 #include "check/cli/cluster_flags.h"
 #include "check/cli/output.h"
@@ -32,7 +33,7 @@ std::string as_json(const std::vector<Check>& checks) {
                     {"basis", name_of(check.basis)},
                     {"blindSpot", check.blind_spot},
                     {"details", check.details}});
-  return nlohmann::ordered_json{{"checks", list}}.dump(2) + "\n";
+  return pretty(nlohmann::ordered_json{{"checks", list}});
 }
 
 std::string as_text(const std::vector<Check>& checks) {

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "base/document/pretty_json.h"
+#include "base/document/json_text.h"
 #include "base/text.h"
 #include "check/cli/cluster_flags.h"
 #include "check/cli/output.h"
@@ -104,18 +104,15 @@ OrderedJson objects_by_subject(const std::vector<Right>& rights, const std::stri
 
 // JSON is YAML too, so values stay in that form, and no name can become anything but text.
 std::string as_yaml(const OrderedJson& objects) {
-  const auto flow = [](const OrderedJson& value) {
-    return value.dump(-1, ' ', true, OrderedJson::error_handler_t::replace);
-  };
   std::string text;
   for (const OrderedJson& object : objects) {
     text += "---\n";
     for (const auto& [key, value] : object.items()) {
-      text += value.is_array() ? key + ":\n" : fmt::format("{}: {}\n", key, flow(value));
+      text += value.is_array() ? key + ":\n" : fmt::format("{}: {}\n", key, compact_ascii(value));
       for (const OrderedJson& entry : value.is_array() ? value : OrderedJson::array()) {
         std::string_view lead = "  - ";
         for (const auto& [field, content] : entry.items())
-          text += fmt::format("{}{}: {}\n", std::exchange(lead, "    "), field, flow(content));
+          text += fmt::format("{}{}: {}\n", std::exchange(lead, "    "), field, compact_ascii(content));
       }
     }
   }

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 #include <string>
-#include "base/document/pretty_json.h"
+#include "base/document/json_text.h"
 
 namespace inforce::gc {
 
@@ -16,7 +16,7 @@ inline const Json& at(const Json& json, const char* key) {
 }
 
 inline std::string text_of(const Json& json) {
-  return json.is_string() ? json.get<std::string>() : json.is_null() ? "" : json.dump();
+  return json.is_string() ? json.get<std::string>() : json.is_null() ? "" : compact(json);
 }
 
 }  // namespace inforce::gc

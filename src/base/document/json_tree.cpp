@@ -1,5 +1,7 @@
 #include "base/document/json_tree.h"
 
+#include "base/document/json_text.h"
+
 namespace inforce {
 
 nlohmann::json to_tree(const Value& value) {
@@ -11,7 +13,7 @@ nlohmann::json to_tree(const Value& value) {
       tree = value.is_true();
       break;
     case Value::Kind::kNumber:
-      tree = nlohmann::json::parse(value.text, nullptr, false);
+      tree = parse_tree(value.text);
       break;
     case Value::Kind::kString:
       tree = value.text;
@@ -32,7 +34,7 @@ Value to_value(const nlohmann::json& tree) {
   if (tree.is_null()) return {};
   if (tree.is_string()) return {.kind = Value::Kind::kString, .text = tree.get<std::string>()};
   if (tree.is_primitive())
-    return {.kind = tree.is_boolean() ? Value::Kind::kBool : Value::Kind::kNumber, .text = tree.dump()};
+    return {.kind = tree.is_boolean() ? Value::Kind::kBool : Value::Kind::kNumber, .text = compact(tree)};
   Value value{.kind = tree.is_array() ? Value::Kind::kList : Value::Kind::kMap};
   for (const auto& [key, child] : tree.items()) {
     value.children.push_back(to_value(child));

@@ -2,13 +2,14 @@
 
 #include "check/formats/formats.h"
 
+#include "base/document/json_text.h"
+
 namespace inforce {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
 // Paths and servers' messages need not be UTF-8. Escaping all but ASCII keeps them from steering a terminal.
-std::string text_of(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
 void set_if_given(Json& json, const char* key, const std::string& text) {
   if (!text.empty()) json[key] = text;
@@ -68,14 +69,14 @@ void write_list(std::string_view name, const std::vector<Entry>& entries, const 
   std::string_view separator = "\n    ";
   for (const Entry& entry : entries) {
     out(std::exchange(separator, ",\n    "));
-    out(text_of(to_json(entry)));
+    out(compact_ascii(to_json(entry)));
   }
   out(entries.empty() ? "]" : "\n  ]");
 }
 
 }  // namespace
 
-std::string to_json_text(const Finding& finding) { return text_of(to_json(finding)); }
+std::string to_json_text(const Finding& finding) { return compact_ascii(to_json(finding)); }
 
 Json to_entry(const Finding& finding) { return to_json(finding); }
 
@@ -92,7 +93,7 @@ void write_json(const Report& report, const Output& out) {
   out(
       fmt::format("{{\n  \"schema\": \"inforce.report/v1\",\n  \"verdict\": \"{}\",\n  \"summary\": {},\n"
                   "  \"scopes\": {},\n  \"areas\": {}",
-                  name_of(report.verdict()), text_of(summary), text_of(scopes), text_of(areas)));
+                  name_of(report.verdict()), compact_ascii(summary), compact_ascii(scopes), compact_ascii(areas)));
   write_list("notChecked", report.not_checked(), out);
   write_list("findings", report.findings(), out);
   out("\n}\n");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/document/json_text.h"
 #include "base/text.h"
 #include "kube/api/object.h"
 
@@ -23,7 +24,7 @@ struct Limit {
 Limit limit_of(Room room) { return room == Room::kLarge ? Limit{1024, 30'000} : Limit{64, 2000}; }
 
 std::string unescaped(const std::string& key) {
-  const Json parsed = Json::parse('"' + key + '"', nullptr, false);
+  const Json parsed = parse_tree('"' + key + '"');
   return parsed.is_string() ? parsed.get<std::string>() : key;
 }
 
@@ -176,7 +177,7 @@ void Trimmer::close(char c) {
   if (at_.frames.size() == at_.object_level) {
     if (!at_.trouble.empty()) {
       separate();
-      text += fmt::format("\"{}\":{}", kUnreadable, Json(std::exchange(at_.trouble, "")).dump());
+      text += fmt::format("\"{}\":{}", kUnreadable, compact(Json(std::exchange(at_.trouble, ""))));
     }
     at_.object_level = 0;
   }

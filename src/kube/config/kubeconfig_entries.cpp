@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/document/json_text.h"
 #include "base/document/json_tree.h"
 #include "base/os/file.h"
 #include "base/text.h"
@@ -44,7 +45,7 @@ Result<std::string> cluster_for_plugin(const KubeconfigEntry& cluster) {
       out["config"] = to_tree(*extension["extension"].node());
     }
   }
-  return out.dump();
+  return compact(out);
 }
 
 Result<ExecPlugin::Interaction> read_interaction(const Field& exec, bool is_required) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <utility>
+#include "base/document/json_text.h"
 #include "base/text.h"
 #include "kube/client/collection.h"
 
@@ -32,13 +33,12 @@ void EventRecorder::record(const Event& event) {
                             {"firstTimestamp", now},
                             {"lastTimestamp", now},
                             {"count", 1}};
-  client_.start_fetch(Collection(resources::kEvents, event.namespace_name)
-                          .create(body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
-                                  {.timeout = std::chrono::seconds(10)}),
-                      [this](const ApiResult<std::string>& reply) {
-                        --under_way_;
-                        if (!reply) sent_ = tl::unexpected<Error>(reply.error());
-                      });
+  client_.start_fetch(
+      Collection(resources::kEvents, event.namespace_name).create(compact(body), {.timeout = std::chrono::seconds(10)}),
+      [this](const ApiResult<std::string>& reply) {
+        --under_way_;
+        if (!reply) sent_ = tl::unexpected<Error>(reply.error());
+      });
 }
 
 Status EventRecorder::flush() {

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/document/pretty_json.h"
+#include "base/document/json_text.h"
 #include "base/text.h"
 #include "check/formats/wrap.h"
 

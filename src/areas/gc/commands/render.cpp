@@ -4,6 +4,7 @@
 #include <span>
 
 #include "areas/gc/run/effect.h"
+#include "base/document/json_text.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "check/formats/wrap.h"
@@ -185,8 +186,8 @@ void add_use(Page& page, const Json& entry, const std::string& name) {
 
 std::string describe_drift(const Difference& drift) {
   if (drift.desired)
-    return fmt::format("{} should be {}, and is installed as {}", drift.field, drift.desired->dump(),
-                       drift.installed.value_or(Json()).dump());
+    return fmt::format("{} should be {}, and is installed as {}", drift.field, compact(*drift.desired),
+                       compact(drift.installed.value_or(Json())));
   return drift.detail.empty() ? drift.field : drift.detail;
 }
 

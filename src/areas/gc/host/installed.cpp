@@ -5,6 +5,7 @@
 #include "areas/gc/policy/canonical.h"
 #include "areas/gc/results/stored_form.h"
 #include "areas/gc/run/records.h"
+#include "base/document/json_text.h"
 #include "base/text.h"
 #include "node/linux/systemd.h"
 
@@ -16,7 +17,7 @@ namespace fs = std::filesystem;
 Result<std::optional<Receipt>> read_receipt(const Path& file) {
   std::error_code error;
   if (!fs::exists(file, error) && !error) return std::nullopt;
-  const Json json = Json::parse(TRY(read_small_file(file)), nullptr, false);
+  const Json json = parse_ordered_tree(TRY(read_small_file(file)));
   if (at(json, "version") > 1) return fail("{}: is from a later inforce", file.string());
   Receipt receipt{parse_time(text_of(at(json, "installedAt"))).value_or(Time()),
                   {text_of(at(json, "kubeconfig")), text_of(at(json, "context")), text_of(at(json, "clusterUid"))}};

@@ -9,6 +9,7 @@
 #include "areas/gc/host/installed.h"
 #include "areas/gc/policy/canonical.h"
 #include "areas/gc/results/stored_form.h"
+#include "base/document/json_text.h"
 #include "base/text.h"
 
 namespace inforce::gc {
@@ -126,7 +127,7 @@ Result<RemoteStatus> remote_policy_status(const Remote& remote, const Policy& po
   const Exited finished = TRY(run_with(runner.path.empty() ? installed_runner() : runner.path, remote, &policy,
                                        {"policy", "status", "-o", "json"}));
   const Json status =
-      Json::parse(finished.output.substr(std::min(finished.output.find('{'), finished.output.size())), nullptr, false);
+      parse_ordered_tree(finished.output.substr(std::min(finished.output.find('{'), finished.output.size())));
   auto sync = read_policy_sync(status);
   if (!sync) return fail("`inforce gc policy status` fails on {}", remote.node.ssh);
   return RemoteStatus{std::move(*sync), runner.why_not};

@@ -35,7 +35,7 @@ bool is_denied(Client& client, const ApiResource& resource, const std::string& n
       {"verb", "list"}, {"group", resource.group}, {"resource", resource.name}, {"namespace", namespace_name}};
   const auto review = fetch_object(
       client, Collection(resources::kSelfSubjectAccessReviews)
-                  .create(Json{{"spec", {{"resourceAttributes", attributes}}}}.dump(), {.is_repeatable = true}));
+                  .create(compact(Json{{"spec", {{"resourceAttributes", attributes}}}}), {.is_repeatable = true}));
   return review && (*review)["status"]["allowed"].is_false() && !(*review)["status"]["evaluationError"].is_set();
 }
 

@@ -34,7 +34,7 @@ Result<Request> deletion_of(const ApiResource& resource, const Item& item) {
   const Json options{{"preconditions", {{"uid", item.uid}, {"resourceVersion", item.version}}},
                      {"propagationPolicy", "Background"}};
   Request request = Collection(resource.resource(), item.namespace_name)
-                        .remove(item.name, options.dump(), {.timeout = kRequestTimeout, .is_repeatable = true});
+                        .remove(item.name, compact(options), {.timeout = kRequestTimeout, .is_repeatable = true});
   if (!request.fault.empty()) return fail("{}", request.fault);
   request.on_try = [] {};
   request.on_body = [](std::string_view) { return Status{}; };

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "areas/gc/results/stored_form.h"
+#include "base/document/json_text.h"
 #include "base/text.h"
 #include "base/time.h"
 
@@ -41,7 +42,7 @@ Result<std::vector<Path>> record_files(const Path& state) {
   return files;
 }
 
-Result<Json> read_stored(const Path& file) { return Json::parse(TRY(read_small_file(file, 64)), nullptr, false); }
+Result<Json> read_stored(const Path& file) { return parse_ordered_tree(TRY(read_small_file(file, 64))); }
 
 Result<JobRecord> read_record(const Path& file) {
   const Json stored = TRY(read_stored(file));

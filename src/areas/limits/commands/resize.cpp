@@ -4,7 +4,7 @@
 #include "areas/limits/commands/commands.h"
 #include "areas/limits/commands/source_flags.h"
 #include "areas/limits/resize/resizer.h"
-#include "base/document/pretty_json.h"
+#include "base/document/json_text.h"
 #include "base/text.h"
 #include "check/cli/cluster_flags.h"
 #include "check/cli/output.h"

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "areas/limits/evidence/capture.h"
+#include "base/document/json_text.h"
 #include "kube/api/pod/pod_json.h"
 
 namespace inforce::limits {
@@ -67,9 +68,9 @@ void CaptureWriter::add(const Observation& observation) {
   if (observation.kubelet) json["kubelet"] = to_json(*observation.kubelet);
   json["orphans"] = observation.orphans;
   json["pods"] = Json::array();
-  for (const Pod& pod : observation.pods) json["pods"].push_back(Json::parse(pod_to_json(pod)));
+  for (const Pod& pod : observation.pods) json["pods"].push_back(parse_ordered_tree(pod_to_json(pod)));
   items_ += items_.empty() ? "\n" : ",\n";
-  items_ += json.dump(-1, ' ', true, Json::error_handler_t::replace);
+  items_ += compact_ascii(json);
 }
 
 std::string CaptureWriter::finish() && {

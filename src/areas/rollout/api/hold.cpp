@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "areas/rollout/api/status.h"
+#include "base/document/json_text.h"
 #include "kube/api/object.h"
 
 namespace inforce::rollout {
@@ -76,9 +77,9 @@ std::string Hold::annotation() const {
                      {"writtenOver", written_over},
                      {"spec", spec}};
   if (!later_stable.empty()) fields["laterStable"] = later_stable;
-  return fields.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
+  return compact(fields);
 }
 
-std::string strategy_json(const Strategy& strategy) { return to_json(strategy).dump(); }
+std::string strategy_json(const Strategy& strategy) { return compact(to_json(strategy)); }
 
 }  // namespace inforce::rollout

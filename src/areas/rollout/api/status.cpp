@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/document/json_text.h"
 #include "base/text.h"
 
 namespace inforce::rollout {
@@ -116,7 +117,7 @@ std::string RolloutStatus::to_json() const {
         {"excused", shortage->excused}, {"available", shortage->available}, {"since", format_time(shortage->since)}};
   if (!awaited.set.empty()) status["inforce"]["awaited"] = {{"replicaSet", awaited.set}, {"pod", awaited.pod}};
   status.update(where);
-  return status.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return compact(status);
 }
 
 void RolloutStatus::update_conditions(Time now) {

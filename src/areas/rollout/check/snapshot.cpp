@@ -5,7 +5,7 @@
 #include <algorithm>
 #include "areas/rollout/api/masks.h"
 #include "areas/rollout/install/install.h"
-#include "base/document/pretty_json.h"
+#include "base/document/json_text.h"
 #include "check/formats/formats.h"
 #include "check/formats/words.h"
 #include "check/formats/wrap.h"

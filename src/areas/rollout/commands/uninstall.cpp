@@ -3,7 +3,7 @@
 
 #include "areas/rollout/commands/commands.h"
 #include "areas/rollout/install/uninstall.h"
-#include "base/document/pretty_json.h"
+#include "base/document/json_text.h"
 #include "base/text.h"
 #include "check/cli/cluster_flags.h"
 #include "check/cli/output.h"

@@ -4,6 +4,7 @@
 
 #include "areas/rollout/api/fingerprint.h"
 #include "areas/rollout/webhook/guard.h"
+#include "base/document/json_text.h"
 #include "base/document/json_tree.h"
 #include "kube/api/object.h"
 #include "kube/client/api.h"
@@ -25,7 +26,7 @@ RequestOptions as_controller(std::string_view subresource = "") {
 template <class Object>
 Request merge(const Object& object, Json patch) {
   patch["metadata"]["resourceVersion"] = object.meta.resource_version;
-  return collection_of(object).patch(object.meta.name, PatchType::kMerge, patch.dump(), as_controller());
+  return collection_of(object).patch(object.meta.name, PatchType::kMerge, compact(patch), as_controller());
 }
 
 Json entry(const char* map, std::string_view key, Json value) {
@@ -47,7 +48,7 @@ Request create_set(const Value& deployment, const Value& pod_template, const std
       {"name", name}, {"labels", spec["template"]["metadata"]["labels"]}, {"ownerReferences", Json::array({owner})}};
   if (move.fences) metadata["labels"][std::string(kFenceLabel)] = "true";
   return Collection(resources::kReplicaSets, meta.namespace_name)
-      .create(Json{{"metadata", metadata}, {"spec", spec}}.dump(), as_controller());
+      .create(compact(Json{{"metadata", metadata}, {"spec", spec}}), as_controller());
 }
 
 }  // namespace
@@ -55,7 +56,7 @@ Request create_set(const Value& deployment, const Value& pod_template, const std
 Request write_status(const Rollout& rollout, const RolloutStatus& status) {
   const std::string patch = fmt::format(
       R"([{{"op":"add","path":"/metadata/resourceVersion","value":{}}},{{"op":"add","path":"/status","value":{}}}])",
-      Json(rollout.meta.resource_version).dump(), status.to_json());
+      compact(Json(rollout.meta.resource_version)), status.to_json());
   return collection_of(rollout).patch(rollout.meta.name, PatchType::kJson, patch, as_controller("status"));
 }
 
@@ -72,7 +73,7 @@ Request probe(const Deployment& deployment) {
   const Json patch{
       {"spec", {{"template", entry("annotations", "inforce.dev/probe", deployment.meta.resource_version)}}}};
   return collection_of(deployment)
-      .patch(deployment.meta.name, PatchType::kMerge, patch.dump(),
+      .patch(deployment.meta.name, PatchType::kMerge, compact(patch),
              {.field_manager = kFieldManager, .is_dry_run = true, .timeout = kTimeout});
 }
 
@@ -95,7 +96,7 @@ Request carry_out(const Move& move) {
   if (move.deletes) {
     const Json options{{"preconditions", {{"uid", meta.uid}, {"resourceVersion", meta.resource_version}}},
                        {"propagationPolicy", "Background"}};
-    return collection_of(*move.set).remove(meta.name, options.dump(), {.timeout = kTimeout});
+    return collection_of(*move.set).remove(meta.name, compact(options), {.timeout = kTimeout});
   }
   if (!move.set->desired_replicas) {
     // This costs the server less than a patch.
@@ -103,7 +104,7 @@ Request carry_out(const Move& move) {
         {"metadata",
          {{"namespace", meta.namespace_name}, {"name", meta.name}, {"resourceVersion", meta.resource_version}}},
         {"spec", {{"replicas", move.replicas}}}};
-    return collection_of(*move.set).replace(meta.name, scale.dump(), as_controller("scale"));
+    return collection_of(*move.set).replace(meta.name, compact(scale), as_controller("scale"));
   }
   Json patch = entry("annotations", kDesiredReplicas, nullptr);
   patch["spec"]["replicas"] = move.replicas;
@@ -115,7 +116,7 @@ Request set_fence(const ReplicaSet& set, bool is_wanted) {
 }
 
 Request save_stable(const Rollout& rollout, const Value& pod_template) {
-  Json text = pod_template.is_set() ? Json(to_tree(pod_template).dump()) : Json();
+  Json text = pod_template.is_set() ? Json(compact(to_tree(pod_template))) : Json();
   Json fingerprint = pod_template.is_set() ? Json(fingerprint_of(pod_template)) : Json();
   if (text.is_string() && text.get_ref<const std::string&>().size() > kLargestSavedTemplate) {
     text = nullptr;

@@ -4,6 +4,7 @@
 
 #include "areas/rollout/api/hold.h"
 #include "areas/rollout/api/objects.h"
+#include "base/document/json_text.h"
 #include "base/text.h"
 #include "kube/client/api.h"
 #include "kube/client/discovery.h"
@@ -166,7 +167,7 @@ Status check_no_twin_runs(Client& client, const Registration& registration) {
 Status guard_crd(Client& client) {
   const Json all = webhooks({.namespace_name = "default", .service = "crd-is-guarded-by-inforce"}, "");
   const Json object{{"metadata", {{"name", "inforce"}}}, {"webhooks", Json::array({all.at(kPlaceOfTheCrdsHook)})}};
-  const auto reply = client.fetch(Collection(resources::kMutatingWebhooks).create(object.dump()));
+  const auto reply = client.fetch(Collection(resources::kMutatingWebhooks).create(compact(object)));
   if (!reply && !reply.error().is_conflict()) return tl::unexpected<Error>(reply.error());
   return {};
 }
@@ -176,7 +177,7 @@ ApiResult<bool> register_webhook(Client& client, const Registration& registratio
   const Collection configurations(resources::kMutatingWebhooks);
   const auto stored = client.fetch(configurations.get(kWebhookName));
   if (!stored && !stored.error().is_not_found()) return tl::unexpected(stored.error());
-  Json object = stored ? Json::parse(*stored, nullptr, false) : Json{{"metadata", {{"name", "inforce"}}}};
+  Json object = stored ? parse_tree(*stored) : Json{{"metadata", {{"name", "inforce"}}}};
   if (!object.is_object()) return tl::unexpected(ApiError{{"the webhook configuration is broken JSON"}});
   Json wanted = webhooks(registration, ca_bundle);
   // Some clouds add an exemption for their own namespaces, and would add it again after each of our writes.
@@ -188,8 +189,8 @@ ApiResult<bool> register_webhook(Client& client, const Registration& registratio
     return false;
   noted_namespace = registration.namespace_name;
   object["webhooks"] = std::move(wanted);
-  last_write =
-      TRY(client.fetch(configurations.create_or_replace(stored.has_value(), kWebhookName, object.dump()))) + ca_bundle;
+  last_write = TRY(client.fetch(configurations.create_or_replace(stored.has_value(), kWebhookName, compact(object)))) +
+               ca_bundle;
   return true;
 }
 

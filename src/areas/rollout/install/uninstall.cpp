@@ -8,6 +8,7 @@
 #include "areas/rollout/controller/writes.h"
 #include "areas/rollout/install/install.h"
 #include "areas/rollout/webhook/guard.h"
+#include "base/document/json_text.h"
 #include "base/document/json_tree.h"
 #include "kube/client/api.h"
 #include "kube/client/objects.h"
@@ -39,7 +40,7 @@ ApiResult<Removal> hand_back_unaided(Client& client, const Value& object, const 
   // Without the webhook, an apply may have put the strategy back and left the rest of the hold.
   std::optional<Hold> hold = Hold::noted_on(object);
   if (hold) take_wishes(hold->saved, object["spec"]);
-  Json patch = Json::parse(patch_for(object, {.restored = hold ? std::optional(hold->saved) : std::nullopt}));
+  Json patch = parse_tree(patch_for(object, {.restored = hold ? std::optional(hold->saved) : std::nullopt}));
   patch.push_back({{"op", "add"}, {"path", "/metadata/resourceVersion"}, {"value", deployment.meta.resource_version}});
   std::string effect = hold ? "; it is in mid-release, and then rolls its template out to every pod" : "";
   const bool is_aborted = hold && std::ranges::any_of(rollouts, [&](const Rollout& rollout) {
@@ -55,7 +56,7 @@ ApiResult<Removal> hand_back_unaided(Client& client, const Value& object, const 
   return Removal{
       fmt::format("hand back deployment {}/{}{}", deployment.meta.namespace_name, deployment.meta.name, effect),
       collection_of(deployment)
-          .patch(deployment.meta.name, PatchType::kJson, patch.dump(), {.field_manager = kFieldManager})};
+          .patch(deployment.meta.name, PatchType::kJson, compact(patch), {.field_manager = kFieldManager})};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "areas/rollout/plan/built_in.h"
+#include "base/document/json_text.h"
 #include "base/text.h"
 #include "kube/api/object.h"
 
@@ -163,9 +164,7 @@ std::string to_json(const std::vector<Simulation>& simulations) {
     }
     rollouts.push_back({{"name", one.rollout}, {"deployment", one.deployment}, {"steps", std::move(steps)}});
   }
-  return Json{{"schema", "inforce.simulation/v1"}, {"rollouts", std::move(rollouts)}}.dump(
-             2, ' ', true, Json::error_handler_t::replace) +
-         "\n";
+  return pretty(Json{{"schema", "inforce.simulation/v1"}, {"rollouts", std::move(rollouts)}});
 }
 
 }  // namespace inforce::rollout

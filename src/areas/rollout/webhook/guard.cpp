@@ -7,6 +7,7 @@
 
 #include "areas/rollout/api/fingerprint.h"
 #include "areas/rollout/api/objects.h"
+#include "base/document/json_text.h"
 
 namespace inforce::rollout {
 namespace {
@@ -88,7 +89,7 @@ std::string patch_for_fenced(const Value& stored, const Value& sent) {
   const ReplicaSet before = ReplicaSet::read(stored);
   Json patch = Json::array();
   if (!before.is_fenced || before.owner_uid.empty() || count_in(sent["spec"]["replicas"]) <= before.replicas)
-    return patch.dump();
+    return compact(patch);
   patch.push_back({{"op", "add"}, {"path", "/spec/replicas"}, {"value", before.replicas}});
   // With these it would pass for a finished rollout.
   for (const std::string_view key : {kDesiredReplicas, kMaxReplicas}) {
@@ -96,7 +97,7 @@ std::string patch_for_fenced(const Value& stored, const Value& sent) {
     if (sent["metadata"]["annotations"][key].is_set())
       put_entry(patch, sent, "annotations", key, value.is_set() ? std::optional(value.text) : std::nullopt);
   }
-  return patch.dump();
+  return compact(patch);
 }
 
 std::string patch_for(const Value& sent, const Guarded& guarded) {
@@ -110,10 +111,9 @@ std::string patch_for(const Value& sent, const Guarded& guarded) {
     const UsersValues values = guarded.restored.value_or(UsersValues{{.is_recreate = true}, kEndlessHistory, true});
     patch.push_back({{"op", "add"}, {"path", "/spec/paused"}, {"value", values.is_paused}});
     patch.push_back({{"op", "add"}, {"path", "/spec/revisionHistoryLimit"}, {"value", values.history_limit}});
-    patch.push_back(
-        {{"op", "add"}, {"path", "/spec/strategy"}, {"value", Json::parse(strategy_json(values.strategy))}});
+    patch.push_back({{"op", "add"}, {"path", "/spec/strategy"}, {"value", parse_tree(strategy_json(values.strategy))}});
   }
-  return patch.dump();
+  return compact(patch);
 }
 
 }  // namespace inforce::rollout

@@ -6,6 +6,7 @@
 #include "areas/rollout/api/objects.h"
 #include "areas/rollout/install/install.h"
 #include "areas/rollout/webhook/guard.h"
+#include "base/document/json_text.h"
 #include "base/text.h"
 #include "kube/api/object.h"
 
@@ -69,7 +70,7 @@ Result<std::string> review_rollout(const Value& request) {
     return fail("spec.workloadRef: can't be changed in mid-release");
   Json patch = Json::array();
   if (spec) unquote(sent["spec"], "/spec", patch);
-  return patch.dump();
+  return compact(patch);
 }
 
 Result<std::string> patch_or_refusal(const Value& request, const std::string& controllers_user) {
@@ -107,7 +108,7 @@ Result<Review> review(std::string text, const std::string& controllers_user) {
   if (patch && *patch != "[]" && request["kind"]["kind"].text == "ReplicaSet")
     response["warnings"] = Json::array({"inforce keeps this ReplicaSet from growing, as its version is not released"});
   const Json reply{{"apiVersion", "admission.k8s.io/v1"}, {"kind", "AdmissionReview"}, {"response", response}};
-  return Review{reply.dump(-1, ' ', false, Json::error_handler_t::replace), patch.has_value()};
+  return Review{compact(reply), patch.has_value()};
 }
 
 }  // namespace inforce::rollout

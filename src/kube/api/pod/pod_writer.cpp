@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/document/json_text.h"
 #include "kube/api/object.h"
 #include "kube/api/pod/pod_json.h"
 
@@ -90,7 +91,7 @@ OrderedJson status(const Pod& pod) {
 std::string pod_to_json(const Pod& pod) {
   OrderedJson out{{"metadata", metadata(pod)}, {"spec", spec(pod)}, {"status", status(pod)}};
   if (pod.trouble) out[std::string(kUnreadable)] = *pod.trouble;
-  return out.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
+  return compact(out);
 }
 
 }  // namespace inforce
