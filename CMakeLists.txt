@@ -6,7 +6,7 @@ option(INFORCE_TESTS "Build the unit tests and the tests' client" OFF)
 set(INFORCE_SANITIZERS "" CACHE STRING "For -fsanitize, such as address,undefined or thread")
 option(INFORCE_FUZZ "Build the fuzz targets; needs clang" OFF)
 option(CMAKE_UNITY_BUILD "Compile several files as one unit, which reads and instantiates their headers once" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 14 CACHE STRING "How many files make a unit; 0 for a whole folder")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 11 CACHE STRING "How many files make a unit; 0 for a whole folder")
 option(INFORCE_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

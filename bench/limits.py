@@ -128,12 +128,7 @@ def whole_cluster() -> list[bool]:
                 f"inforce limits check, {SMALL} of them": [*check, "-n", "small"],
                 "kubectl get pods -A -o json": [*kubectl, "get", "pods", "-A", "-o", "json"],
                 "curl, the same replies": [*curl(plane, paths), "--compressed"],
-                "inforce, without gzip": [
-                    *check,
-                    "-A",
-                    "--kubeconfig",
-                    plane.workspace.write("plain", json.dumps(plain)),
-                ],
+                "inforce, without gzip": [*check[:-1], plane.workspace.write("plain", json.dumps(plain)), "-A"],
                 "curl, without gzip": curl(plane, paths),
             },
             runs=3,

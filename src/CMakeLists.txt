@@ -44,8 +44,8 @@ add_executable(inforce ${main_sources})
 target_link_libraries(inforce PRIVATE inforce_areas)
 target_precompile_headers(inforce REUSE_FROM inforce_headers)
 
-# base and kube/api parse whole clusters. The others mostly wait for a server, and -O1 compiles a third faster.
-foreach(name kube_config kube_client kube_runtime node check limits admission rollout gc)
+# These mostly wait for a server, and -O1 compiles a third faster. The others parse whole clusters.
+foreach(name kube_config kube_runtime check admission rollout gc)
   target_compile_options(inforce_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 target_compile_options(inforce PRIVATE $<$<CONFIG:Release>:-Og>)
