@@ -133,10 +133,11 @@ def test_a_repair_outlasts_a_reload_and_restarts_and_changes_nothing_else(node):
             unit = files[container, "memory-limit"].split("/")[-2]
             node.ssh(f"systemctl set-property --runtime {unit} MemoryMax=32M CPUQuota=7% CPUWeight=777")
         high = files["a", "memory-limit"].replace("memory.max", "memory.high")
-        node.ssh(f"echo {60 * MI} > {high}")
+        by_memory_qos = int((16 + 0.9 * 48) * MI) // 4096 * 4096  # any other throttle is drift, and is lifted
+        node.ssh(f"echo {by_memory_qos} > {high}")
         outcome = repair(node, "pair")
         assert (outcome.code, len(writes(outcome))) == (0, 6)
-        assert node.ssh(f"cat {high}") == f"{60 * MI}\n"
+        assert node.ssh(f"cat {high}") == f"{by_memory_qos}\n"
         for command in ("daemon-reload", "restart kubelet", "restart containerd"):
             node.ssh(f"systemctl {command}")
             node.wait_until_ready()
