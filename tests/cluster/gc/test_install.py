@@ -1,16 +1,18 @@
 """policy install, status and uninstall below --root, and the memory commands on a stand-in tree."""
 
 import json
+import os
 import random
 import re
+import shlex
 import time
 
 import pytest
-from blackbox import execute, inforce
+from blackbox import Background, execute, inforce
 from gc_scene import drift_types
 
 from lab import ci_runs
-from lab.support import PROJECT
+from lab.support import PROJECT, inforce_binary
 
 INSTALL = ("policy", "install", "--confirm")
 CURRENT = "usr/local/lib/inforce-gc/current"
@@ -77,6 +79,35 @@ def test_a_failed_last_run_is_drift_until_one_succeeds(store):
     store.run("--cluster-uid", "another")
     assert drift_types(status(store)) == ["last-run-failed"]
     store.run()
+    assert drift_types(status(store)) == []
+
+
+def timers_run(store, policy):
+    flags = ["--policy", policy, "--root", store.root, "--kubeconfig", store.kubeconfig]
+    return [str(word) for word in (inforce_binary(), "gc", "run", "--confirm", "--from-timer", *flags)]
+
+
+def test_a_run_of_the_old_policy_during_an_installs_trial_is_no_drift(store):
+    store.gc(*INSTALL)
+    runner = store.folder / "runner"
+    command = shlex.join(timers_run(store, store.root / CURRENT / "policy.json"))
+    runner.write_text(f"#!/bin/sh\nsleep 1.1\nexec {command}\n")
+    store.policy.write_text(ci_runs.policy(store.name, 13))
+    assert drift_types(store.gc(*INSTALL, "--runner", runner)) == []
+    assert store.gc("status").report["trigger"] == "timer"
+
+
+def test_a_run_that_opened_the_old_policy_just_before_an_install_is_no_drift(store):
+    store.gc(*INSTALL)
+    old, slow = store.policy.read_bytes(), store.folder / "slow.yaml"
+    os.mkfifo(slow)
+    with Background(timers_run(store, slow)) as run:
+        with slow.open("wb") as pipe:  # which waits until the run has opened it
+            store.policy.write_text(ci_runs.policy(store.name, 13))
+            store.gc(*INSTALL)
+            time.sleep(1.1)
+            pipe.write(old)
+        assert run.finish().code == 0
     assert drift_types(status(store)) == []
 
 

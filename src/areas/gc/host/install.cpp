@@ -44,7 +44,7 @@ Status try_release(const Path& release, const InstallOptions& options) {
   return {};
 }
 
-Status switch_to_new_release(const Files& files, const Receipt& receipt, const InstallOptions& options) {
+Status switch_to_new_release(const Files& files, Receipt receipt, const InstallOptions& options) {
   const InstallPaths& paths = options.paths;
   const Path release = paths.program_folder() / "releases" / new_job_id();
   std::error_code error;
@@ -65,6 +65,9 @@ Status switch_to_new_release(const Files& files, const Receipt& receipt, const I
   TRY(link_atomically(paths.timer_link(), fmt::format("../{}", kTimer)));
   TRY(link_atomically(paths.current(), Path("releases") / release.filename()));
   sync();
+  // Until now the timer could start the old release, and such a run must not count as one since the install.
+  receipt.time = wall_clock();
+  std::ignore = replace_file(release / kReceiptFile, pretty(receipt.to_json()), kReadableByAll);
   for (const auto& entry : fs::directory_iterator(release.parent_path(), error)) {
     if (entry.path() != release) fs::remove_all(entry.path(), error);
   }

@@ -13,6 +13,9 @@
 namespace inforce::gc {
 namespace {
 
+// A job dates from before it read its policy, so that one which an install overtakes counts as earlier than that.
+const Time kProcessStart = wall_clock();
+
 Result<Scan> plan_retention(Client& client, const Policy& policy, const JobOptions& options, Plan& result) {
   result.cluster = TRY(identify_cluster(client, {policy.cluster_uid, options.cluster_uid}));
   Scan found = TRY(scan(client, policy, options.limit));
@@ -88,6 +91,7 @@ Result<JobRecord> run_job(const Policy& policy, const JobOptions& options, const
   std::ignore = std::signal(SIGHUP, SIG_IGN);
   JobRecord first{Plan{policy.config_id, fingerprint_of_config(policy)}};
   first.id = options.job_id;
+  first.started_at = kProcessStart;
   first.runner = fingerprint_of(TRY(read_runner(kOwnBinary)));
   first.trigger = options.is_from_the_timer ? Trigger::kTimer : Trigger::kManual;
   first.does_retention = options.does_retention;

@@ -97,7 +97,6 @@ Result<Job> Job::begin(const Path& state, JobRecord record) {
   const std::int64_t number =
       files.empty() ? 1 : parse_integer(files.back().filename().string().substr(0, 10)).value_or(0) + 1;
   record.status = JobStatus::kRunning;
-  record.started_at = wall_clock();
   Job job(std::move(record), state / "jobs" / fmt::format("{:010}{}", number, name), std::move(lock));
   job.last_end = last.finished_at;
   TRY(job.save());
