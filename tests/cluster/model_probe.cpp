@@ -11,12 +11,12 @@ using namespace inforce::rollout;
 int main() try {
   for (std::string line; std::getline(std::cin, line);) {
     const Value cluster = parse_object(line).value();
-    const Deployment deployment = Deployment::read(cluster["deployment"]);
-    std::vector<ReplicaSet> sets;
-    for (const Value& set : cluster["sets"].children) sets.push_back(ReplicaSet::read(set));
-    sets = owned_by(deployment.meta.uid, std::move(sets));
-    run_built_in_controller(deployment, sets);
-    for (const ReplicaSet& set : sets) std::cout << set.meta.name << ' ' << set.replicas << '\n';
+    const Workload workload = Workload::read(cluster["deployment"]);
+    std::vector<PodSet> sets;
+    for (const Value& set : cluster["sets"].children) sets.push_back(PodSet::read(set));
+    sets = owned_by(workload.meta.uid, std::move(sets));
+    run_built_in_controller(workload, sets);
+    for (const PodSet& set : sets) std::cout << set.meta.name << ' ' << set.replicas << '\n';
   }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

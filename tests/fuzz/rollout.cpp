@@ -15,7 +15,7 @@ void fuzz(const std::string& text) {
   std::vector<Manifest> manifests;
   for (const Value& object : (*list)["items"].children) manifests.push_back({"file", object});
   std::ignore = simulate(manifests, {8, 1, 0, 28});
-  const Deployment deployment{.replicas = 8};
-  std::ignore = compare_under_kruise(manifests[0].object, &deployment, {});
+  const Workload workload{.replicas = 8};
+  std::ignore = compare_under_kruise(manifests[0].object, &workload, {});
   std::ignore = compare_under_argo(manifests[0].object, {});
 }

@@ -38,21 +38,21 @@ UsersValues UsersValues::of(const Value& deployment_spec) {
   return values;
 }
 
-std::optional<Hold> Hold::of(const Value& deployment) {
-  if (deployment["spec"]["strategy"]["type"].text != "Recreate") return std::nullopt;
+std::optional<Hold> Hold::of(const Value& workload) {
+  if (workload["spec"]["strategy"]["type"].text != "Recreate") return std::nullopt;
   // The built-in controller copies annotations to ReplicaSets, and `kubectl rollout undo` copies them back.
-  if (!deployment["spec"]["paused"].is_true() && !deployment["metadata"]["labels"][kManagedLabel].is_set())
+  if (!workload["spec"]["paused"].is_true() && !workload["metadata"]["labels"][kManagedLabel].is_set())
     return std::nullopt;
-  return noted_on(deployment);
+  return noted_on(workload);
 }
 
-std::optional<Hold> Hold::noted_on(const Value& deployment) {
-  const Value& text = deployment["metadata"]["annotations"][kHoldAnnotation];
+std::optional<Hold> Hold::noted_on(const Value& workload) {
+  const Value& text = workload["metadata"]["annotations"][kHoldAnnotation];
   if (!text.is_set()) return std::nullopt;
   const auto fields = parse_object(text.text);
   if (!fields || !(*fields)["spec"].is_set()) return std::nullopt;
   // A copy of the Deployment counts its generations anew.
-  const bool is_its_own = (*fields)["id"].text.starts_with(deployment["metadata"]["uid"].text.substr(0, kUidLength));
+  const bool is_its_own = (*fields)["id"].text.starts_with(workload["metadata"]["uid"].text.substr(0, kUidLength));
   return Hold{(*fields)["id"].text,
               is_its_own ? count_in((*fields)["generation"]) : 0,
               (*fields)["from"].text,

@@ -50,9 +50,9 @@ struct Hold {
   [[nodiscard]] bool is_copied_to(const std::string& uid) const { return !id.starts_with(uid.substr(0, kUidLength)); }
 
   // None unless the annotation is there and the strategy is still Recreate, on a Deployment that is managed or paused.
-  static std::optional<Hold> of(const Value& deployment);
+  static std::optional<Hold> of(const Value& workload);
   // What the annotation says, whatever has become of the spec.
-  static std::optional<Hold> noted_on(const Value& deployment);
+  static std::optional<Hold> noted_on(const Value& workload);
   [[nodiscard]] std::string annotation() const;
   bool operator==(const Hold&) const = default;
 };

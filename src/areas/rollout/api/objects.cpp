@@ -56,7 +56,7 @@ std::optional<Time> last_spec_write_of(const Value& object) {
 Rollout Rollout::read(const Value& object) {
   return {
       ObjectMeta::of(object),
-      deployment_named_by(object),
+      workload_named_by(object),
       object["metadata"]["finalizers"].texts(),
       object["spec"]["disabled"].is_true(),
       trouble_with(object).empty() ? read_spec(Field("", object)) : fail("it can't be read: {}", trouble_with(object)),
@@ -64,7 +64,7 @@ Rollout Rollout::read(const Value& object) {
       object["metadata"]["annotations"][kSavedStable].text};
 }
 
-Deployment Deployment::read(const Value& object) {
+Workload Workload::read(const Value& object) {
   const Value& spec = object["spec"];
   const UsersValues shown = UsersValues::of(spec);
   const auto hold = Hold::of(object);
@@ -93,14 +93,14 @@ Deployment Deployment::read(const Value& object) {
           .is_past_deadline = progressing["reason"].text == "ProgressDeadlineExceeded"};
 }
 
-ReplicaSet ReplicaSet::read(const Value& object) {
+PodSet PodSet::read(const Value& object) {
   constexpr std::size_t kLongestFailure = 1000;
   const Value& metadata = object["metadata"];
-  ReplicaSet set{.meta = ObjectMeta::of(object),
-                 .fingerprint = fingerprint_of(object["spec"]["template"]),
-                 .hash = metadata["labels"][kHashLabel].text,
-                 .revision = count_in(metadata["annotations"][kRevision]),
-                 .replicas = count_in(object["spec"]["replicas"])};
+  PodSet set{.meta = ObjectMeta::of(object),
+             .fingerprint = fingerprint_of(object["spec"]["template"]),
+             .hash = metadata["labels"][kHashLabel].text,
+             .revision = count_in(metadata["annotations"][kRevision]),
+             .replicas = count_in(object["spec"]["replicas"])};
   if (set.hash.empty()) set.hash = metadata["labels"]["rollouts-pod-template-hash"].text;  // Argo's
   set.available = std::min(count_in(object["status"]["availableReplicas"]), set.replicas);
   set.is_observed = count_in(object["status"]["observedGeneration"]) >= set.meta.generation;
@@ -120,18 +120,18 @@ ReplicaSet ReplicaSet::read(const Value& object) {
   return set;
 }
 
-std::string unreadable_among(const Deployment* deployment, std::span<const ReplicaSet> sets) {
+std::string unreadable_among(const Workload* workload, std::span<const PodSet> sets) {
   const auto in_words = [](std::string_view kind, const ObjectMeta& meta) {
     return fmt::format("{} {} can't be read: {}", kind, meta.name, meta.trouble);
   };
-  if (deployment != nullptr && !deployment->meta.trouble.empty()) return in_words("Deployment", deployment->meta);
-  const auto set = std::ranges::find_if(sets, [](const ReplicaSet& one) { return !one.meta.trouble.empty(); });
+  if (workload != nullptr && !workload->meta.trouble.empty()) return in_words("Deployment", workload->meta);
+  const auto set = std::ranges::find_if(sets, [](const PodSet& one) { return !one.meta.trouble.empty(); });
   return set == sets.end() ? "" : in_words("ReplicaSet", set->meta);
 }
 
-std::vector<ReplicaSet> owned_by(const std::string& owner_uid, std::vector<ReplicaSet> all) {
-  std::erase_if(all, [&](const ReplicaSet& set) { return set.owner_uid != owner_uid || set.meta.is_deleted; });
-  std::ranges::sort(all, {}, [](const ReplicaSet& set) { return std::tie(set.meta.created, set.meta.name); });
+std::vector<PodSet> owned_by(const std::string& owner_uid, std::vector<PodSet> all) {
+  std::erase_if(all, [&](const PodSet& set) { return set.owner_uid != owner_uid || set.meta.is_deleted; });
+  std::ranges::sort(all, {}, [](const PodSet& set) { return std::tie(set.meta.created, set.meta.name); });
   return all;
 }
 

@@ -33,7 +33,7 @@ inline constexpr std::string_view kSavedTemplate = "inforce.dev/stable-template"
 
 struct Rollout {
   ObjectMeta meta;
-  std::string deployment;
+  std::string workload;
   std::vector<std::string> finalizers;
   bool is_disabled = false;
   Result<Spec> spec;
@@ -45,7 +45,7 @@ struct Rollout {
   static Rollout read(const Value& object);
 };
 
-struct Deployment {
+struct Workload {
   ObjectMeta meta;
   Count observed_generation = 0;
   Count replicas = 0;
@@ -69,10 +69,10 @@ struct Deployment {
 
   static constexpr Resource kResource = resources::kDeployments;
   static Mask mask() { return workload_mask(); }
-  static Deployment read(const Value& object);
+  static Workload read(const Value& object);
 };
 
-struct ReplicaSet {
+struct PodSet {
   ObjectMeta meta;
   std::string owner_name;
   std::string owner_uid;
@@ -90,7 +90,7 @@ struct ReplicaSet {
 
   static constexpr Resource kResource = resources::kReplicaSets;
   static Mask mask() { return workload_mask(); }
-  static ReplicaSet read(const Value& object);
+  static PodSet read(const Value& object);
 };
 
 // Null if it has none of that type.
@@ -101,9 +101,9 @@ std::optional<Time> unavailable_since(const Value& workload);
 std::optional<Time> last_spec_write_of(const Value& object);
 
 // Names the first of them that can't be read, and says why; else "".
-std::string unreadable_among(const Deployment* deployment, std::span<const ReplicaSet> sets);
+std::string unreadable_among(const Workload* workload, std::span<const PodSet> sets);
 
 // Those of `all` that the owner controls and that are not being deleted, oldest first.
-std::vector<ReplicaSet> owned_by(const std::string& owner_uid, std::vector<ReplicaSet> all);
+std::vector<PodSet> owned_by(const std::string& owner_uid, std::vector<PodSet> all);
 
 }  // namespace inforce::rollout

@@ -119,7 +119,7 @@ Result<Spec> read_spec(const Field& rollout) {
   return result;
 }
 
-std::string deployment_named_by(const Value& rollout) {
+std::string workload_named_by(const Value& rollout) {
   const Value& reference = rollout["spec"]["workloadRef"];
   return reference["kind"].text == "Deployment" && reference["apiVersion"].text == "apps/v1" ? reference["name"].text
                                                                                              : "";

@@ -29,7 +29,7 @@ struct Spec {
 Result<Spec> read_spec(const Field& rollout);
 
 // Empty if the Rollout is for another kind of workload.
-std::string deployment_named_by(const Value& rollout);
+std::string workload_named_by(const Value& rollout);
 
 // Fails for a text such as ${NAME} anywhere below.
 Status refuse_placeholders(const Field& field);

@@ -57,13 +57,13 @@ std::optional<Complaint> complaint_of_argo(const Value& rollout, Time now) {
 }
 
 // Before its first release, Kruise's status names no version, or with an extra workload the one that was stable then.
-bool had_no_canary_under_kruise(const Value& object, const Rollout& rollout, const Deployment& deployment,
-                                std::span<const ReplicaSet> sets) {
+bool had_no_canary_under_kruise(const Value& object, const Rollout& rollout, const Workload& workload,
+                                std::span<const PodSet> sets) {
   const bool has_succeeded = condition_of(object, "Succeeded")["status"].text == "True";
   const bool names_other_pods = object["spec"]["strategy"]["canary"]["patchPodTemplateMetadata"].is_set();
   const bool is_untold = rollout.status.released.empty() && condition_of(object, "Succeeded").is_set();
-  return !names_other_pods && !is_untold && had_no_canary(deployment, sets, rollout.status.released) &&
-         (has_succeeded || had_no_canary(deployment, sets, rollout.status.stable_hash));
+  return !names_other_pods && !is_untold && had_no_canary(workload, sets, rollout.status.released) &&
+         (has_succeeded || had_no_canary(workload, sets, rollout.status.stable_hash));
 }
 
 class Judge {
@@ -73,22 +73,21 @@ class Judge {
   Judgement run() && {
     for (const Value& object : cluster_.rollouts) judge_rollout(object);
     for (const Value& object : cluster_.argo_rollouts) judge_under_argo(object);
-    for (const auto& [place, deployment] : cluster_.deployments) {
-      const bool is_held = deployment.hold || deployment.is_held_by_kruise;
-      if ((!is_held && deployment.meta.trouble.empty()) || !cluster_.has_every_rollout ||
-          claimed_.contains(&deployment))
+    for (const auto& [place, workload] : cluster_.workloads) {
+      const bool is_held = workload.hold || workload.is_held_by_kruise;
+      if ((!is_held && workload.meta.trouble.empty()) || !cluster_.has_every_rollout || claimed_.contains(&workload))
         continue;
       const Remarks remarks{cluster_,
                             {.kind = "Deployment",
                              .namespace_name = place.first,
                              .name = place.second,
-                             .labels = std::make_shared<Labels>(deployment.labels)},
+                             .labels = std::make_shared<Labels>(workload.labels)},
                             out_};
       if (!is_held) {
-        remarks.add(kAccess, Conclusion::unknown(), "it can't be read: " + deployment.meta.trouble);
+        remarks.add(kAccess, Conclusion::unknown(), "it can't be read: " + workload.meta.trouble);
         continue;
       }
-      const bool is_a_copy = deployment.hold && deployment.hold->is_copied_to(deployment.meta.uid);
+      const bool is_a_copy = workload.hold && workload.hold->is_copied_to(workload.meta.uid);
       remarks.add(kProtection, Conclusion::drift({Basis::kConfigured, "its annotations"}),
                   fmt::format("it is held for a release, and no Rollout is carrying that out; {}",
                               is_a_copy ? "it is a copy, as from a backup, and waits for its Rollout"
@@ -107,51 +106,51 @@ class Judge {
             out_};
   }
 
-  [[nodiscard]] std::span<const ReplicaSet> sets_of(const std::string& uid) const {
+  [[nodiscard]] std::span<const PodSet> sets_of(const std::string& uid) const {
     const auto found = cluster_.sets.find(uid);
-    return found == cluster_.sets.end() ? std::span<const ReplicaSet>() : found->second;
+    return found == cluster_.sets.end() ? std::span<const PodSet>() : found->second;
   }
 
   // `owner` is the UID of what owns its ReplicaSets.
-  bool is_set_aside(const Remarks& remarks, const ObjectMeta& rollout, const Deployment* deployment,
+  bool is_set_aside(const Remarks& remarks, const ObjectMeta& rollout, const Workload* workload,
                     const std::string& owner) const {
     const std::string trouble = !rollout.trouble.empty() ? "it can't be read: " + rollout.trouble
                                 : owner.empty()          ? ""
-                                                         : unreadable_among(deployment, sets_of(owner));
+                                                         : unreadable_among(workload, sets_of(owner));
     if (!trouble.empty()) remarks.add(kAccess, Conclusion::unknown(), trouble);
     return !trouble.empty();
   }
 
-  [[nodiscard]] Release release_of(const Value& object, const Deployment& deployment,
+  [[nodiscard]] Release release_of(const Value& object, const Workload& workload,
                                    Result<StepComparison> comparison) const {
-    Release release{std::move(comparison), sets_of(deployment.meta.uid), deployment.deadline,
-                    deployment.unavailable_since, lag_of(object, cluster_.time)};
-    if (release.comparison && release.comparison->is_idle && deployment.is_past_deadline)
+    Release release{std::move(comparison), sets_of(workload.meta.uid), workload.deadline, workload.unavailable_since,
+                    lag_of(object, cluster_.time)};
+    if (release.comparison && release.comparison->is_idle && workload.is_past_deadline)
       release.complaint = {Conclusion::drift({Basis::kReported, "the Deployment's status"}),
                            "the Deployment's own update is past its progressDeadlineSeconds"};
     return release;
   }
 
   void judge_under_inforce(const Remarks& remarks, const Value& object, const Rollout& rollout,
-                           const Deployment& deployment) {
-    const auto sets = sets_of(deployment.meta.uid);
+                           const Workload& workload) {
+    const auto sets = sets_of(workload.meta.uid);
     const bool is_in_force = rollout.status.phase != Phase::kInitial;
-    judge_protection_under_inforce(remarks, rollout, deployment,
-                                   rollout.status.phase == Phase::kHealthy && !deployment.hold &&
-                                       had_no_canary(deployment, sets, rollout.status.released));
-    if (deployment.hold && !is_in_force) return;
-    if (deployment.hold) claimed_.insert(&deployment);
-    Release release = release_of(object, deployment,
-                                 deployment.hold ? compare_under_inforce(rollout, deployment, sets, cluster_.time)
-                                                 : compare_idle(deployment, sets));
+    judge_protection_under_inforce(remarks, rollout, workload,
+                                   rollout.status.phase == Phase::kHealthy && !workload.hold &&
+                                       had_no_canary(workload, sets, rollout.status.released));
+    if (workload.hold && !is_in_force) return;
+    if (workload.hold) claimed_.insert(&workload);
+    Release release = release_of(
+        object, workload,
+        workload.hold ? compare_under_inforce(rollout, workload, sets, cluster_.time) : compare_idle(workload, sets));
     release.unavailable_since = std::max(release.unavailable_since, rollout.status.unwell_since);
     const std::string& message = rollout.status.message;
     const bool is_in_trouble = is_in_force && (message.starts_with(kTroubleLead) || !rollout.spec);
-    if (is_in_trouble || (deployment.hold && rollout.status.reason == Reason::kStableLost)) {
+    if (is_in_trouble || (workload.hold && rollout.status.reason == Reason::kStableLost)) {
       release.complaint = {Conclusion::drift(status()), message};
-    } else if (deployment.hold && rollout.status.reason == Reason::kAborted) {
+    } else if (workload.hold && rollout.status.reason == Reason::kAborted) {
       release.complaint = {Conclusion::warning(status()), message};
-    } else if (deployment.hold && rollout.status.reason == Reason::kDeadlineExceeded) {
+    } else if (workload.hold && rollout.status.reason == Reason::kDeadlineExceeded) {
       release.complaint = {Conclusion::drift(status()), message,
                            fmt::format("inforce{} rollout abort -n {} {}", flags_,
                                        name_word(rollout.meta.namespace_name), name_word(rollout.meta.name))};
@@ -161,18 +160,18 @@ class Judge {
 
   // `deployment` is null for another kind of workload.
   void judge_under_kruise(const Remarks& remarks, const Value& object, const Rollout& rollout,
-                          const Deployment* deployment) {
+                          const Workload* workload) {
     const std::string& phase = object["status"]["phase"].text;
-    if (deployment != nullptr && !deployment->hold) claimed_.insert(deployment);
+    if (workload != nullptr && !workload->hold) claimed_.insert(workload);
     if (std::ranges::count(kPhaseNames, phase) == 0) {
       remarks.add(kProtection, Conclusion::unknown(status()),
                   phase.empty() ? "it has no status, so no controller seems to have seen it"
                                 : fmt::format("its phase is {}, which is not one that inforce knows", quote(phase)));
       return;
     }
-    const auto sets = deployment != nullptr ? sets_of(deployment->meta.uid) : std::span<const ReplicaSet>();
-    const auto comparison = compare_under_kruise(object, deployment, sets);
-    if (deployment == nullptr) {
+    const auto sets = workload != nullptr ? sets_of(workload->meta.uid) : std::span<const PodSet>();
+    const auto comparison = compare_under_kruise(object, workload, sets);
+    if (workload == nullptr) {
       if (!comparison) {
         remarks.add(kCanaryCount, Conclusion::unknown(), comparison.error().message);
       } else if (rollout.status.phase != Phase::kHealthy) {
@@ -187,11 +186,11 @@ class Judge {
       return;
     }
     const bool is_idle = comparison && !*comparison;
-    judge_protection_under_kruise(remarks, rollout, *deployment,
-                                  is_idle && had_no_canary_under_kruise(object, rollout, *deployment, sets));
-    Release release = release_of(object, *deployment,
+    judge_protection_under_kruise(remarks, rollout, *workload,
+                                  is_idle && had_no_canary_under_kruise(object, rollout, *workload, sets));
+    Release release = release_of(object, *workload,
                                  !comparison ? Result<StepComparison>(tl::unexpected(comparison.error()))
-                                             : comparison->value_or(compare_idle(*deployment, sets)));
+                                             : comparison->value_or(compare_idle(*workload, sets)));
     if (is_idle && !release.comparison->last_progress && rollout.status.since != Time())
       release.comparison->last_progress = rollout.status.since;
     judge_release(remarks, release);
@@ -205,26 +204,25 @@ class Judge {
       remarks.skip(kProtection, "it is disabled, so a change of its workload gets no canary");
       return;
     }
-    const auto found = cluster_.deployments.find({rollout.meta.namespace_name, rollout.deployment});
-    const Deployment* deployment = found == cluster_.deployments.end() ? nullptr : &found->second;
+    const auto found = cluster_.workloads.find({rollout.meta.namespace_name, rollout.workload});
+    const Workload* workload = found == cluster_.workloads.end() ? nullptr : &found->second;
     const Value& own = object["status"]["inforce"];
-    if (is_set_aside(remarks, rollout.meta, deployment, deployment != nullptr ? deployment->meta.uid : "")) {
-      claimed_.insert(deployment);
+    if (is_set_aside(remarks, rollout.meta, workload, workload != nullptr ? workload->meta.uid : "")) {
+      claimed_.insert(workload);
     } else if (count_in(own["version"]) > RolloutStatus::kVersion) {
-      claimed_.insert(deployment);
+      claimed_.insert(workload);
       remarks.add(kProtection, Conclusion::unknown(status()), "its status is from a later inforce than this one");
-    } else if (deployment == nullptr && (own.is_set() || !rollout.deployment.empty())) {
+    } else if (workload == nullptr && (own.is_set() || !rollout.workload.empty())) {
       remarks.add(kProtection, Conclusion::drift(),
-                  rollout.deployment.empty()
-                      ? rollout.status.message
-                      : fmt::format("its Deployment {} does not exist", quote(rollout.deployment)));
+                  rollout.workload.empty() ? rollout.status.message
+                                           : fmt::format("its Deployment {} does not exist", quote(rollout.workload)));
     } else if (own.is_set()) {
-      judge_under_inforce(remarks, object, rollout, *deployment);
+      judge_under_inforce(remarks, object, rollout, *workload);
     } else if (cluster_.guards.runner_of(object) == Runner::kInforce) {
       remarks.add(kProtection, Conclusion::drift(status()),
                   "it is inforce's to run, and its controller has not taken it up");
     } else {
-      judge_under_kruise(remarks, object, rollout, deployment);
+      judge_under_kruise(remarks, object, rollout, workload);
     }
   }
 
@@ -251,7 +249,7 @@ class Judge {
 
   const ClusterState& cluster_;
   const std::string& flags_;
-  std::set<const Deployment*> claimed_;
+  std::set<const Workload*> claimed_;
   Judgement out_;
 };
 

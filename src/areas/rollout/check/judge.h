@@ -14,9 +14,9 @@ struct ClusterState {
   Time time;
   std::vector<Value> rollouts;  // of Kruise's kind, whoever runs them
   std::vector<Value> argo_rollouts;
-  std::map<std::pair<std::string, std::string>, Deployment> deployments;  // by namespace and name
-  std::map<std::string, std::vector<ReplicaSet>> sets;                    // by their owner's UID
-  bool has_every_rollout = true;                                          // of these namespaces
+  std::map<std::pair<std::string, std::string>, Workload> workloads;  // by namespace and name
+  std::map<std::string, std::vector<PodSet>> sets;                    // by their owner's UID
+  bool has_every_rollout = true;                                      // of these namespaces
   Guards guards;
 };
 

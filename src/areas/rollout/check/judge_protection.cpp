@@ -19,14 +19,14 @@ void report_webhook(const Remarks& remarks, const std::string& fault, std::strin
 }
 
 // Returns whether it is called and fails closed, as far as can be told.
-bool judge_webhooks(const Remarks& remarks, const std::vector<Webhook>& webhooks, const Deployment& deployment) {
+bool judge_webhooks(const Remarks& remarks, const std::vector<Webhook>& webhooks, const Workload& workload) {
   const auto& namespaces = remarks.cluster.guards.namespaces;
-  const auto labels = namespaces.find(deployment.meta.namespace_name);
+  const auto labels = namespaces.find(workload.meta.namespace_name);
   const bool has_labels = labels != namespaces.end() && labels->second;
   const auto namespace_labels = has_labels ? std::optional(*labels->second) : std::nullopt;
   std::string fault;
   for (const Webhook& webhook : webhooks) {
-    fault = why_unguarded(webhook, namespace_labels, deployment.labels);
+    fault = why_unguarded(webhook, namespace_labels, workload.labels);
     if (!fault.empty()) continue;
     if (labels != namespaces.end() && !has_labels) {
       const std::string untold = "whether the webhook's namespaceSelector takes in its namespace can't be told";
@@ -45,7 +45,7 @@ bool judge_webhooks(const Remarks& remarks, const std::vector<Webhook>& webhooks
   }
   // A controller labels the Deployment a moment after the Rollout is made, so that takes a second look.
   if (!webhooks.empty() &&
-      is_left_out_by_label(webhooks.back(), namespace_labels, deployment.labels, kKruiseWorkloadLabel)) {
+      is_left_out_by_label(webhooks.back(), namespace_labels, workload.labels, kKruiseWorkloadLabel)) {
     remarks.add(kProtection, Conclusion::drift(webhook_configuration()),
                 fault + "; a new template would go to every pod");
   } else {
@@ -103,7 +103,7 @@ void report_status(const Remarks& remarks, const std::string& message) {
               "it is not in force: " + message);
 }
 
-bool is_guarded_by_inforce(const Remarks& remarks, const Rollout& rollout, const Deployment& deployment) {
+bool is_guarded_by_inforce(const Remarks& remarks, const Rollout& rollout, const Workload& workload) {
   const auto& configuration = remarks.cluster.guards.webhook;
   if (!configuration && !configuration.error().is_not_found()) {
     remarks.add(kProtection, Conclusion::unknown(), configuration.error().message);
@@ -118,15 +118,15 @@ bool is_guarded_by_inforce(const Remarks& remarks, const Rollout& rollout, const
     return false;
   }
   const std::size_t said = remarks.out.findings.size();
-  const bool is_called = deployment.is_managed && judge_webhooks(remarks, {*webhook}, deployment);
+  const bool is_called = workload.is_managed && judge_webhooks(remarks, {*webhook}, workload);
   if (remarks.out.findings.size() > said) return false;
   if (judge_leader(remarks, kLeaseName) == Leader::kNone) return false;
   const RolloutStatus& status = rollout.status;
   if (status.phase == Phase::kInitial || status.phase == Phase::kDisabled) {
     report_status(remarks, status.message);
-  } else if (!deployment.is_managed) {
+  } else if (!workload.is_managed) {
     report_status(remarks, fmt::format("its Deployment lacks the label {}", kManagedLabel));
-  } else if (status.protected_uid != deployment.meta.uid) {
+  } else if (status.protected_uid != workload.meta.uid) {
     report_status(remarks, "the webhook has not been seen to act on this Deployment");
   } else {
     return is_called;
@@ -134,19 +134,19 @@ bool is_guarded_by_inforce(const Remarks& remarks, const Rollout& rollout, const
   return false;
 }
 
-bool is_guarded_by_kruise(const Remarks& remarks, const Rollout& rollout, const Deployment& deployment) {
+bool is_guarded_by_kruise(const Remarks& remarks, const Rollout& rollout, const Workload& workload) {
   const Phase phase = rollout.status.phase;
   if (phase != Phase::kHealthy && phase != Phase::kProgressing) {
     report_status(remarks, fmt::format("Kruise says {}: {}", name_of(phase), rollout.status.message));
     return false;
   }
-  if (phase == Phase::kHealthy && deployment.is_held_by_kruise) {
+  if (phase == Phase::kHealthy && workload.is_held_by_kruise) {
     report_status(remarks, "its Deployment is held for a release that it is not carrying out");
     return false;
   }
   if (judge_leader(remarks, kKruiseLeaseName) == Leader::kNone) return false;
   // The pause that holds this release keeps a further template from the pods, whatever has become of the webhook.
-  if (phase == Phase::kProgressing && deployment.is_paused && !deployment.is_held_by_kruise) {
+  if (phase == Phase::kProgressing && workload.is_paused && !workload.is_held_by_kruise) {
     remarks.skip(kProtection, "its Deployment is paused without Kruise's marks, so the webhook is not judged");
     return false;
   }
@@ -160,8 +160,8 @@ bool is_guarded_by_kruise(const Remarks& remarks, const Rollout& rollout, const 
     return false;
   }
   if (webhooks->empty()) report_webhook(remarks, "Kruise has no webhook for Deployments", "missing");
-  if (webhooks->empty() || !judge_webhooks(remarks, *webhooks, deployment)) return false;
-  if (phase == Phase::kProgressing || !deployment.has_rollout_id) return true;
+  if (webhooks->empty() || !judge_webhooks(remarks, *webhooks, workload)) return false;
+  if (phase == Phase::kProgressing || !workload.has_rollout_id) return true;
   remarks.add(kProtection, Conclusion::warning({Basis::kConfigured, "the Deployment's annotations"}),
               fmt::format("its Deployment has {}, so a new template goes to every pod unless that id changes with it",
                           kKruiseRolloutId));
@@ -170,15 +170,15 @@ bool is_guarded_by_kruise(const Remarks& remarks, const Rollout& rollout, const 
 
 }  // namespace
 
-void judge_protection_under_inforce(const Remarks& remarks, const Rollout& rollout, const Deployment& deployment,
+void judge_protection_under_inforce(const Remarks& remarks, const Rollout& rollout, const Workload& workload,
                                     bool lacked_a_canary) {
-  conclude(remarks, is_guarded_by_inforce(remarks, rollout, deployment), lacked_a_canary,
+  conclude(remarks, is_guarded_by_inforce(remarks, rollout, workload), lacked_a_canary,
            {Basis::kReported, "the controller's dry run, and the webhook's configuration"});
 }
 
-void judge_protection_under_kruise(const Remarks& remarks, const Rollout& rollout, const Deployment& deployment,
+void judge_protection_under_kruise(const Remarks& remarks, const Rollout& rollout, const Workload& workload,
                                    bool lacked_a_canary) {
-  conclude(remarks, is_guarded_by_kruise(remarks, rollout, deployment), lacked_a_canary, webhook_configuration());
+  conclude(remarks, is_guarded_by_kruise(remarks, rollout, workload), lacked_a_canary, webhook_configuration());
 }
 
 void judge_leader_of_kruise(const Remarks& remarks) { judge_leader(remarks, kKruiseLeaseName); }

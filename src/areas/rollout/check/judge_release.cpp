@@ -19,7 +19,7 @@ std::optional<Time> stalled_since(const Release& release) {
   std::optional<Time> created;
   std::optional<Time> short_since;
   std::optional<Time> changed;
-  for (const ReplicaSet& set : release.sets) {
+  for (const PodSet& set : release.sets) {
     created = std::max(created, std::optional(set.meta.created));
     changed = std::max(changed, set.changed);
     if (set.available < set.replicas && set.changed)

@@ -29,7 +29,7 @@ struct Complaint {
 
 struct Release {
   Result<StepComparison> comparison;  // an error if it is of a kind that we can't judge
-  std::span<const ReplicaSet> sets;
+  std::span<const PodSet> sets;
   std::chrono::seconds deadline;
   std::optional<Time> unavailable_since;  // as the workload's own condition tells it
   std::optional<Complaint> complaint;
@@ -41,9 +41,9 @@ void judge_release(const Remarks& remarks, const Release& release);
 // On a finding that a stored configuration shows by itself, which no second look could mend.
 inline constexpr std::string_view kWebhookDetail = "webhookFault";
 
-void judge_protection_under_inforce(const Remarks& remarks, const Rollout& rollout, const Deployment& deployment,
+void judge_protection_under_inforce(const Remarks& remarks, const Rollout& rollout, const Workload& workload,
                                     bool lacked_a_canary);
-void judge_protection_under_kruise(const Remarks& remarks, const Rollout& rollout, const Deployment& deployment,
+void judge_protection_under_kruise(const Remarks& remarks, const Rollout& rollout, const Workload& workload,
                                    bool lacked_a_canary);
 void judge_leader_of_kruise(const Remarks& remarks);
 void judge_protection_under_argo(const Remarks& remarks, const Value& rollout);

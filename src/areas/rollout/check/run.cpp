@@ -16,13 +16,13 @@ namespace {
 
 ApiResult<void> add_deployments(Client& client, const std::string& namespace_name, std::string_view label,
                                 ClusterState& cluster) {
-  for (Deployment& one : TRY(Api<Deployment>(client, namespace_name).list({.label_selector = std::string(label)})))
-    cluster.deployments.emplace(std::pair(one.meta.namespace_name, one.meta.name), std::move(one));
+  for (Workload& one : TRY(Api<Workload>(client, namespace_name).list({.label_selector = std::string(label)})))
+    cluster.workloads.emplace(std::pair(one.meta.namespace_name, one.meta.name), std::move(one));
   return {};
 }
 
 ApiResult<void> add_sets(Client& client, const std::string& namespace_name, ClusterState& cluster) {
-  for (ReplicaSet& set : TRY(Api<ReplicaSet>(client, namespace_name).list()))
+  for (PodSet& set : TRY(Api<PodSet>(client, namespace_name).list()))
     cluster.sets[set.owner_uid].push_back(std::move(set));
   for (auto& [uid, sets] : cluster.sets) sets = owned_by(uid, std::move(sets));
   return {};

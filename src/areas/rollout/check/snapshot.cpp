@@ -26,15 +26,14 @@ struct StepRow {
 
 std::vector<StepRow> rows_of(const Snapshot& snapshot) {
   std::vector<StepRow> rows;
-  if (!snapshot.rollout.spec || !snapshot.deployment) return rows;
+  if (!snapshot.rollout.spec || !snapshot.workload) return rows;
   const RolloutStatus& status = snapshot.rollout.status;
   const Position& at = status.position;
   for (const Step& step : snapshot.rollout.spec->steps) {
     const Count number = std::ssize(rows) + 1;
     const bool is_stepping =
         snapshot.comparison && snapshot.is_current() && !at.is_aborted && status.reason != Reason::kCancelling;
-    rows.push_back({number, step,
-                    split_for(step.replicas, snapshot.deployment->replicas, snapshot.deployment->strategy),
+    rows.push_back({number, step, split_for(step.replicas, snapshot.workload->replicas, snapshot.workload->strategy),
                     !is_stepping || number > at.step ? ""
                     : number < at.step               ? "Completed"
                                                      : name_of(at.state)});
@@ -59,14 +58,14 @@ std::string counts_of(const Snapshot& snapshot) {
 bool Snapshot::is_current() const {
   const RolloutStatus& status = rollout.status;
   if (status.observed_generation < rollout.meta.generation) return false;
-  if (!is_ours || !deployment || status.phase == Phase::kInitial || status.phase == Phase::kDisabled) return true;
+  if (!is_ours || !workload || status.phase == Phase::kInitial || status.phase == Phase::kDisabled) return true;
   if (status.reason == Reason::kUnreadable) return true;
   const bool has_seen_an_abort =
       status.reason == Reason::kAborted || status.reason == Reason::kCancelling || status.reason == Reason::kStableLost;
   if (status.position.is_aborted && !has_seen_an_abort) return false;
-  if (status.reason == Reason::kInitializing) return deployment->hold.has_value();
-  return status.position.revision == deployment->fingerprint &&
-         status.position.release == (deployment->hold ? deployment->hold->id : "");
+  if (status.reason == Reason::kInitializing) return workload->hold.has_value();
+  return status.position.revision == workload->fingerprint &&
+         status.position.release == (workload->hold ? workload->hold->id : "");
 }
 
 ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_name, const std::string& name) {
@@ -78,25 +77,25 @@ ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_n
     snapshot.is_ours = true;
     snapshot.rollout.status = {};
   }
-  if (!path_segment(snapshot.rollout.deployment)) return snapshot;
-  snapshot.deployment = TRY(Api<Deployment>(client, namespace_name).find(snapshot.rollout.deployment));
-  if (!snapshot.deployment) return snapshot;
-  const Deployment& deployment = *snapshot.deployment;
-  snapshot.sets = owned_by(deployment.meta.uid,
-                           TRY(Api<ReplicaSet>(client, namespace_name).list({.label_selector = deployment.selector})));
-  if (deployment.hold) {
-    snapshot.comparison = compare_under_inforce(snapshot.rollout, deployment, snapshot.sets, client.now());
+  if (!path_segment(snapshot.rollout.workload)) return snapshot;
+  snapshot.workload = TRY(Api<Workload>(client, namespace_name).find(snapshot.rollout.workload));
+  if (!snapshot.workload) return snapshot;
+  const Workload& workload = *snapshot.workload;
+  snapshot.sets =
+      owned_by(workload.meta.uid, TRY(Api<PodSet>(client, namespace_name).list({.label_selector = workload.selector})));
+  if (workload.hold) {
+    snapshot.comparison = compare_under_inforce(snapshot.rollout, workload, snapshot.sets, client.now());
   } else if (!snapshot.is_ours) {
-    snapshot.comparison = compare_under_kruise(object, &deployment, snapshot.sets).value_or(std::nullopt);
+    snapshot.comparison = compare_under_kruise(object, &workload, snapshot.sets).value_or(std::nullopt);
   }
   return snapshot;
 }
 
 Judgement judge_snapshot(Client& client, const Snapshot& snapshot, const std::string& flags) {
   ClusterState cluster{.rollouts = {snapshot.object}};
-  if (const auto& deployment = snapshot.deployment) {
-    cluster.deployments.emplace(std::pair(deployment->meta.namespace_name, deployment->meta.name), *deployment);
-    cluster.sets.emplace(deployment->meta.uid, snapshot.sets);
+  if (const auto& workload = snapshot.workload) {
+    cluster.workloads.emplace(std::pair(workload->meta.namespace_name, workload->meta.name), *workload);
+    cluster.sets.emplace(workload->meta.uid, snapshot.sets);
   }
   cluster.has_every_rollout = false;
   cluster.guards = read_guards(client, cluster.rollouts, {});
@@ -114,9 +113,9 @@ std::string one_line(const Snapshot& snapshot) {
 std::string to_text(const Snapshot& snapshot, const Judgement& judgement) {
   const Rollout& rollout = snapshot.rollout;
   std::string text = printable(fmt::format("Rollout {}/{}", rollout.meta.namespace_name, rollout.meta.name));
-  if (snapshot.deployment)
-    text += fmt::format(" for Deployment {}, {}", printable(rollout.deployment),
-                        count_of(snapshot.deployment->replicas, "replica"));
+  if (snapshot.workload)
+    text += fmt::format(" for Deployment {}, {}", printable(rollout.workload),
+                        count_of(snapshot.workload->replicas, "replica"));
   text += "\n";
   const auto line = [&](const auto&... cells) {
     text += fmt::format("  {}\n", trim(fmt::format("{:<4}  {:<8}  {:<8}  {:<6}  {:<6}  {}", cells...)));
@@ -159,8 +158,8 @@ std::string to_json(const Snapshot& snapshot, const Judgement& judgement) {
   OrderedJson json{{"schema", "inforce.rollout/v1"},
                    {"namespace", rollout.meta.namespace_name},
                    {"name", rollout.meta.name},
-                   {"deployment", rollout.deployment},
-                   {"replicas", snapshot.deployment ? OrderedJson(snapshot.deployment->replicas) : OrderedJson()},
+                   {"deployment", rollout.workload},
+                   {"replicas", snapshot.workload ? OrderedJson(snapshot.workload->replicas) : OrderedJson()},
                    {"phase", name_of(rollout.status.phase)},
                    {"reason", name_of(rollout.status.reason)},
                    {"message", message_of(snapshot)},
@@ -185,7 +184,7 @@ std::string to_json(const Snapshot& snapshot, const Judgement& judgement) {
 
 std::optional<Ending> ending_of(const Snapshot& snapshot, const std::string& fingerprint, bool ends_at_a_pause) {
   const RolloutStatus& status = snapshot.rollout.status;
-  if (snapshot.deployment && snapshot.deployment->fingerprint != fingerprint)
+  if (snapshot.workload && snapshot.workload->fingerprint != fingerprint)
     return Ending{false, "the Deployment's template was rolled back or replaced"};
   if (!snapshot.is_current()) return std::nullopt;
   if (status.phase == Phase::kHealthy) return Ending{true, status.message};

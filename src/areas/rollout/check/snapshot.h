@@ -13,8 +13,8 @@ namespace inforce::rollout {
 struct Snapshot {
   Rollout rollout;
   bool is_ours = false;
-  std::optional<Deployment> deployment;
-  std::vector<ReplicaSet> sets;
+  std::optional<Workload> workload;
+  std::vector<PodSet> sets;
   std::optional<StepComparison> comparison;  // in mid-release
   Value object;                              // the Rollout, as it is stored
 

@@ -9,13 +9,13 @@
 namespace inforce::rollout {
 namespace {
 
-StepComparison counted(std::string step, Split declared, const ReplicaSet* canary, std::span<const ReplicaSet> sets) {
+StepComparison counted(std::string step, Split declared, const PodSet* canary, std::span<const PodSet> sets) {
   StepComparison comparison{std::move(step),
                             {declared.canary, canary != nullptr ? canary->replicas : 0},
                             {declared.total()},
                             canary != nullptr ? canary->available : 0};
   if (canary != nullptr) comparison.canaries_changed = canary->changed;
-  for (const ReplicaSet& set : sets) {
+  for (const PodSet& set : sets) {
     comparison.total.actual += set.replicas;
     comparison.available += set.available;
   }
@@ -31,14 +31,13 @@ void allow_for_movement(StepComparison& comparison, bool is_moving) {
   comparison.total.is_on_its_way = is_moving;
 }
 
-StepComparison between_steps(std::string what, Count replicas, const ReplicaSet* canary,
-                             std::span<const ReplicaSet> sets) {
+StepComparison between_steps(std::string what, Count replicas, const PodSet* canary, std::span<const PodSet> sets) {
   StepComparison comparison = counted(std::move(what), {replicas, 0}, canary, sets);
   comparison.canaries.is_on_its_way = comparison.total.is_on_its_way = comparison.is_moving = true;
   return comparison;
 }
 
-StepComparison idle(Count replicas, const ReplicaSet* current, std::span<const ReplicaSet> sets, bool is_moving) {
+StepComparison idle(Count replicas, const PodSet* current, std::span<const PodSet> sets, bool is_moving) {
   StepComparison comparison = counted("with no release under way, the spec", {replicas, 0}, current, sets);
   // If only the size is off, the total says so.
   if (comparison.canaries.actual == comparison.total.actual)
@@ -48,8 +47,8 @@ StepComparison idle(Count replicas, const ReplicaSet* current, std::span<const R
   return comparison;
 }
 
-const ReplicaSet* current_set_of_argo(const Value& rollout, std::span<const ReplicaSet> sets) {
-  const auto found = std::ranges::find(sets, rollout["status"]["currentPodHash"].text, &ReplicaSet::hash);
+const PodSet* current_set_of_argo(const Value& rollout, std::span<const PodSet> sets) {
+  const auto found = std::ranges::find(sets, rollout["status"]["currentPodHash"].text, &PodSet::hash);
   return found == sets.end() ? nullptr : &*found;
 }
 
@@ -78,19 +77,19 @@ std::optional<Time> end_of_argos_pause(const Value& rollout, const Value& step) 
   return std::nullopt;
 }
 
-StepComparison with_kruises_limits(const Value& rollout, const Deployment& deployment, StepComparison comparison) {
+StepComparison with_kruises_limits(const Value& rollout, const Workload& workload, StepComparison comparison) {
   const Value& progressing = condition_of(rollout, "Progressing");
   const Value& strategy = rollout["spec"]["strategy"];
   // Recreate is the hold's, and where the user's strategy was not saved, the default stands in.
   comparison.pods_that_may_fail =
-      unavailable_of(deployment.strategy.is_recreate ? Strategy() : deployment.strategy, deployment.replicas);
+      unavailable_of(workload.strategy.is_recreate ? Strategy() : workload.strategy, workload.replicas);
   comparison.canaries_that_may_fail = IntOrPercent::parse(strategy["canary"]["failureThreshold"].text)
                                           .value_or(kNoPods)
                                           .rounded_up(comparison.canaries.declared);
   // While it initializes, it writes canaryStatus anew every few seconds, and a further template doesn't move the
   // condition.
   comparison.last_progress = std::max(progressing["reason"].text == "Initializing"
-                                          ? deployment.spec_written
+                                          ? workload.spec_written
                                           : parse_time(rollout["status"]["canaryStatus"]["lastUpdateTime"].text),
                                       parse_time(progressing["lastUpdateTime"].text));
   comparison.is_paused_by_hand = strategy["paused"].is_true();
@@ -103,67 +102,66 @@ std::string step_text(Count step, std::size_t steps, IntOrPercent amount) {
 
 }  // namespace
 
-StepComparison compare_idle(const Deployment& deployment, std::span<const ReplicaSet> sets) {
+StepComparison compare_idle(const Workload& workload, std::span<const PodSet> sets) {
   const bool is_unobserved =
-      deployment.observed_generation > 0 && deployment.observed_generation < deployment.meta.generation;
-  const bool has_several = std::ranges::count_if(sets, [](const ReplicaSet& set) { return set.replicas > 0; }) > 1;
-  StepComparison comparison = idle(deployment.replicas, Workload(deployment, sets, "").canary, sets,
-                                   is_unobserved || (!deployment.is_paused && (deployment.is_rolling || has_several)));
+      workload.observed_generation > 0 && workload.observed_generation < workload.meta.generation;
+  const bool has_several = std::ranges::count_if(sets, [](const PodSet& set) { return set.replicas > 0; }) > 1;
+  StepComparison comparison = idle(workload.replicas, Roles(workload, sets, "").canary, sets,
+                                   is_unobserved || (!workload.is_paused && (workload.is_rolling || has_several)));
   // Under Recreate that bounds nothing, and a Deployment counts as available only with all its pods.
   comparison.pods_that_may_fail =
-      deployment.strategy.is_recreate ? 0 : unavailable_of(deployment.strategy, deployment.replicas);
-  comparison.last_progress = is_unobserved ? deployment.spec_written : deployment.last_progress;
+      workload.strategy.is_recreate ? 0 : unavailable_of(workload.strategy, workload.replicas);
+  comparison.last_progress = is_unobserved ? workload.spec_written : workload.last_progress;
   return comparison;
 }
 
-StepComparison compare_idle_under_argo(const Value& rollout, std::span<const ReplicaSet> sets, Time now) {
+StepComparison compare_idle_under_argo(const Value& rollout, std::span<const PodSet> sets, Time now) {
   const Value& status = rollout["status"];
-  const ReplicaSet* current = current_set_of_argo(rollout, sets);
-  std::vector<ReplicaSet> due;
+  const PodSet* current = current_set_of_argo(rollout, sets);
+  std::vector<PodSet> due;
   std::ranges::copy_if(sets, std::back_inserter(due),
-                       [&](const ReplicaSet& set) { return &set == current || !(set.scale_down_at >= now); });
+                       [&](const PodSet& set) { return &set == current || !(set.scale_down_at >= now); });
   return with_argos_limits(rollout, idle(size_of_argo(rollout), current, due,
                                          status["stableRS"].text.empty() || status["phase"].text == "Progressing"));
 }
 
-StepComparison compare_under_inforce(const Rollout& rollout, const Deployment& deployment,
-                                     std::span<const ReplicaSet> sets, Time now) {
-  const ReplicaSet* likely = choose_stable(deployment, sets);
-  const std::string& recorded = deployment.hold->stable;
-  const Workload workload(deployment, sets, recorded.empty() && likely != nullptr ? likely->meta.name : recorded);
-  const Advance next = advance(rollout, workload, now);
+StepComparison compare_under_inforce(const Rollout& rollout, const Workload& workload, std::span<const PodSet> sets,
+                                     Time now) {
+  const PodSet* likely = choose_stable(workload, sets);
+  const std::string& recorded = workload.hold->stable;
+  const Roles roles(workload, sets, recorded.empty() && likely != nullptr ? likely->meta.name : recorded);
+  const Advance next = advance(rollout, roles, now);
   const Position& at = next.status.position;
-  StepComparison comparison =
-      counted(workload.is_rolling_back() ? "the rollback"
-              : at.is_aborted            ? "the abort"
-              : next.goal == kNoPods     ? "the pause before the first step"
-                                         : step_text(at.step, at.steps.size(), next.goal),
-              split_for(next.goal, deployment.replicas, deployment.strategy), workload.canary, sets);
+  StepComparison comparison = counted(roles.is_rolling_back() ? "the rollback"
+                                      : at.is_aborted         ? "the abort"
+                                      : next.goal == kNoPods  ? "the pause before the first step"
+                                                              : step_text(at.step, at.steps.size(), next.goal),
+                                      split_for(next.goal, workload.replicas, workload.strategy), roles.canary, sets);
   // If a write is due and nobody makes it, nothing is on its way.
   comparison.canaries.is_on_its_way = comparison.total.is_on_its_way =
-      !next_move(workload, next.goal, next.excused()) && next.status.reason != Reason::kDeadlineExceeded;
+      !next_move(roles, next.goal, next.excused()) && next.status.reason != Reason::kDeadlineExceeded;
   comparison.is_moving = (next.status.reason == Reason::kInRolling || next.status.reason == Reason::kFinalising) &&
                          !next.status.is_clock_stopped;
   if (next.status.since != Time()) comparison.last_progress = next.status.since;
-  comparison.pods_that_may_fail = unavailable_of(deployment.strategy, deployment.replicas);
+  comparison.pods_that_may_fail = unavailable_of(workload.strategy, workload.replicas);
   if (rollout.spec)
     comparison.canaries_that_may_fail = rollout.spec->failure_threshold.rounded_up(comparison.canaries.declared);
   return comparison;
 }
 
-Result<std::optional<StepComparison>> compare_under_kruise(const Value& rollout, const Deployment* deployment,
-                                                           std::span<const ReplicaSet> sets) {
+Result<std::optional<StepComparison>> compare_under_kruise(const Value& rollout, const Workload* workload,
+                                                           std::span<const PodSet> sets) {
   const RolloutStatus status = RolloutStatus::read(rollout["status"]);
   if (status.phase != Phase::kProgressing) return std::nullopt;
   const Value& strategy = rollout["spec"]["strategy"]["canary"];
-  if (deployment == nullptr || !strategy.is_set() || strategy["enableExtraWorkloadForCanary"].is_true())
+  if (workload == nullptr || !strategy.is_set() || strategy["enableExtraWorkloadForCanary"].is_true())
     return fail("it is in mid-release, and only partition canaries of Deployments are judged");
   const std::string& state = rollout["status"]["canaryStatus"]["currentStepState"].text;
   if (std::ranges::count(kStateNames, state) == 0 &&
       !is_among(state, {"", "StepTrafficRouting", "StepMetricsAnalysis"}))
     return fail("its step is in the state {}, which is not one that inforce knows", quote(state));
-  const ReplicaSet* canary = Workload(*deployment, sets, "").canary;
-  const Count size = deployment->replicas;
+  const PodSet* canary = Roles(*workload, sets, "").canary;
+  const Count size = workload->replicas;
   const Position& at = status.position;
   const auto& steps = strategy["steps"].children;
   const bool is_ending = std::ranges::any_of(status.conditions, [](const Condition& condition) {
@@ -172,7 +170,7 @@ Result<std::optional<StepComparison>> compare_under_kruise(const Value& rollout,
   });
   const bool is_rolling_back = canary != nullptr && !canary->hash.empty() && canary->hash == status.stable_hash;
   if (is_ending || is_rolling_back || at.state == StepState::kCompleted || at.step < 1 || at.step > std::ssize(steps))
-    return with_kruises_limits(rollout, *deployment,
+    return with_kruises_limits(rollout, *workload,
                                between_steps("the start or the end of the release", size, canary, sets));
   const auto amount = IntOrPercent::parse(steps[at.step - 1]["replicas"].text);
   if (!amount) return fail("step {} has no replicas", at.step);
@@ -187,17 +185,17 @@ Result<std::optional<StepComparison>> compare_under_kruise(const Value& rollout,
   const auto pause = IntOrPercent::parse(steps[at.step - 1]["pause"]["duration"].text);
   if (pause && at.state == StepState::kPaused && status.since != Time())
     comparison.pause_end = status.since + std::chrono::seconds(pause->value);
-  return with_kruises_limits(rollout, *deployment, comparison);
+  return with_kruises_limits(rollout, *workload, comparison);
 }
 
-Result<std::optional<StepComparison>> compare_under_argo(const Value& rollout, std::span<const ReplicaSet> sets) {
+Result<std::optional<StepComparison>> compare_under_argo(const Value& rollout, std::span<const PodSet> sets) {
   const Value& status = rollout["status"];
   const std::string& hash = status["currentPodHash"].text;
   if (status["stableRS"].text.empty() || status["stableRS"].text == hash) return std::nullopt;
   const Value& strategy = rollout["spec"]["strategy"]["canary"];
   if (!strategy.is_set() || strategy["trafficRouting"].is_set())
     return fail("it is in mid-release, and only canaries without traffic routing are judged");
-  const ReplicaSet* canary = current_set_of_argo(rollout, sets);
+  const PodSet* canary = current_set_of_argo(rollout, sets);
   const Count size = size_of_argo(rollout);
   const auto& steps = strategy["steps"].children;
   const Count index = std::max<Count>(count_in(status["currentStepIndex"]), 0);

@@ -34,16 +34,16 @@ struct StepComparison {
 };
 
 // Outside a release, when every pod should have the template.
-StepComparison compare_idle(const Deployment& deployment, std::span<const ReplicaSet> sets);
-StepComparison compare_idle_under_argo(const Value& rollout, std::span<const ReplicaSet> sets, Time now);
+StepComparison compare_idle(const Workload& workload, std::span<const PodSet> sets);
+StepComparison compare_idle_under_argo(const Value& rollout, std::span<const PodSet> sets, Time now);
 
 // By the controller's own decide function. The Deployment must be held.
-StepComparison compare_under_inforce(const Rollout& rollout, const Deployment& deployment,
-                                     std::span<const ReplicaSet> sets, Time now);
+StepComparison compare_under_inforce(const Rollout& rollout, const Workload& workload, std::span<const PodSet> sets,
+                                     Time now);
 
 // These take whole objects. None if no release is under way, and an error if it is of a kind that we can't judge.
-Result<std::optional<StepComparison>> compare_under_kruise(const Value& rollout, const Deployment* deployment,
-                                                           std::span<const ReplicaSet> sets);
-Result<std::optional<StepComparison>> compare_under_argo(const Value& rollout, std::span<const ReplicaSet> sets);
+Result<std::optional<StepComparison>> compare_under_kruise(const Value& rollout, const Workload* workload,
+                                                           std::span<const PodSet> sets);
+Result<std::optional<StepComparison>> compare_under_argo(const Value& rollout, std::span<const PodSet> sets);
 
 }  // namespace inforce::rollout

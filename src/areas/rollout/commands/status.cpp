@@ -56,7 +56,7 @@ Ending watch(const NamedRollout& named, bool ends_at_a_pause, Duration timeout, 
   EventLoop& loop = named.client->loop();
   Alarm deadline(loop);
   if (timeout > Duration(0)) deadline.set(timeout, [&] { loop.set_interrupted(true); });
-  const std::string fingerprint = sight.snapshot.deployment ? sight.snapshot.deployment->fingerprint : "";
+  const std::string fingerprint = sight.snapshot.workload ? sight.snapshot.workload->fingerprint : "";
   std::string shown;
   const auto show = [&](const std::string& line) {
     if (std::exchange(shown, line) != line) print_to_stderr(line + "\n");
@@ -86,7 +86,7 @@ Ending watch(const NamedRollout& named, bool ends_at_a_pause, Duration timeout, 
 Result<ExitCode> verdict_on(const NamedRollout& named, Sight& sight) {
   const auto has_failed = [&] {
     const Snapshot& snapshot = sight.snapshot;
-    const auto ending = ending_of(snapshot, snapshot.deployment ? snapshot.deployment->fingerprint : "", false);
+    const auto ending = ending_of(snapshot, snapshot.workload ? snapshot.workload->fingerprint : "", false);
     return (ending && !ending->is_success) || snapshot.rollout.status.message.starts_with(rollout::kTroubleLead);
   };
   if (sight.snapshot.is_current() && !has_failed() && needs_a_second_look(sight.judgement)) {

@@ -63,9 +63,9 @@ struct Actor {
   }
 
   // Templates are not cached.
-  void read_again(const Deployment& deployment, std::function<void(const Actor&, const Value&)> go_on) const {
-    read(collection_of(deployment).get(deployment.meta.name), workload_mask(),
-         [meta = deployment.meta, go_on = std::move(go_on)](const Actor& self, const Value& object) {
+  void read_again(const Workload& workload, std::function<void(const Actor&, const Value&)> go_on) const {
+    read(collection_of(workload).get(workload.meta.name), workload_mask(),
+         [meta = workload.meta, go_on = std::move(go_on)](const Actor& self, const Value& object) {
            const ObjectMeta now = ObjectMeta::of(object);
            const bool is_the_same = now.uid == meta.uid && now.generation == meta.generation;
            is_the_same ? go_on(self, object) : self.done(out_of_date());
@@ -82,8 +82,8 @@ struct Actor {
     });
   }
 
-  void see_the_webhook_act(const Deployment& deployment) const {
-    read(probe(deployment), workload_mask(), [](const Actor& self, const Value& reply) {
+  void see_the_webhook_act(const Workload& workload) const {
+    read(probe(workload), workload_mask(), [](const Actor& self, const Value& reply) {
       self.done(Hold::of(reply)
                     ? ApiResult<Written>()
                     : tl::unexpected(ApiError{{"the webhook does not act on a dry run of the Deployment"}}));
@@ -91,26 +91,26 @@ struct Actor {
   }
 
   // `cached` lend their fingerprints, so that no list of templates is held.
-  void choose_its_stable(const Deployment& deployment, const std::vector<ReplicaSet>& cached) const {
-    const ListQuery query{Collection(resources::kReplicaSets, deployment.meta.namespace_name), deployment.selector};
-    read(query.request("limit=0"), list_of(judged_mask()), [deployment, cached](const Actor& self, const Value& list) {
-      std::vector<ReplicaSet> sets;
-      std::ranges::transform(list["items"].children, std::back_inserter(sets), &ReplicaSet::read);
-      sets = owned_by(deployment.meta.uid, std::move(sets));
-      const auto uid_of = [](const ReplicaSet& set) -> const std::string& { return set.meta.uid; };
+  void choose_its_stable(const Workload& workload, const std::vector<PodSet>& cached) const {
+    const ListQuery query{Collection(resources::kReplicaSets, workload.meta.namespace_name), workload.selector};
+    read(query.request("limit=0"), list_of(judged_mask()), [workload, cached](const Actor& self, const Value& list) {
+      std::vector<PodSet> sets;
+      std::ranges::transform(list["items"].children, std::back_inserter(sets), &PodSet::read);
+      sets = owned_by(workload.meta.uid, std::move(sets));
+      const auto uid_of = [](const PodSet& set) -> const std::string& { return set.meta.uid; };
       if (!std::ranges::equal(sets, cached, {}, uid_of, uid_of)) {
         self.done(out_of_date());
         return;
       }
       for (std::size_t index = 0; index < sets.size(); ++index) sets[index].fingerprint = cached[index].fingerprint;
-      const ReplicaSet* chosen = choose_stable(deployment, sets);
-      if (chosen != nullptr && chosen->meta.name == deployment.hold->stable) {
+      const PodSet* chosen = choose_stable(workload, sets);
+      if (chosen != nullptr && chosen->meta.name == workload.hold->stable) {
         self.done(out_of_date());
         return;
       }
       // With no ReplicaSet there is nothing to protect, and a paused Deployment would never get one.
-      self.write(chosen != nullptr ? record_stable(deployment, *chosen) : hand_back(deployment, false),
-                 CacheName::kDeployments, deployment.meta.resource_version);
+      self.write(chosen != nullptr ? record_stable(workload, *chosen) : hand_back(workload, false),
+                 CacheName::kDeployments, workload.meta.resource_version);
     });
   }
 
@@ -123,7 +123,7 @@ struct Actor {
     });
   }
 
-  void save(const Rollout& rollout, const ReplicaSet* stable) const {
+  void save(const Rollout& rollout, const PodSet* stable) const {
     if (stable == nullptr) {
       write(save_stable(rollout, {}), CacheName::kRollouts, rollout.meta.resource_version);
       return;
@@ -137,33 +137,33 @@ struct Actor {
 
   // A set that a finalizer holds, or that has left the Deployment, keeps its name. The next name follows from its UID,
   // so that two leaders come to the same.
-  void restore(const Rollout& rollout, const Deployment& deployment, Count replicas, const std::string& name,
+  void restore(const Rollout& rollout, const Workload& workload, Count replicas, const std::string& name,
                int tries = 1) const {
-    const ListQuery query{Collection(resources::kReplicaSets, deployment.meta.namespace_name), "",
+    const ListQuery query{Collection(resources::kReplicaSets, workload.meta.namespace_name), "",
                           field_equals("metadata.name", name)};
     read(query.request("limit=1"), list_of(judged_mask()), [=](const Actor& self, const Value& list) {
-      if (list["items"].children.empty()) return self.create_from_the_saved(rollout, deployment, replicas, name);
+      if (list["items"].children.empty()) return self.create_from_the_saved(rollout, workload, replicas, name);
       const Value& object = list["items"].children[0];
-      const ReplicaSet namesake = ReplicaSet::read(object);
+      const PodSet namesake = PodSet::read(object);
       const auto& finalizers = object["metadata"]["finalizers"].children;
       const bool leaves_its_pods = std::ranges::count(finalizers, "orphan", &Value::text) > 0;
-      if (namesake.meta.is_deleted ? leaves_its_pods : namesake.owner_uid == deployment.meta.uid)
+      if (namesake.meta.is_deleted ? leaves_its_pods : namesake.owner_uid == workload.meta.uid)
         return self.done(out_of_date());
       if (tries == kMostNamesTried)
         return self.done(tl::unexpected(ApiError{{"ReplicaSet " + name + " is in the way of the stable one"}}));
-      self.restore(rollout, deployment, replicas, name_beside(deployment.hold->stable, namesake), tries + 1);
+      self.restore(rollout, workload, replicas, name_beside(workload.hold->stable, namesake), tries + 1);
     });
   }
 
   // The fingerprint is the Deployment's word, so one who may edit only the Rollout can't choose what runs.
-  void create_from_the_saved(const Rollout& rollout, const Deployment& deployment, Count replicas,
+  void create_from_the_saved(const Rollout& rollout, const Workload& workload, Count replicas,
                              const std::string& name) const {
     Mask mask = Mask::of_identity();
     mask.keep({"metadata", "annotations", std::string(kSavedTemplate)}).room = Room::kLarge;
-    read_one(kRollouts, rollout.meta, mask, [deployment, replicas, name](const Actor& self, const Value& stored) {
-      self.read_again(deployment, [replicas, name, hold = *deployment.hold,
-                                   text = stored["metadata"]["annotations"][kSavedTemplate].text](const Actor& self,
-                                                                                                  const Value& object) {
+    read_one(kRollouts, rollout.meta, mask, [workload, replicas, name](const Actor& self, const Value& stored) {
+      self.read_again(workload, [replicas, name, hold = *workload.hold,
+                                 text = stored["metadata"]["annotations"][kSavedTemplate].text](const Actor& self,
+                                                                                                const Value& object) {
         const Value saved = parse_object(text).value_or(Value{});
         for (const Value* candidate : {&object["spec"]["template"], &saved}) {
           if (fingerprint_of(*candidate) != hold.stable_fingerprint()) continue;
@@ -176,14 +176,14 @@ struct Actor {
   }
 
   // Without the right to list pods, it names the ReplicaSet.
-  void name_the_awaited(const Rollout& rollout, const RolloutStatus& status, const Deployment& deployment,
-                        const ReplicaSet& set) const {
+  void name_the_awaited(const Rollout& rollout, const RolloutStatus& status, const Workload& workload,
+                        const PodSet& set) const {
     Mask mask = Mask::of_identity();
     mask.keep({"metadata", "deletionTimestamp"});
     mask.keep({"status", "phase"});
     mask.keep({"status", "conditions"}, {"type", "status"});
     const ListQuery query{Collection(resources::kPods, set.meta.namespace_name),
-                          fmt::format("{},{}={}", deployment.selector, kHashLabel, set.hash)};
+                          fmt::format("{},{}={}", workload.selector, kHashLabel, set.hash)};
     start_fetch_parts(client, query.request(kMostPodsRead), list_of(mask),
                       [self = *this, rollout, status = status, set](const ApiResult<Value>& pods) mutable {
                         name_awaited(status, set, pods ? unready_among(*pods) : "");
@@ -199,9 +199,9 @@ struct Performer {
   const Observed& observed;
 
   [[nodiscard]] const Rollout& rollout() const { return *decision.rollout; }
-  [[nodiscard]] const Deployment& deployment() const { return *observed.deployment; }
-  void write_to_the_deployment(Request request) const {
-    actor.write(std::move(request), CacheName::kDeployments, deployment().meta.resource_version);
+  [[nodiscard]] const Workload& workload() const { return *observed.workload; }
+  void write_to_the_workload(Request request) const {
+    actor.write(std::move(request), CacheName::kDeployments, workload().meta.resource_version);
   }
 
   void operator()(DoNothing /*action*/) const { actor.done({}); }
@@ -210,15 +210,15 @@ struct Performer {
   }
   void operator()(AddFinalizer /*action*/) const { actor.change_finalizer(rollout().meta, true); }
   void operator()(RemoveFinalizer /*action*/) const { actor.change_finalizer(rollout().meta, false); }
-  void operator()(Adopt /*action*/) const { write_to_the_deployment(adopt(deployment())); }
-  void operator()(Probe /*action*/) const { actor.see_the_webhook_act(deployment()); }
-  void operator()(ChooseStable /*action*/) const { actor.choose_its_stable(deployment(), observed.sets); }
+  void operator()(Adopt /*action*/) const { write_to_the_workload(adopt(workload())); }
+  void operator()(Probe /*action*/) const { actor.see_the_webhook_act(workload()); }
+  void operator()(ChooseStable /*action*/) const { actor.choose_its_stable(workload(), observed.sets); }
   void operator()(const MoveSet& action) const {
     const Move& move = action.move;
     if (move.set != nullptr)
       return actor.write(carry_out(move), CacheName::kReplicaSets, move.set->meta.resource_version,
                          move.deletes ? move.set->meta.uid : "");
-    actor.read_again(deployment(), [move](const Actor& self, const Value& object) {
+    actor.read_again(workload(), [move](const Actor& self, const Value& object) {
       self.write(create_canary(object, move), CacheName::kReplicaSets, "");
     });
   }
@@ -228,13 +228,13 @@ struct Performer {
   }
   void operator()(SaveStable action) const { actor.save(rollout(), action.set); }
   void operator()(RestoreStable action) const {
-    actor.restore(rollout(), deployment(), action.replicas, deployment().hold->stable);
+    actor.restore(rollout(), workload(), action.replicas, workload().hold->stable);
   }
   void operator()(NameAwaited action) const {
-    actor.name_the_awaited(rollout(), decision.status, deployment(), *action.set);
+    actor.name_the_awaited(rollout(), decision.status, workload(), *action.set);
   }
-  void operator()(HandBack /*action*/) const { write_to_the_deployment(hand_back(deployment(), false)); }
-  void operator()(LetGo /*action*/) const { write_to_the_deployment(hand_back(deployment(), true)); }
+  void operator()(HandBack /*action*/) const { write_to_the_workload(hand_back(workload(), false)); }
+  void operator()(LetGo /*action*/) const { write_to_the_workload(hand_back(workload(), true)); }
 };
 
 std::string describe_move(const Move& move) {

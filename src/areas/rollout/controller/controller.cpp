@@ -48,14 +48,14 @@ ListQuery all_of() {
 }  // namespace
 
 template <class T>
-typename Cache<T>::Handler Controller::handler_for(const std::function<std::string(const T&)>& deployment_name) {
-  return {.cut_down = &cut_down<T>,
-          .key_of =
-              [deployment_name](const T& object) { return object.meta.namespace_name + "/" + deployment_name(object); },
-          .on_change = [this](const std::string& key) { queue_.add(key); },
-          .on_listed = [this] { queue_.set_stopped(!has_whole_caches()); },
+typename Cache<T>::Handler Controller::handler_for(const std::function<std::string(const T&)>& workload_name) {
+  return {
+      .cut_down = &cut_down<T>,
+      .key_of = [workload_name](const T& object) { return object.meta.namespace_name + "/" + workload_name(object); },
+      .on_change = [this](const std::string& key) { queue_.add(key); },
+      .on_listed = [this] { queue_.set_stopped(!has_whole_caches()); },
 
-          .on_unreadable = [this](const Value& object) { tell_of_unreadable(T::kResource, object); }};
+      .on_unreadable = [this](const Value& object) { tell_of_unreadable(T::kResource, object); }};
 }
 
 void Controller::tell_of_unreadable(const Resource& resource, const Value& object) {
@@ -72,10 +72,10 @@ Controller::Controller(const Client& original, ControllerHooks hooks)
       watching_(original, original.config().endpoint),
       events_(original, "inforce"),
       queue_(original.loop(), kMostAtOnce, [this](const std::string& key) { reconcile(key); }),
-      rollouts_(watching_, all_of<Rollout>(), handler_for<Rollout>(&Rollout::deployment), warning_of(hooks_)),
-      deployments_(watching_, all_of<Deployment>(),
-                   handler_for<Deployment>([](const Deployment& one) { return one.meta.name; }), warning_of(hooks_)),
-      sets_(watching_, all_of<ReplicaSet>(), handler_for<ReplicaSet>(&ReplicaSet::owner_name), warning_of(hooks_)),
+      rollouts_(watching_, all_of<Rollout>(), handler_for<Rollout>(&Rollout::workload), warning_of(hooks_)),
+      deployments_(watching_, all_of<Workload>(),
+                   handler_for<Workload>([](const Workload& one) { return one.meta.name; }), warning_of(hooks_)),
+      sets_(watching_, all_of<PodSet>(), handler_for<PodSet>(&PodSet::owner_name), warning_of(hooks_)),
       guards_(watching_, {.on_change = [this](const std::string& namespace_name) { look_again_at(namespace_name); },
                           .on_settled =
                               [this] {
@@ -87,15 +87,15 @@ Controller::Controller(const Client& original, ControllerHooks hooks)
 void Controller::look_again_at(const std::string& namespace_name) {
   rollouts_.for_each([&](const Rollout& rollout) {
     if (namespace_name.empty() || rollout.meta.namespace_name == namespace_name)
-      queue_.add(rollout.meta.namespace_name + "/" + rollout.deployment);
+      queue_.add(rollout.meta.namespace_name + "/" + rollout.workload);
   });
 }
 
 Observed Controller::observe(const std::string& key) const {
   Observed observed{rollouts_.under(key)};
-  for (Deployment& deployment : deployments_.under(key)) observed.deployment = std::move(deployment);
-  if (!observed.deployment) return observed;
-  observed.sets = owned_by(observed.deployment->meta.uid, sets_.under(key));
+  for (Workload& workload : deployments_.under(key)) observed.workload = std::move(workload);
+  if (!observed.workload) return observed;
+  observed.sets = owned_by(observed.workload->meta.uid, sets_.under(key));
   if (!observed.rollouts.empty()) guards_.add_to(observed);
   return observed;
 }
@@ -105,7 +105,7 @@ bool Controller::shows_the_last_write(const Memory& memory, const Observed& obse
   if (Clock::now() > memory.written_at + kLongestCacheLag) return true;
   if (!deleted_uid.empty())
     return std::ranges::none_of(observed.sets,
-                                [&](const ReplicaSet& set) { return set.meta.uid == memory.written.deleted_uid; });
+                                [&](const PodSet& set) { return set.meta.uid == memory.written.deleted_uid; });
   return resource == CacheName::kRollouts      ? rollouts_.has_reached(version)
          : resource == CacheName::kDeployments ? deployments_.has_reached(version)
                                                : sets_.has_reached(version);
@@ -169,9 +169,9 @@ void Controller::on_success(const std::string& key, const Decision& decision, co
   hooks_.log("info", fmt::format("{}: {}", key, describe(decision)));
   if (!decision.is<RestoreStable>()) return;
   const ObjectMeta& meta = decision.rollout->meta;
-  events_.record(
-      {std::string(kApiVersion), "Rollout", meta.namespace_name, meta.name, meta.uid, "StableRestored",
-       fmt::format("the stable ReplicaSet {} was gone, and was made again", observed.deployment->hold->stable), true});
+  events_.record({std::string(kApiVersion), "Rollout", meta.namespace_name, meta.name, meta.uid, "StableRestored",
+                  fmt::format("the stable ReplicaSet {} was gone, and was made again", observed.workload->hold->stable),
+                  true});
 }
 
 void Controller::on_failure(const std::string& key, const std::string& what, const ApiError& error) {

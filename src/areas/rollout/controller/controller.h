@@ -52,7 +52,7 @@ class Controller {
   };
 
   template <class T>
-  typename Cache<T>::Handler handler_for(const std::function<std::string(const T&)>& deployment_name);
+  typename Cache<T>::Handler handler_for(const std::function<std::string(const T&)>& workload_name);
   [[nodiscard]] Observed observe(const std::string& key) const;
   [[nodiscard]] bool shows_the_last_write(const Memory& memory, const Observed& observed) const;
   void look_again_at(const std::string& namespace_name);
@@ -68,8 +68,8 @@ class Controller {
   EventRecorder events_;
   WorkQueue queue_;
   Cache<Rollout> rollouts_;
-  Cache<Deployment> deployments_;
-  Cache<ReplicaSet> sets_;
+  Cache<Workload> deployments_;
+  Cache<PodSet> sets_;
   GuardWatch guards_;
   std::map<std::string, Memory> memories_;
 };

@@ -68,10 +68,10 @@ bool GuardWatch::is_settled() const {
 }
 
 void GuardWatch::add_to(Observed& observed) const {
-  const Deployment& deployment = *observed.deployment;
+  const Workload& workload = *observed.workload;
   std::optional<Labels> namespace_labels;
   if (!namespaces_are_off_) {
-    for (Namespace& one : namespaces_.under(deployment.meta.namespace_name)) namespace_labels = std::move(one.labels);
+    for (Namespace& one : namespaces_.under(workload.meta.namespace_name)) namespace_labels = std::move(one.labels);
   }
   std::string version;
   if (!configurations_are_off_) {
@@ -79,11 +79,11 @@ void GuardWatch::add_to(Observed& observed) const {
     for (const Configuration& configuration : configurations_.under("")) {
       version = configuration.version;
       if (configuration.webhook)
-        observed.why_unguarded = why_unguarded(*configuration.webhook, namespace_labels, deployment.labels);
+        observed.why_unguarded = why_unguarded(*configuration.webhook, namespace_labels, workload.labels);
     }
   }
   observed.guard_version = digest_of(fmt::format("{} {} {} {} {}", version, namespace_labels.value_or(Labels()),
-                                                 deployment.meta.uid, deployment.labels, deployment.fingerprint));
+                                                 workload.meta.uid, workload.labels, workload.fingerprint));
 }
 
 }  // namespace inforce::rollout

@@ -33,12 +33,12 @@ Json entry(const char* map, std::string_view key, Json value) {
   return {{"metadata", {{map, {{std::string(key), std::move(value)}}}}}};
 }
 
-Request create_set(const Value& deployment, const Value& pod_template, const std::string& name, const std::string& hash,
+Request create_set(const Value& workload, const Value& pod_template, const std::string& name, const std::string& hash,
                    const Move& move) {
-  const ObjectMeta meta = ObjectMeta::of(deployment);
+  const ObjectMeta meta = ObjectMeta::of(workload);
   Json spec{{"replicas", move.replicas},
-            {"minReadySeconds", count_in(deployment["spec"]["minReadySeconds"])},
-            {"selector", to_tree(deployment["spec"]["selector"])},
+            {"minReadySeconds", count_in(workload["spec"]["minReadySeconds"])},
+            {"selector", to_tree(workload["spec"]["selector"])},
             {"template", to_tree(pod_template)}};
   spec["selector"]["matchLabels"][std::string(kHashLabel)] = hash;
   spec["template"]["metadata"]["labels"][std::string(kHashLabel)] = hash;
@@ -67,28 +67,26 @@ Request set_finalizer(const Rollout& rollout, bool is_wanted) {
   return merge(rollout, {{"metadata", {{"finalizers", finalizers}}}});
 }
 
-Request adopt(const Deployment& deployment) { return merge(deployment, entry("labels", kManagedLabel, "true")); }
+Request adopt(const Workload& workload) { return merge(workload, entry("labels", kManagedLabel, "true")); }
 
-Request probe(const Deployment& deployment) {
-  const Json patch{
-      {"spec", {{"template", entry("annotations", "inforce.dev/probe", deployment.meta.resource_version)}}}};
-  return collection_of(deployment)
-      .patch(deployment.meta.name, PatchType::kMerge, compact(patch),
-             {.field_manager = kFieldManager, .is_dry_run = true, .timeout = kTimeout});
+Request probe(const Workload& workload) {
+  const Json patch{{"spec", {{"template", entry("annotations", "inforce.dev/probe", workload.meta.resource_version)}}}};
+  return collection_of(workload).patch(workload.meta.name, PatchType::kMerge, compact(patch),
+                                       {.field_manager = kFieldManager, .is_dry_run = true, .timeout = kTimeout});
 }
 
-Request record_stable(const Deployment& deployment, const ReplicaSet& stable) {
-  Hold hold = *deployment.hold;
+Request record_stable(const Workload& workload, const PodSet& stable) {
+  Hold hold = *workload.hold;
   hold.stable = stable.meta.name;
   hold.later_stable = stable.fingerprint == hold.from ? "" : stable.fingerprint;
-  return merge(deployment, entry("annotations", kHoldAnnotation, hold.annotation()));
+  return merge(workload, entry("annotations", kHoldAnnotation, hold.annotation()));
 }
 
-Request hand_back(const Deployment& deployment, bool lets_go) {
+Request hand_back(const Workload& workload, bool lets_go) {
   Json patch = entry("annotations", kHoldAnnotation, nullptr);
-  if (deployment.hold) patch["metadata"]["labels"][std::string(kUnadmittedLabel)] = "the inforce webhook was not asked";
+  if (workload.hold) patch["metadata"]["labels"][std::string(kUnadmittedLabel)] = "the inforce webhook was not asked";
   if (lets_go) patch["metadata"]["labels"][std::string(kManagedLabel)] = nullptr;
-  return merge(deployment, std::move(patch));
+  return merge(workload, std::move(patch));
 }
 
 Request carry_out(const Move& move) {
@@ -111,7 +109,7 @@ Request carry_out(const Move& move) {
   return merge(*move.set, std::move(patch));
 }
 
-Request set_fence(const ReplicaSet& set, bool is_wanted) {
+Request set_fence(const PodSet& set, bool is_wanted) {
   return merge(set, entry("labels", kFenceLabel, is_wanted ? Json("true") : Json()));
 }
 
@@ -127,21 +125,21 @@ Request save_stable(const Rollout& rollout, const Value& pod_template) {
   return merge(rollout, std::move(patch));
 }
 
-Request create_canary(const Value& deployment, const Move& move) {
-  const Value& pod_template = deployment["spec"]["template"];
+Request create_canary(const Value& workload, const Move& move) {
+  const Value& pod_template = workload["spec"]["template"];
   const std::string hash = fingerprint_of(pod_template);
-  return create_set(deployment, pod_template,
-                    name_of(deployment).substr(0, kLongestName - hash.size() - 1) + "-" + hash, hash, move);
+  return create_set(workload, pod_template, name_of(workload).substr(0, kLongestName - hash.size() - 1) + "-" + hash,
+                    hash, move);
 }
 
 // Under its old hash, it adopts the pods that an orphaning deletion has left.
-Request create_stable(const Value& deployment, const Value& pod_template, const Hold& hold, const std::string& name,
+Request create_stable(const Value& workload, const Value& pod_template, const Hold& hold, const std::string& name,
                       Count replicas) {
-  return create_set(deployment, pod_template, name, hold.stable.substr(hold.stable.rfind('-') + 1),
+  return create_set(workload, pod_template, name, hold.stable.substr(hold.stable.rfind('-') + 1),
                     {.replicas = replicas});
 }
 
-std::string name_beside(const std::string& wanted, const ReplicaSet& namesake) {
+std::string name_beside(const std::string& wanted, const PodSet& namesake) {
   const std::string suffix = "-" + namesake.meta.uid.substr(0, 5);
   return wanted.substr(0, kLongestName - suffix.size()) + suffix;
 }

@@ -64,7 +64,7 @@ Result<Survey> survey(Client& client) {
     const ObjectMeta& meta = rollout.meta;
     const std::string object = fmt::format("rollout {}/{}", meta.namespace_name, meta.name);
     if (rollout.status.phase == Phase::kProgressing || meta.is_deleted ||
-        in_release.contains(meta.namespace_name + "/" + rollout.deployment))
+        in_release.contains(meta.namespace_name + "/" + rollout.workload))
       result.obstacles.push_back({object, "it is in mid-release; have Kruise finish it or roll it back"});
     if (!rollout.spec && !rollout.is_disabled) result.obstacles.push_back({object, rollout.spec.error().message});
   }

@@ -26,37 +26,36 @@ ApiResult<Value> find_lease(Client& client, const std::string& namespace_name) {
   return TRY(Api<>(client, resources::kLeases, namespace_name).find(kLeaseName)).value_or(Value{});
 }
 
-ApiResult<Value> stable_template(Client& client, const Deployment& deployment, const Hold& hold) {
-  const std::vector<Value> sets = TRY(Api<>(client, resources::kReplicaSets, deployment.meta.namespace_name)
+ApiResult<Value> stable_template(Client& client, const Workload& workload, const Hold& hold) {
+  const std::vector<Value> sets = TRY(Api<>(client, resources::kReplicaSets, workload.meta.namespace_name)
                                           .list({.field_selector = field_equals("metadata.name", hold.stable)}));
-  if (sets.empty() || ReplicaSet::read(sets[0]).owner_uid != deployment.meta.uid) return Value{};
+  if (sets.empty() || PodSet::read(sets[0]).owner_uid != workload.meta.uid) return Value{};
   Value pod_template = sets[0]["spec"]["template"];
   pod_template.ensure("metadata").ensure("labels").erase(kHashLabel);
   return pod_template;
 }
 
 ApiResult<Removal> hand_back_unaided(Client& client, const Value& object, const std::vector<Rollout>& rollouts) {
-  const Deployment deployment = Deployment::read(object);
+  const Workload workload = Workload::read(object);
   // Without the webhook, an apply may have put the strategy back and left the rest of the hold.
   std::optional<Hold> hold = Hold::noted_on(object);
   if (hold) take_wishes(hold->saved, object["spec"]);
   Json patch = parse_tree(patch_for(object, {.restored = hold ? std::optional(hold->saved) : std::nullopt}));
-  patch.push_back({{"op", "add"}, {"path", "/metadata/resourceVersion"}, {"value", deployment.meta.resource_version}});
+  patch.push_back({{"op", "add"}, {"path", "/metadata/resourceVersion"}, {"value", workload.meta.resource_version}});
   std::string effect = hold ? "; it is in mid-release, and then rolls its template out to every pod" : "";
   const bool is_aborted = hold && std::ranges::any_of(rollouts, [&](const Rollout& rollout) {
                             const Position& at = rollout.status.position;
-                            return at.is_aborted && at.release == hold->id && at.revision == deployment.fingerprint;
+                            return at.is_aborted && at.release == hold->id && at.revision == workload.fingerprint;
                           });
   // Nothing would keep the template that was turned down from every pod.
-  if (const Value stable = is_aborted ? TRY(stable_template(client, deployment, *hold)) : Value{}; stable.is_set()) {
+  if (const Value stable = is_aborted ? TRY(stable_template(client, workload, *hold)) : Value{}; stable.is_set()) {
     patch.push_back({{"op", "add"}, {"path", "/spec/template"}, {"value", to_tree(stable)}});
     effect = " with its stable template, as its release was aborted";
   }
   if (hold && hold->saved.is_paused) effect += "; but it stays paused, as it was before";
-  return Removal{
-      fmt::format("hand back deployment {}/{}{}", deployment.meta.namespace_name, deployment.meta.name, effect),
-      collection_of(deployment)
-          .patch(deployment.meta.name, PatchType::kJson, compact(patch), {.field_manager = kFieldManager})};
+  return Removal{fmt::format("hand back deployment {}/{}{}", workload.meta.namespace_name, workload.meta.name, effect),
+                 collection_of(workload).patch(workload.meta.name, PatchType::kJson, compact(patch),
+                                               {.field_manager = kFieldManager})};
 }
 
 }  // namespace
@@ -80,7 +79,7 @@ Result<std::vector<Removal>> plan_uninstall(Client& client, const std::string& n
     if (object.is_set()) steps.push_back(TRY(hand_back_unaided(client, object, rollouts)));
   }
   const ListQuery fenced{.label_selector = std::string(kFenceLabel), .mask = judged_mask()};
-  for (const ReplicaSet& set : TRY(Api<ReplicaSet>(client).list(fenced)))
+  for (const PodSet& set : TRY(Api<PodSet>(client).list(fenced)))
     steps.push_back({fmt::format("remove the fence of replicaset {}/{}", set.meta.namespace_name, set.meta.name),
                      set_fence(set, false), true});
   for (const Rollout& rollout : rollouts) {

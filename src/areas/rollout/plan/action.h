@@ -46,13 +46,13 @@ struct MoveSet {
 
 struct ToggleFence {
   static constexpr std::string_view kName = "fence";
-  const ReplicaSet* set;
+  const PodSet* set;
 };
 
 // Keeps the set's template in the Rollout, or with no set forgets it.
 struct SaveStable {
   static constexpr std::string_view kName = "save-stable";
-  const ReplicaSet* set = nullptr;
+  const PodSet* set = nullptr;
 };
 
 // From the saved template.
@@ -64,7 +64,7 @@ struct RestoreStable {
 // Writes the status, with the set's pod that it waits for.
 struct NameAwaited {
   static constexpr std::string_view kName = "name-awaited";
-  const ReplicaSet* set;
+  const PodSet* set;
 };
 
 // Ends the hold.

@@ -4,30 +4,29 @@
 
 namespace inforce::rollout {
 
-void run_built_in_controller(const Deployment& deployment, std::vector<ReplicaSet>& sets) {
+void run_built_in_controller(const Workload& workload, std::vector<PodSet>& sets) {
   if (sets.empty()) return;
-  const auto scale = [&](ReplicaSet& set, Count replicas) {
+  const auto scale = [&](PodSet& set, Count replicas) {
     if (set.replicas == replicas || (set.is_fenced && replicas > set.replicas)) return;
     set.replicas = replicas;
     set.available = std::min(set.available, replicas);
-    set.desired_replicas = deployment.replicas;
+    set.desired_replicas = workload.replicas;
   };
-  const auto is_active = [](const ReplicaSet& set) { return set.replicas > 0; };
-  const auto current = std::ranges::find(sets, deployment.fingerprint, &ReplicaSet::fingerprint);
-  if (std::ranges::count_if(sets, is_active) == 1) scale(*std::ranges::find_if(sets, is_active), deployment.replicas);
-  if (std::ranges::none_of(sets, is_active)) scale(current != sets.end() ? *current : sets.back(), deployment.replicas);
-  const bool looks_finished = current != sets.end() && current->replicas == deployment.replicas &&
-                              current->available == deployment.replicas &&
-                              current->desired_replicas == deployment.replicas;
-  for (ReplicaSet& set : sets) {
+  const auto is_active = [](const PodSet& set) { return set.replicas > 0; };
+  const auto current = std::ranges::find(sets, workload.fingerprint, &PodSet::fingerprint);
+  if (std::ranges::count_if(sets, is_active) == 1) scale(*std::ranges::find_if(sets, is_active), workload.replicas);
+  if (std::ranges::none_of(sets, is_active)) scale(current != sets.end() ? *current : sets.back(), workload.replicas);
+  const bool looks_finished = current != sets.end() && current->replicas == workload.replicas &&
+                              current->available == workload.replicas && current->desired_replicas == workload.replicas;
+  for (PodSet& set : sets) {
     if (looks_finished && &set != &*current) scale(set, 0);
   }
 }
 
-void apply(const Move& move, const Deployment& deployment, Time now, std::vector<ReplicaSet>& sets) {
+void apply(const Move& move, const Workload& workload, Time now, std::vector<PodSet>& sets) {
   if (move.set == nullptr) {
-    sets.push_back({.meta = {.name = deployment.meta.name + "-" + deployment.fingerprint, .created = now},
-                    .fingerprint = deployment.fingerprint,
+    sets.push_back({.meta = {.name = workload.meta.name + "-" + workload.fingerprint, .created = now},
+                    .fingerprint = workload.fingerprint,
                     .replicas = move.replicas,
                     .is_fenced = move.fences});
     return;

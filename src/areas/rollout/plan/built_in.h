@@ -8,9 +8,9 @@
 namespace inforce::rollout {
 
 // What kube-controller-manager does to the ReplicaSets of a held Deployment, until it rests. They are oldest first.
-void run_built_in_controller(const Deployment& deployment, std::vector<ReplicaSet>& sets);
+void run_built_in_controller(const Workload& workload, std::vector<PodSet>& sets);
 
 // What the API server makes of our write. `move` must point into `sets`.
-void apply(const Move& move, const Deployment& deployment, Time now, std::vector<ReplicaSet>& sets);
+void apply(const Move& move, const Workload& workload, Time now, std::vector<PodSet>& sets);
 
 }  // namespace inforce::rollout

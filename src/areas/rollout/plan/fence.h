@@ -7,9 +7,9 @@
 namespace inforce::rollout {
 
 // Each returns a set whose fence is to go up or to come down, or null.
-const ReplicaSet* wrongly_fenced_in_a_release(const Workload& workload, IntOrPercent step);
+const PodSet* wrongly_fenced_in_a_release(const Roles& roles, IntOrPercent step);
 // `is_protected` if a change of its template would start a release.
-const ReplicaSet* wrongly_fenced_outside_a_release(const Deployment& deployment, std::span<const ReplicaSet> sets,
-                                                   bool is_protected);
+const PodSet* wrongly_fenced_outside_a_release(const Workload& workload, std::span<const PodSet> sets,
+                                               bool is_protected);
 
 }  // namespace inforce::rollout

@@ -12,7 +12,7 @@ namespace {
 // Most pods are ready before it is worth a list to name one.
 constexpr std::chrono::seconds kQuietWait{2};
 
-std::string key_of(const ReplicaSet& set) { return set.meta.name + "@" + set.meta.resource_version; }
+std::string key_of(const PodSet& set) { return set.meta.name + "@" + set.meta.resource_version; }
 
 // Writes the status only if there is nothing else to do.
 Decision decide_on(Action action, const Rollout& rollout, RolloutStatus status, Time now) {
@@ -48,13 +48,13 @@ Decision for_one_aside(const Rollout& rollout, const Rollout* owner, Time now) {
 }
 
 // Once the stable version has no pods and nothing is left to approve, a further version is tried beside the new one.
-bool stable_is_outgrown(const Rollout& rollout, const Workload& workload) {
+bool stable_is_outgrown(const Rollout& rollout, const Roles& roles) {
   const Position& at = rollout.status.position;
   const bool was_approved = at.state == StepState::kCompleted ||
                             (at.step == std::ssize(at.steps) && at.step > 0 && at.steps.back() == kAllPods);
-  return at.release == workload.deployment.hold->id && at.revision != workload.deployment.fingerprint && was_approved &&
-         !at.is_aborted && !workload.is_rolling_back() &&
-         (workload.stable == nullptr || workload.stable->replicas == 0) && workload.total() > 0;
+  return at.release == roles.workload.hold->id && at.revision != roles.workload.fingerprint && was_approved &&
+         !at.is_aborted && !roles.is_rolling_back() && (roles.stable == nullptr || roles.stable->replicas == 0) &&
+         roles.total() > 0;
 }
 
 // The release stays where it is.
@@ -67,23 +67,23 @@ Decision stand_still(const Rollout& rollout, Reason reason, std::string message,
   return decide_on(DoNothing{}, rollout, std::move(status), now);
 }
 
-Decision without_a_stable(const Rollout& rollout, const Deployment& deployment, IntOrPercent step, Time now) {
-  if (is_among(deployment.hold->stable_fingerprint(), {rollout.saved_stable, deployment.fingerprint})) {
+Decision without_a_stable(const Rollout& rollout, const Workload& workload, IntOrPercent step, Time now) {
+  if (is_among(workload.hold->stable_fingerprint(), {rollout.saved_stable, workload.fingerprint})) {
     // An empty one would adopt the pods that an orphaning deletion has left, and stop them.
-    const Count replicas = split_for(step, deployment.replicas, deployment.strategy).stable;
+    const Count replicas = split_for(step, workload.replicas, workload.strategy).stable;
     return decide_on(RestoreStable{replicas}, rollout, rollout.status, now);
   }
   return stand_still(rollout, Reason::kStableLost,
                      fmt::format("the stable ReplicaSet {} was deleted, and its template is not known; restore that "
                                  "template, or disable the Rollout to give every pod the new one",
-                                 deployment.hold->stable),
+                                 workload.hold->stable),
                      now);
 }
 
 // With nothing to move, the status is to say what the release waits for.
 Decision wait_for(const Rollout& rollout, Advance next, Time now) {
   const Awaited named = std::exchange(next.status.awaited, {});
-  const ReplicaSet* set = next.awaited;
+  const PodSet* set = next.awaited;
   Action action;
   if (set != nullptr && named.set == key_of(*set)) {
     name_awaited(next.status, *set, named.pod);
@@ -98,24 +98,23 @@ Decision wait_for(const Rollout& rollout, Advance next, Time now) {
 }
 
 Decision for_a_release(const Rollout& rollout, const Observed& observed, Time now) {
-  const Deployment& deployment = *observed.deployment;
-  if (!deployment.is_paused)
-    return decide_on(HandBack{}, rollout, rollout.status, now);  // someone has done half by hand
-  const Workload workload(deployment, observed.sets, deployment.hold->stable);
+  const Workload& workload = *observed.workload;
+  if (!workload.is_paused) return decide_on(HandBack{}, rollout, rollout.status, now);  // someone has done half by hand
+  const Roles roles(workload, observed.sets, workload.hold->stable);
   // Until the built-in controller has seen the hold, it may still be rolling.
-  if (deployment.observed_generation <= deployment.hold->generation) {
+  if (workload.observed_generation <= workload.hold->generation) {
     RolloutStatus status = rollout.status;
     status.phase = Phase::kProgressing;
     status.reason = Reason::kInitializing;
     status.message = "waiting for kube-controller-manager to see the Deployment's pause";
-    if (status.position.release != deployment.hold->id) status.position = {.step = 1, .state = StepState::kBefore};
+    if (status.position.release != workload.hold->id) status.position = {.step = 1, .state = StepState::kBefore};
     return decide_on(DoNothing{}, rollout, std::move(status), now);
   }
-  if (deployment.hold->stable.empty() || stable_is_outgrown(rollout, workload))
+  if (workload.hold->stable.empty() || stable_is_outgrown(rollout, roles))
     return decide_on(ChooseStable{}, rollout, rollout.status, now);
 
-  Advance next = advance(rollout, workload, now);
-  next.status.protected_uid = observed.why_unguarded.empty() ? deployment.meta.uid : "";
+  Advance next = advance(rollout, roles, now);
+  next.status.protected_uid = observed.why_unguarded.empty() ? workload.meta.uid : "";
   const auto then = [&](const Action& action) {
     next.status.awaited = {};
     return decide_on(action, rollout, std::move(next.status), now);
@@ -126,27 +125,27 @@ Decision for_a_release(const Rollout& rollout, const Observed& observed, Time no
                          (!next.is_over || (next.status.reason == rollout.status.reason &&
                                             next.status.released == rollout.status.released));
   if (!is_stored) return then(WriteStatus{});
-  if (const ReplicaSet* set = wrongly_fenced_in_a_release(workload, next.goal)) return then(ToggleFence{set});
-  if (workload.stable == nullptr && next.goal != kAllPods) return without_a_stable(rollout, deployment, next.goal, now);
-  if (const auto move = next_move(workload, next.goal, next.excused())) return then(MoveSet{*move});
+  if (const PodSet* set = wrongly_fenced_in_a_release(roles, next.goal)) return then(ToggleFence{set});
+  if (roles.stable == nullptr && next.goal != kAllPods) return without_a_stable(rollout, workload, next.goal, now);
+  if (const auto move = next_move(roles, next.goal, next.excused())) return then(MoveSet{*move});
   if (next.is_over) return then(HandBack{});
-  if (workload.stable != nullptr && rollout.meta.trouble.empty() &&
-      !rollout.saved_stable.ends_with(workload.stable->fingerprint))
-    return then(SaveStable{workload.stable});
+  if (roles.stable != nullptr && rollout.meta.trouble.empty() &&
+      !rollout.saved_stable.ends_with(roles.stable->fingerprint))
+    return then(SaveStable{roles.stable});
   return wait_for(rollout, std::move(next), now);
 }
 
 RolloutStatus healthy(const Rollout& rollout, const Observed& observed) {
-  const Deployment& deployment = *observed.deployment;
+  const Workload& workload = *observed.workload;
   const RolloutStatus& before = rollout.status;
   RolloutStatus status{.phase = Phase::kHealthy,
                        .reason = Reason::kIdle,
                        .message = "the next change of the Deployment's template starts a canary",
-                       .protected_uid = deployment.meta.uid,
+                       .protected_uid = workload.meta.uid,
                        .probed = observed.guard_version,
                        .released = before.released,
                        .conditions = before.conditions};
-  if (had_no_canary(deployment, observed.sets, before.released)) {
+  if (had_no_canary(workload, observed.sets, before.released)) {
     status.reason = Reason::kNoCanary;
     status.message = fmt::format("{}; the next change starts one", kNoCanaryMessage);
   } else if (before.reason == Reason::kCancelling || before.reason == Reason::kRolledBack) {
@@ -156,16 +155,16 @@ RolloutStatus healthy(const Rollout& rollout, const Observed& observed) {
     status.reason = Reason::kCompleted;
     status.message = "the last release is complete";
   }
-  status.position = {.revision = deployment.fingerprint, .step = std::ssize(rollout.spec->steps)};
-  if (const ReplicaSet* current = Workload(deployment, observed.sets, "").canary)
+  status.position = {.revision = workload.fingerprint, .step = std::ssize(rollout.spec->steps)};
+  if (const PodSet* current = Roles(workload, observed.sets, "").canary)
     status.stable_hash = status.canary_hash = current->hash;
   return status;
 }
 
-std::vector<ReplicaSet> without_history(const Deployment& deployment, std::vector<ReplicaSet> sets) {
-  std::erase_if(sets, [&](const ReplicaSet& set) {
-    return set.replicas == 0 && set.fingerprint != deployment.fingerprint &&
-           !(deployment.hold && set.meta.name == deployment.hold->stable);
+std::vector<PodSet> without_history(const Workload& workload, std::vector<PodSet> sets) {
+  std::erase_if(sets, [&](const PodSet& set) {
+    return set.replicas == 0 && set.fingerprint != workload.fingerprint &&
+           !(workload.hold && set.meta.name == workload.hold->stable);
   });
   return sets;
 }
@@ -174,37 +173,37 @@ Decision for_the_owner(const Rollout& rollout, const Observed& observed, Time no
   const auto initial = [&](const Action& action, Reason reason, std::string message) {
     return decide_on(action, rollout, not_in_force(rollout, Phase::kInitial, reason, std::move(message)), now);
   };
-  const bool is_there = observed.deployment && !observed.deployment->meta.is_deleted;
-  if (!rollout.spec && (!is_there || !observed.deployment->hold))
+  const bool is_there = observed.workload && !observed.workload->meta.is_deleted;
+  if (!rollout.spec && (!is_there || !observed.workload->hold))
     return initial(DoNothing{}, Reason::kInvalid, rollout.spec.error().message);
   if (!is_among(kFinalizer, rollout.finalizers)) return decide_on(AddFinalizer{}, rollout, rollout.status, now);
   if (!is_there) {
     RolloutStatus status =
         not_in_force(rollout, Phase::kInitial, Reason::kWorkloadMissing,
                      fmt::format("spec.workloadRef.name: Deployment {} does not exist in namespace {}",
-                                 quote(rollout.deployment), rollout.meta.namespace_name));
+                                 quote(rollout.workload), rollout.meta.namespace_name));
     // A restore may yet bring it, and an abort must still hold then.
     if (!rollout.status.position.release.empty()) status.position = rollout.status.position;
     return decide_on(DoNothing{}, rollout, std::move(status), now);
   }
-  const Deployment& deployment = *observed.deployment;
-  if (std::string trouble = unreadable_among(&deployment, without_history(deployment, observed.sets)); !trouble.empty())
-    return deployment.hold ? stand_still(rollout, Reason::kUnreadable, std::move(trouble), now)
-                           : initial(DoNothing{}, Reason::kUnreadable, std::move(trouble));
-  if (deployment.hold)
-    return deployment.is_managed ? for_a_release(rollout, observed, now)
-                                 : decide_on(Adopt{}, rollout, rollout.status, now);
+  const Workload& workload = *observed.workload;
+  if (std::string trouble = unreadable_among(&workload, without_history(workload, observed.sets)); !trouble.empty())
+    return workload.hold ? stand_still(rollout, Reason::kUnreadable, std::move(trouble), now)
+                         : initial(DoNothing{}, Reason::kUnreadable, std::move(trouble));
+  if (workload.hold)
+    return workload.is_managed ? for_a_release(rollout, observed, now)
+                               : decide_on(Adopt{}, rollout, rollout.status, now);
 
   const std::string unseen = "the webhook has not yet been seen to act on the Deployment";
-  if (!deployment.is_managed)
+  if (!workload.is_managed)
     return initial(rollout.status.protected_uid.empty() ? Action(Adopt{}) : DoNothing{}, Reason::kUnprotected, unseen);
   if (!observed.why_unguarded.empty())
     return initial(DoNothing{}, Reason::kUnprotected,
                    "the webhook does not act on the Deployment as it must: " + observed.why_unguarded);
   const bool was_probed =
-      rollout.status.protected_uid == deployment.meta.uid && rollout.status.probed == observed.guard_version;
+      rollout.status.protected_uid == workload.meta.uid && rollout.status.probed == observed.guard_version;
   if (!was_probed && !observed.webhook_was_seen) return initial(Probe{}, Reason::kUnprotected, unseen);
-  if (const ReplicaSet* hazard = rolled_back_at_zero(deployment, observed.sets))
+  if (const PodSet* hazard = rolled_back_at_zero(workload, observed.sets))
     return decide_on(MoveSet{{.set = hazard, .deletes = true}}, rollout, healthy(rollout, observed), now);
   Decision decision = decide_on(DoNothing{}, rollout, healthy(rollout, observed), now);
   if (decision.is<DoNothing>() && !rollout.saved_stable.empty()) decision.action = SaveStable{};
@@ -226,7 +225,7 @@ const Rollout* owner_among(const std::vector<Rollout>& rollouts) {
   return owner;
 }
 
-void name_awaited(RolloutStatus& status, const ReplicaSet& set, std::string pod) {
+void name_awaited(RolloutStatus& status, const PodSet& set, std::string pod) {
   status.message += pod.empty() ? "; not all pods of ReplicaSet " + set.meta.name + " are available"
                                 : "; pod " + pod + " is not ready";
   if (pod.empty() && !set.failure.empty()) status.message += ": " + set.failure;
@@ -235,20 +234,19 @@ void name_awaited(RolloutStatus& status, const ReplicaSet& set, std::string pod)
 
 Decision decide(const Observed& observed, Time now) {
   const Rollout* owner = owner_among(observed.rollouts);
-  const auto& deployment = observed.deployment;
-  if (deployment && !deployment->hold && !deployment->meta.is_deleted) {
-    const bool is_protected = owner != nullptr && deployment->is_managed && deployment->meta.trouble.empty();
-    if (const ReplicaSet* set = wrongly_fenced_outside_a_release(*deployment, observed.sets, is_protected))
+  const auto& workload = observed.workload;
+  if (workload && !workload->hold && !workload->meta.is_deleted) {
+    const bool is_protected = owner != nullptr && workload->is_managed && workload->meta.trouble.empty();
+    if (const PodSet* set = wrongly_fenced_outside_a_release(*workload, observed.sets, is_protected))
       return {ToggleFence{set}, owner, owner != nullptr ? owner->status : RolloutStatus{}};
   }
   // A restore from a backup may bring the Rollout later.
-  if (observed.rollouts.empty() && deployment && deployment->hold &&
-      deployment->hold->is_copied_to(deployment->meta.uid))
+  if (observed.rollouts.empty() && workload && workload->hold && workload->hold->is_copied_to(workload->meta.uid))
     return {};
-  if (owner == nullptr && deployment && (deployment->is_managed || deployment->hold)) {
+  if (owner == nullptr && workload && (workload->is_managed || workload->hold)) {
     const Rollout* last = observed.rollouts.empty() ? nullptr : observed.rollouts.data();
     // Only the webhook can end a hold, and it is asked only about a Deployment with the label.
-    return {deployment->is_managed ? Action(LetGo{}) : Adopt{}, last, last != nullptr ? last->status : RolloutStatus{}};
+    return {workload->is_managed ? Action(LetGo{}) : Adopt{}, last, last != nullptr ? last->status : RolloutStatus{}};
   }
   Decision decision = owner != nullptr ? for_the_owner(*owner, observed, now) : Decision{};
   for (const Rollout& rollout : observed.rollouts) {

@@ -10,8 +10,8 @@ namespace inforce::rollout {
 
 struct Observed {
   std::vector<Rollout> rollouts;  // all that name it
-  std::optional<Deployment> deployment;
-  std::vector<ReplicaSet> sets;   // as owned_by gives them
+  std::optional<Workload> workload;
+  std::vector<PodSet> sets;       // as owned_by gives them
   bool webhook_was_seen = false;  // to act on it, just now
   // Changes with whatever decides whether the webhook is called, so that it is then probed again.
   std::string guard_version;
@@ -22,7 +22,7 @@ struct Observed {
 const Rollout* owner_among(const std::vector<Rollout>& rollouts);
 
 // Adds to the message what it waits for.
-void name_awaited(RolloutStatus& status, const ReplicaSet& set, std::string pod);
+void name_awaited(RolloutStatus& status, const PodSet& set, std::string pod);
 
 Decision decide(const Observed& observed, Time now);
 

@@ -28,9 +28,9 @@ bool may_share_a_namespace(const Manifest& one, const Manifest& other) {
   return first.empty() || second.empty() || first == second;
 }
 
-Result<Strategy> read_strategy(const Field& deployment) {
-  TRY(deployment.allow_only({"apiVersion", "kind", "metadata", "spec", "status"}));
-  const Field spec = deployment["spec"];
+Result<Strategy> read_strategy(const Field& workload) {
+  TRY(workload.allow_only({"apiVersion", "kind", "metadata", "spec", "status"}));
+  const Field spec = workload["spec"];
   TRY(spec.allow_only({"replicas", "selector", "template", "strategy", "minReadySeconds", "revisionHistoryLimit",
                        "paused", "progressDeadlineSeconds"}));
   TRY(spec["strategy"].allow_only({"type", "rollingUpdate"}));
@@ -48,17 +48,17 @@ Result<Strategy> read_strategy(const Field& deployment) {
   return strategy;
 }
 
-Result<std::vector<Count>> sizes_for(const Manifest& deployment, const std::vector<Manifest>& manifests) {
-  Count least = TRY(read_size(deployment.root()["spec"]["replicas"], 1));
+Result<std::vector<Count>> sizes_for(const Manifest& workload, const std::vector<Manifest>& manifests) {
+  Count least = TRY(read_size(workload.root()["spec"]["replicas"], 1));
   Count most = least;
   for (const Manifest& manifest : manifests) {
-    if (manifest.kind() != "HorizontalPodAutoscaler" || !may_share_a_namespace(manifest, deployment)) continue;
+    if (manifest.kind() != "HorizontalPodAutoscaler" || !may_share_a_namespace(manifest, workload)) continue;
     const Field spec = manifest.root()["spec"];
     TRY(refuse_placeholders(spec["scaleTargetRef"]));
-    if (TRY(spec["scaleTargetRef"]["name"].required_text()) != name_of(deployment.object)) continue;
+    if (TRY(spec["scaleTargetRef"]["name"].required_text()) != name_of(workload.object)) continue;
     const std::string kind = TRY(spec["scaleTargetRef"]["kind"].required_text());
     const auto is_its_target = [&](const Manifest& other) {
-      return other.kind() == kind && name_of(other.object) == name_of(deployment.object);
+      return other.kind() == kind && name_of(other.object) == name_of(workload.object);
     };
     if (std::ranges::none_of(manifests, is_its_target))
       return spec["scaleTargetRef"]["kind"].error(fmt::format("is {}, and must be Deployment", quote(kind)));
@@ -73,14 +73,14 @@ Result<std::vector<Count>> sizes_for(const Manifest& deployment, const std::vect
 }
 
 // With pods that are available at once, until neither controller has anything to do.
-Split settle(const Deployment& deployment, std::vector<ReplicaSet>& sets, IntOrPercent step) {
+Split settle(const Workload& workload, std::vector<PodSet>& sets, IntOrPercent step) {
   while (true) {
-    run_built_in_controller(deployment, sets);
-    for (ReplicaSet& set : sets) set.available = set.replicas;
-    const Workload workload(deployment, sets, "stable");
-    const auto move = next_move(workload, step);
-    if (!move) return {workload.canaries(), workload.total() - workload.canaries()};
-    apply(*move, deployment, Time(std::chrono::seconds(1)), sets);
+    run_built_in_controller(workload, sets);
+    for (PodSet& set : sets) set.available = set.replicas;
+    const Roles roles(workload, sets, "stable");
+    const auto move = next_move(roles, step);
+    if (!move) return {roles.canaries(), roles.total() - roles.canaries()};
+    apply(*move, workload, Time(std::chrono::seconds(1)), sets);
   }
 }
 
@@ -89,29 +89,28 @@ Result<Simulation> simulate_one(const Manifest& rollout, const std::vector<Manif
   if (rollout.api_version() != kApiVersion)
     return rollout.root()["apiVersion"].error(fmt::format("must be {}", kApiVersion));
   const Spec spec = TRY(read_spec(rollout.root()));
-  Simulation result{TRY(rollout.root()["metadata"]["name"].required_text()), deployment_named_by(rollout.object), sizes,
+  Simulation result{TRY(rollout.root()["metadata"]["name"].required_text()), workload_named_by(rollout.object), sizes,
                     !sizes.empty()};
-  const Manifest* workload = nullptr;
+  const Manifest* target = nullptr;
   for (const Manifest& manifest : manifests) {
     if (manifest.kind() != "Deployment") continue;
     const Field name = manifest.root()["metadata"]["name"];
     TRY(refuse_placeholders(name));
-    if (TRY(name.required_text()) == result.deployment && may_share_a_namespace(manifest, rollout))
-      workload = &manifest;
+    if (TRY(name.required_text()) == result.workload && may_share_a_namespace(manifest, rollout)) target = &manifest;
   }
-  if (workload == nullptr)
+  if (target == nullptr)
     return rollout.root()["spec"]["workloadRef"]["name"].error(
-        fmt::format("these files hold no Deployment {} in the Rollout's namespace", quote(result.deployment)));
-  Deployment deployment{.fingerprint = "new", .strategy = TRY(read_strategy(workload->root()))};
-  if (sizes.empty()) result.sizes = TRY(sizes_for(*workload, manifests));
+        fmt::format("these files hold no Deployment {} in the Rollout's namespace", quote(result.workload)));
+  Workload workload{.fingerprint = "new", .strategy = TRY(read_strategy(target->root()))};
+  if (sizes.empty()) result.sizes = TRY(sizes_for(*target, manifests));
 
-  std::vector<ReplicaSet> sets{{.meta = {.name = "stable"}, .fingerprint = "old"}};
+  std::vector<PodSet> sets{{.meta = {.name = "stable"}, .fingerprint = "old"}};
   for (const Step& step : spec.steps) {
     result.steps.push_back(step.replicas);
     auto& splits = result.splits.emplace_back();
     for (const Count size : result.sizes) {
-      deployment.replicas = size;
-      splits.push_back(settle(deployment, sets, step.replicas));
+      workload.replicas = size;
+      splits.push_back(settle(workload, sets, step.replicas));
     }
   }
   return result;
@@ -132,7 +131,7 @@ std::string to_text(const std::vector<Simulation>& simulations) {
   std::string text;
   for (const Simulation& one : simulations) {
     text += fmt::format("{}Rollout {} for Deployment {}: canary + stable pods at each step\n", text.empty() ? "" : "\n",
-                        printable(one.rollout), printable(one.deployment));
+                        printable(one.rollout), printable(one.workload));
     std::string line = "REPLICAS  ";
     for (const IntOrPercent step : one.steps) line += fmt::format("{:13} ", step.text());
     text += fmt::format("  {}\n", trim(line));
@@ -162,7 +161,7 @@ std::string to_json(const std::vector<Simulation>& simulations) {
                           {"stable", one.splits[step][row].stable}});
       steps.push_back({{"step", step + 1}, {"replicas", one.steps[step].text()}, {"splits", std::move(splits)}});
     }
-    rollouts.push_back({{"name", one.rollout}, {"deployment", one.deployment}, {"steps", std::move(steps)}});
+    rollouts.push_back({{"name", one.rollout}, {"deployment", one.workload}, {"steps", std::move(steps)}});
   }
   return pretty(Json{{"schema", "inforce.simulation/v1"}, {"rollouts", std::move(rollouts)}});
 }

@@ -13,7 +13,7 @@ inline constexpr Count kMostSimulatedReplicas = 10'000;
 
 struct Simulation {
   std::string rollout;
-  std::string deployment;
+  std::string workload;
   std::vector<Count> sizes;  // in the order in which they are gone through
   bool are_sizes_given = false;
   std::vector<IntOrPercent> steps;

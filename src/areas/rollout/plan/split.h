@@ -24,13 +24,13 @@ Split split_for(IntOrPercent step, Count replicas, const Strategy& strategy);
 Count unavailable_of(const Strategy& strategy, Count replicas);
 
 // A Deployment's ReplicaSets in their roles. It points into what it is made of.
-struct Workload {
-  const Deployment& deployment;
-  std::span<const ReplicaSet> sets;
-  const ReplicaSet* stable = nullptr;
-  const ReplicaSet* canary = nullptr;  // the template's; in a rollback, the same as stable
+struct Roles {
+  const Workload& workload;
+  std::span<const PodSet> sets;
+  const PodSet* stable = nullptr;
+  const PodSet* canary = nullptr;  // the template's; in a rollback, the same as stable
 
-  Workload(const Deployment& deployment, std::span<const ReplicaSet> sets, const std::string& stable_name);
+  Roles(const Workload& workload, std::span<const PodSet> sets, const std::string& stable_name);
 
   [[nodiscard]] bool is_rolling_back() const { return stable != nullptr && stable == canary; }
   [[nodiscard]] Count canaries() const { return canary != nullptr ? canary->replicas : 0; }
@@ -42,24 +42,24 @@ struct Workload {
 };
 
 struct Move {
-  const ReplicaSet* set = nullptr;  // null: the canary, which is to be created
-  Count replicas = 0;               // a write also removes kDesiredReplicas
+  const PodSet* set = nullptr;  // null: the canary, which is to be created
+  Count replicas = 0;           // a write also removes kDesiredReplicas
   bool deletes = false;
   bool fences = false;  // a set that is created
 };
 
 // One write inside maxSurge and maxUnavailable. None if it is there, or must wait for pods or the built-in controller.
 // `excused` stable pods may be unavailable, even if maxUnavailable is less.
-std::optional<Move> next_move(const Workload& workload, IntOrPercent step, Count excused = 0);
+std::optional<Move> next_move(const Roles& roles, IntOrPercent step, Count excused = 0);
 
 // At zero replicas: an empty set to which the built-in controller would give every pod, if the same write brought a new
 // template and more replicas.
-const ReplicaSet* rolled_back_at_zero(const Deployment& deployment, std::span<const ReplicaSet> sets);
+const PodSet* rolled_back_at_zero(const Workload& workload, std::span<const PodSet> sets);
 
 // Whether its template is not its first, and is not the one that `released` names; see Progress.
-bool had_no_canary(const Deployment& deployment, std::span<const ReplicaSet> sets, const std::string& released);
+bool had_no_canary(const Workload& workload, std::span<const PodSet> sets, const std::string& released);
 
 // For a release that begins. Null if there is no ReplicaSet.
-const ReplicaSet* choose_stable(const Deployment& deployment, std::span<const ReplicaSet> sets);
+const PodSet* choose_stable(const Workload& workload, std::span<const PodSet> sets);
 
 }  // namespace inforce::rollout

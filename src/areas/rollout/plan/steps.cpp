@@ -16,31 +16,30 @@ constexpr seconds kPatienceWithNoStablePod{15};
 
 class Stepper {
  public:
-  Stepper(const Rollout& rollout, const Workload& workload, Time now)
+  Stepper(const Rollout& rollout, const Roles& roles, Time now)
       : rollout_(rollout),
-        workload_(workload),
-        deployment_(workload.deployment),
+        roles_(roles),
+        workload_(roles.workload),
         now_(now),
         result_{rollout.status},
-        is_frozen_(!rollout.spec || rollout.spec->is_paused || deployment_.hold->saved.is_paused) {}
+        is_frozen_(!rollout.spec || rollout.spec->is_paused || workload_.hold->saved.is_paused) {}
 
   Advance run() {
     // Anyone who may write the status could otherwise put off a deadline for ever.
     if (status().since > now_ + kLargestSkew) status().since = now_;
     if (status().unwell_since > now_ + kLargestSkew) status().unwell_since = now_;
-    if (at().release != deployment_.hold->id || at().revision != deployment_.fingerprint)
-      at() = {
-          .release = deployment_.hold->id, .revision = deployment_.fingerprint, .step = 1, .state = StepState::kBefore};
+    if (at().release != workload_.hold->id || at().revision != workload_.fingerprint)
+      at() = {.release = workload_.hold->id, .revision = workload_.fingerprint, .step = 1, .state = StepState::kBefore};
     if (rollout_.spec) follow_steps();
-    const bool is_clock_stopped = is_frozen_ || deployment_.replicas == 0;
+    const bool is_clock_stopped = is_frozen_ || workload_.replicas == 0;
     if (std::exchange(status().is_clock_stopped, is_clock_stopped) && !is_clock_stopped) status().since = now_;
 
-    if (workload_.is_rolling_back()) {
+    if (roles_.is_rolling_back()) {
       result_.goal = kAllPods;
-      result_.is_over = workload_.is_at(kAllPods);
+      result_.is_over = roles_.is_at(kAllPods);
       say(Reason::kCancelling, "rolling back to the stable version");
     } else if (at().is_aborted) {
-      const Count left = workload_.unwanted_at(kNoPods);
+      const Count left = roles_.unwanted_at(kNoPods);
       say(Reason::kAborted,
           left == 0 ? "aborted: every pod stays on the stable version until the template changes"
                     : fmt::format("aborted: stable pods have yet to replace {}", count_of(left, "canary pod")));
@@ -50,13 +49,13 @@ class Stepper {
     follow_shortage();
     result_.awaited = awaited_set();
     if (at().state != StepState::kPaused || is_clock_stopped || at().is_aborted) status().unwell_since.reset();
-    if (workload_.stable != nullptr)
-      status().released = result_.is_over ? deployment_.fingerprint : workload_.stable->fingerprint;
+    if (roles_.stable != nullptr)
+      status().released = result_.is_over ? workload_.fingerprint : roles_.stable->fingerprint;
     status().phase = Phase::kProgressing;
-    status().stable_hash = workload_.stable != nullptr ? workload_.stable->hash : "";
-    status().canary_hash = workload_.canary != nullptr ? workload_.canary->hash : "";
-    status().canaries = workload_.canaries();
-    status().available_canaries = workload_.available_canaries();
+    status().stable_hash = roles_.stable != nullptr ? roles_.stable->hash : "";
+    status().canary_hash = roles_.canary != nullptr ? roles_.canary->hash : "";
+    status().canaries = roles_.canaries();
+    status().available_canaries = roles_.available_canaries();
     return std::move(result_);
   }
 
@@ -86,7 +85,7 @@ class Stepper {
     if (index < steps.size() && steps[index] == current) return at().step;
     if (const auto same = std::ranges::find(steps, current); same != steps.end()) return same - steps.begin() + 1;
     if (steps.size() == at().steps.size()) return at().step;
-    const Count size = std::max<Count>(deployment_.replicas, 1);
+    const Count size = std::max<Count>(workload_.replicas, 1);
     const auto larger = std::ranges::find_if(
         steps, [&](IntOrPercent step) { return step == kAllPods || step.rounded_up(size) > current.rounded_up(size); });
     return std::max<Count>(larger - steps.begin(), 1);
@@ -112,9 +111,9 @@ class Stepper {
   }
 
   bool canaries_are_well() {
-    const Count wanted = split_for(result_.goal, deployment_.replicas, deployment_.strategy).canary;
+    const Count wanted = split_for(result_.goal, workload_.replicas, workload_.strategy).canary;
     const Count may_fail = rollout_.spec ? rollout_.spec->failure_threshold.rounded_up(wanted) : 0;
-    return wanted == 0 || workload_.available_canaries() >= std::max<Count>(wanted - may_fail, 1);
+    return wanted == 0 || roles_.available_canaries() >= std::max<Count>(wanted - may_fail, 1);
   }
 
   // Times are whole seconds, so only the second after is sure to be late enough.
@@ -128,14 +127,14 @@ class Stepper {
 
   void follow_shortage() {
     std::optional<Shortage>& shortage = status().shortage;
-    const ReplicaSet* stable = workload_.stable;
-    if (stable == nullptr || workload_.unwanted_at(result_.goal) == 0) {
+    const PodSet* stable = roles_.stable;
+    if (stable == nullptr || roles_.unwanted_at(result_.goal) == 0) {
       shortage.reset();
       return;
     }
-    const bool is_going_back = workload_.is_rolling_back() || result_.goal == kNoPods;
-    const Count wanted = is_going_back ? deployment_.replicas
-                                       : split_for(result_.goal, deployment_.replicas, deployment_.strategy).stable;
+    const bool is_going_back = roles_.is_rolling_back() || result_.goal == kNoPods;
+    const Count wanted =
+        is_going_back ? workload_.replicas : split_for(result_.goal, workload_.replicas, workload_.strategy).stable;
     const Count unavailable = std::max<Count>(std::min(stable->replicas, wanted) - stable->available, 0);
     // After a scale-down, the unavailable ones are more likely still starting from the scale-up before it.
     if (!shortage) shortage = {stable->replicas > wanted ? 0 : unavailable, stable->available, now_};
@@ -144,30 +143,30 @@ class Stepper {
     shortage->excused = std::clamp<Count>(shortage->excused + std::max<Count>(fallen, 0), 0, unavailable);
     shortage->available = stable->available;
     const bool is_hopeless = is_going_back && stable->available == 0 && shortage->excused > 0;
-    if (is_over(is_hopeless ? std::min(kPatienceWithNoStablePod, deployment_.deadline) : deployment_.deadline,
+    if (is_over(is_hopeless ? std::min(kPatienceWithNoStablePod, workload_.deadline) : workload_.deadline,
                 shortage->since))
       shortage->excused = unavailable;
   }
 
-  const ReplicaSet* awaited_set() {
-    const auto is_short = [](const ReplicaSet* set) { return set != nullptr && set->available < set->replicas; };
-    if (result_.goal != kNoPods && is_short(workload_.canary) && !canaries_are_well()) return workload_.canary;
-    if (workload_.is_at(result_.goal)) return nullptr;
-    if (result_.goal != kNoPods && is_short(workload_.canary)) return workload_.canary;
-    return is_short(workload_.stable) ? workload_.stable : nullptr;
+  const PodSet* awaited_set() {
+    const auto is_short = [](const PodSet* set) { return set != nullptr && set->available < set->replicas; };
+    if (result_.goal != kNoPods && is_short(roles_.canary) && !canaries_are_well()) return roles_.canary;
+    if (roles_.is_at(result_.goal)) return nullptr;
+    if (result_.goal != kNoPods && is_short(roles_.canary)) return roles_.canary;
+    return is_short(roles_.stable) ? roles_.stable : nullptr;
   }
 
   void wait_in_pause(const std::string& step, std::optional<seconds> pause) {
     const bool are_well = canaries_are_well();
     status().unwell_since = are_well ? std::nullopt : std::optional(status().unwell_since.value_or(now_));
     if (pause && has_passed(*pause, status().since) && are_well) at().state = StepState::kReady;
-    if (!are_well && has_passed(deployment_.deadline, *status().unwell_since)) {
+    if (!are_well && has_passed(workload_.deadline, *status().unwell_since)) {
       say(Reason::kDeadlineExceeded, step + " is past its deadline, as its canaries are no longer available");
     } else if (!are_well) {
       say(Reason::kStepPaused, step + " waits for its canaries to be available");
     } else if (!pause) {
       say(Reason::kStepPaused, step + " waits for approval");
-    } else if (deployment_.replicas == 0) {
+    } else if (workload_.replicas == 0) {
       say(Reason::kStepPaused, step + " waits for the Deployment to have pods, or for approval");
     } else {
       say(Reason::kStepPaused, fmt::format("{} pauses for {} s", step, pause->count()));
@@ -191,7 +190,7 @@ class Stepper {
     const std::string step =
         fmt::format("step {} of {} ({})", at().step, last_step(), at().steps[at().step - 1].text());
     const auto pause = rollout_.spec->steps[at().step - 1].pause;
-    const bool is_reached = workload_.is_at(result_.goal) && canaries_are_well();
+    const bool is_reached = roles_.is_at(result_.goal) && canaries_are_well();
     if (at().state == StepState::kUpgrade && is_reached) {
       const bool is_the_end = !pause && natural_next() < 0 && result_.goal == kAllPods;
       enter(at().step, is_the_end ? StepState::kCompleted : StepState::kPaused);
@@ -201,13 +200,13 @@ class Stepper {
       return;
     }
     result_.is_over = at().state == StepState::kCompleted && is_reached;
-    if (workload_.available_canaries() > status().most_available) {
-      status().most_available = workload_.available_canaries();
+    if (roles_.available_canaries() > status().most_available) {
+      status().most_available = roles_.available_canaries();
       status().since = now_;
     }
-    if (!is_reached && has_passed(deployment_.deadline, status().since)) {
+    if (!is_reached && has_passed(workload_.deadline, status().since)) {
       say(Reason::kDeadlineExceeded,
-          fmt::format("{} has made no progress for {} s; the split is held", step, deployment_.deadline.count()));
+          fmt::format("{} has made no progress for {} s; the split is held", step, workload_.deadline.count()));
     } else if (at().state == StepState::kCompleted) {
       say(Reason::kFinalising, "moving the last pods to the new version");
     } else {
@@ -216,8 +215,8 @@ class Stepper {
   }
 
   const Rollout& rollout_;
+  const Roles& roles_;
   const Workload& workload_;
-  const Deployment& deployment_;
   Time now_;
   Advance result_;
   bool is_frozen_;  // the split still follows the size, but no step is taken
@@ -225,8 +224,6 @@ class Stepper {
 
 }  // namespace
 
-Advance advance(const Rollout& rollout, const Workload& workload, Time now) {
-  return Stepper(rollout, workload, now).run();
-}
+Advance advance(const Rollout& rollout, const Roles& roles, Time now) { return Stepper(rollout, roles, now).run(); }
 
 }  // namespace inforce::rollout

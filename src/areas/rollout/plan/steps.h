@@ -9,15 +9,15 @@ namespace inforce::rollout {
 
 struct Advance {
   RolloutStatus status;
-  IntOrPercent goal;                    // how much of the Deployment the template is to have now
-  bool is_over = false;                 // the Deployment can be handed back
-  std::optional<Time> wake_at;          // when the time alone changes this
-  const ReplicaSet* awaited = nullptr;  // whose unavailable pods hold it up
+  IntOrPercent goal;                // how much of the Deployment the template is to have now
+  bool is_over = false;             // the Deployment can be handed back
+  std::optional<Time> wake_at;      // when the time alone changes this
+  const PodSet* awaited = nullptr;  // whose unavailable pods hold it up
 
   [[nodiscard]] Count excused() const { return status.shortage ? status.shortage->excused : 0; }
 };
 
 // The Deployment must be held.
-Advance advance(const Rollout& rollout, const Workload& workload, Time now);
+Advance advance(const Rollout& rollout, const Roles& roles, Time now);
 
 }  // namespace inforce::rollout

@@ -86,7 +86,7 @@ Guarded guard(const Value& stored, const Value& sent, bool claims_to_be_the_cont
 }
 
 std::string patch_for_fenced(const Value& stored, const Value& sent) {
-  const ReplicaSet before = ReplicaSet::read(stored);
+  const PodSet before = PodSet::read(stored);
   Json patch = Json::array();
   if (!before.is_fenced || before.owner_uid.empty() || count_in(sent["spec"]["replicas"]) <= before.replicas)
     return compact(patch);

@@ -66,7 +66,7 @@ Result<std::string> review_rollout(const Value& request) {
                            to_json(sent["spec"]["strategy"]) == to_json(stored["spec"]["strategy"]);
   if (!spec && !is_no_worse && !ObjectMeta::of(stored).is_deleted) return tl::unexpected(spec.error());
   if (stored["status"]["phase"].text == name_of(Phase::kProgressing) &&
-      deployment_named_by(sent) != deployment_named_by(stored))
+      workload_named_by(sent) != workload_named_by(stored))
     return fail("spec.workloadRef: can't be changed in mid-release");
   Json patch = Json::array();
   if (spec) unquote(sent["spec"], "/spec", patch);

@@ -20,11 +20,11 @@ inline constexpr const char* kHoldVersion1 =
     R"("revisionHistoryLimit":2,"strategy":{"type":"RollingUpdate","rollingUpdate":{"maxSurge":6,"maxUnavailable":"10%"}}}})";
 
 inline Value held() {
-  Value deployment = yaml(
+  Value workload = yaml(
       "{metadata: {resourceVersion: '9', labels: {inforce.dev/managed: 'true'}}, spec: {paused: true, "
       "revisionHistoryLimit: 2147483647, strategy: {type: Recreate}}}");
-  deployment.ensure("metadata").ensure("annotations").set(kHoldAnnotation, kHoldVersion1);
-  return deployment;
+  workload.ensure("metadata").ensure("annotations").set(kHoldAnnotation, kHoldVersion1);
+  return workload;
 }
 
 }  // namespace inforce::rollout

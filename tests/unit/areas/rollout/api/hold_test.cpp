@@ -13,10 +13,10 @@ TEST(Hold, Version1OpensWhole) {
 }
 
 TEST(Hold, OneThatAnUndoCopiedBackIsNone) {
-  Value deployment = held();
-  deployment.ensure("metadata").erase("labels");
-  deployment.ensure("spec").erase("paused");
-  EXPECT_FALSE(Hold::of(deployment));
+  Value workload = held();
+  workload.ensure("metadata").erase("labels");
+  workload.ensure("spec").erase("paused");
+  EXPECT_FALSE(Hold::of(workload));
 }
 
 }  // namespace

@@ -17,11 +17,11 @@ spec:
   workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}
   strategy: {canary: {steps: [{replicas: 1}]}}
 status: {observedGeneration: 1, phase: Healthy, inforce: {version: 1, protectedUID: u, released: v1}})"));
-    deployment() = {.meta = {"shop", "web", "u"},
-                    .replicas = 8,
-                    .fingerprint = "v1",
-                    .is_managed = true,
-                    .labels = {{std::string(kManagedLabel), "true"}}};
+    workload() = {.meta = {"shop", "web", "u"},
+                  .replicas = 8,
+                  .fingerprint = "v1",
+                  .is_managed = true,
+                  .labels = {{std::string(kManagedLabel), "true"}}};
     cluster_.sets["u"] = {{.meta = {"shop", "web-1"},
                            .owner_uid = "u",
                            .fingerprint = "v1",
@@ -37,7 +37,7 @@ webhooks:
     renew_lease(cluster_.time);
   }
 
-  Deployment& deployment() { return cluster_.deployments[{"shop", "web"}]; }
+  Workload& workload() { return cluster_.workloads[{"shop", "web"}]; }
 
   void renew_lease(Time time) {
     cluster_.guards.leases[kLeaseName] = std::vector{
@@ -85,7 +85,7 @@ TEST_F(RolloutJudge, AStatusOfALaterVersionIsUnknown) {
 
 TEST_F(RolloutJudge, AHoldWithNoRolloutIsDrift) {
   cluster_.rollouts.clear();
-  deployment().hold.emplace();
+  workload().hold.emplace();
   EXPECT_THAT(faults(), ElementsAre("drift rollout/protection"));
   cluster_.has_every_rollout = false;
   EXPECT_THAT(faults(), IsEmpty());
@@ -93,7 +93,7 @@ TEST_F(RolloutJudge, AHoldWithNoRolloutIsDrift) {
 
 TEST_F(RolloutJudge, DriftThatIsSeenOnceIsPending) {
   const Judgement healthy = judge(cluster_, "");
-  deployment().is_managed = false;
+  workload().is_managed = false;
   const Judgement broken = judge(cluster_, "");
   for (const Judgement* before : {&healthy, &broken}) {
     Judgement now = broken;

@@ -10,7 +10,7 @@ TEST(StepComparison, ArgosOwnRoundingIsNoDrift) {
       "{spec: {replicas: 10, strategy: {canary: {steps: [{setWeight: 14}, {pause: {}}]}}}, status: {stableRS: a, "
       "currentPodHash: b, currentStepIndex: 1}}");
   const auto is_right = [&](Count canaries, Count stable) {
-    const std::vector<ReplicaSet> sets{{.hash = "a", .replicas = stable}, {.hash = "b", .replicas = canaries}};
+    const std::vector<PodSet> sets{{.hash = "a", .replicas = stable}, {.hash = "b", .replicas = canaries}};
     const StepComparison comparison = ok(compare_under_argo(rollout, sets)).value();
     return comparison.canaries.is_right && comparison.total.is_right;
   };

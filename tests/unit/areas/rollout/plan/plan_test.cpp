@@ -6,19 +6,19 @@ namespace inforce::rollout {
 namespace {
 
 TEST(Plan, AtZeroTheStableVersionIsTheOneFromBeforeTheChange) {
-  const Deployment deployment{.fingerprint = "b", .hold = Hold{.from = "a"}};
-  const std::vector<ReplicaSet> sets{
+  const Workload workload{.fingerprint = "b", .hold = Hold{.from = "a"}};
+  const std::vector<PodSet> sets{
       {.fingerprint = "a", .revision = 1}, {.fingerprint = "c", .revision = 2}, {.fingerprint = "b", .revision = 3}};
-  EXPECT_EQ(choose_stable(deployment, sets)->fingerprint, "a");
+  EXPECT_EQ(choose_stable(workload, sets)->fingerprint, "a");
 }
 
 TEST(Plan, NothingMovesBeforeTheBuiltInControllerHasSeenTheHold) {
   Observed observed{
       {{.finalizers = {std::string(kFinalizer)}, .spec = Spec{{{kAllPods}}}}},
-      Deployment{.observed_generation = 3, .is_managed = true, .is_paused = true, .hold = Hold{.generation = 3}}};
+      Workload{.observed_generation = 3, .is_managed = true, .is_paused = true, .hold = Hold{.generation = 3}}};
   observed.rollouts[0].status = decide(observed, {}).status;
   EXPECT_EQ(decide(observed, {}).name(), DoNothing::kName);
-  observed.deployment->observed_generation = 4;
+  observed.workload->observed_generation = 4;
   EXPECT_EQ(decide(observed, {}).name(), ChooseStable::kName);
 }
 

@@ -18,7 +18,7 @@ class Release : public testing::Test {
   // Returns the step's goal.
   std::string go(seconds later = {}) {
     now_ += later;
-    const Advance next = advance(rollout_, {deployment_, sets_, "stable"}, now_);
+    const Advance next = advance(rollout_, {workload_, sets_, "stable"}, now_);
     rollout_.status = next.status;
     return next.goal.text();
   }
@@ -38,8 +38,8 @@ class Release : public testing::Test {
 
   Time now_{seconds(1000)};
   Rollout rollout_{.spec = Spec{}};
-  Deployment deployment_{.replicas = 10, .fingerprint = "new", .hold = Hold{.id = "1"}};
-  std::vector<ReplicaSet> sets_{{.meta = {.name = "stable"}, .fingerprint = "old"}, {.fingerprint = "new"}};
+  Workload workload_{.replicas = 10, .fingerprint = "new", .hold = Hold{.id = "1"}};
+  std::vector<PodSet> sets_{{.meta = {.name = "stable"}, .fingerprint = "old"}, {.fingerprint = "new"}};
 };
 
 TEST_F(Release, AnEditOfOtherStepsNeverCarriesItFurther) {
@@ -89,9 +89,9 @@ TEST_F(Release, CanariesThatFailInATimedPausePassTheDeadline) {
 TEST_F(Release, TheClockStandsStillWithNoPodsAndWhilePaused) {
   rollout_.spec->steps = {{amount("20%"), seconds(60)}, {kAllPods}};
   reach(2, 2);
-  deployment_.replicas = 0;
+  workload_.replicas = 0;
   go(seconds(1000));
-  deployment_.replicas = 10;
+  workload_.replicas = 10;
   rollout_.spec->is_paused = true;
   go(seconds(1000));
   rollout_.spec->is_paused = false;
