@@ -51,3 +51,4 @@ install(FILES deploy/completions/_inforce DESTINATION ${CMAKE_INSTALL_DATADIR}/z
 install(FILES deploy/completions/inforce.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY deploy/integrations DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy)

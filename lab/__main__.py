@@ -3,6 +3,7 @@
 import argparse
 import signal
 
+from lab import programs
 from lab.control_plane import CONTROLLERS, VERSIONS, ControlPlane, control_plane
 from lab.node import KINDS, real_node
 from lab.playground import playground
@@ -10,7 +11,11 @@ from lab.workspace import run_to_the_end
 
 
 def hold(plane: ControlPlane, *more: str) -> None:
-    lines = [f"export KUBECONFIG={plane.kubeconfig}", f"export PATH={plane.programs}:$PATH", *more]
+    lines = [
+        f"export KUBECONFIG={plane.kubeconfig}",
+        f"export PATH={plane.programs}:{programs.helm().parent}:$PATH",
+        *more,
+    ]
     print(*lines, "# Ready. Ctrl-C ends it and removes everything.", sep="\n", flush=True)
     signal.pause()
 

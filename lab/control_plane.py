@@ -74,9 +74,9 @@ class ControlPlane:
         flags = [f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.workspace.path / 'kubectl'}"]
         return run([self.programs / "kubectl", *flags, *arguments], stdin)
 
-    def helm(self, *arguments: str | Path) -> str:
+    def helm(self, *arguments: str | Path, version: str = programs.HELM_VERSION) -> str:
         home = [f"HELM_{kind}_HOME={self.workspace.path / 'helm'}" for kind in ("CACHE", "CONFIG", "DATA")]
-        return run(["env", *home, programs.helm(), "--kubeconfig", self.kubeconfig, *arguments])
+        return run(["env", *home, programs.helm(version), "--kubeconfig", self.kubeconfig, *arguments])
 
     def ensure_namespace(self, name: str) -> None:
         if not self.api.find(f"/api/v1/namespaces/{name}"):

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 from lab import canary, ci_runs
 from lab.control_plane import ControlPlane, control_plane
+from lab.jobs import running_jobs
 
 
 @contextlib.contextmanager
 def playground() -> Iterator[ControlPlane]:
-    """It has no node: pods run nothing, and a stand-in marks those in shop as ready."""
+    """It has no node: pods run nothing, and in shop stand-ins mark them as ready and run the Jobs of hooks."""
     with control_plane("1.34.3") as plane:
         ci_runs.define_tekton(plane)
-        plane.start_controllers(canary.CONTROLLERS)
+        plane.start_controllers((*canary.CONTROLLERS, "job"))
         ci_runs.store_incident(plane, "devops-infra")
         plane.ensure_namespace("shop")
-        with canary.ready_pods(plane, "shop"):
+        with canary.ready_pods(plane, "shop"), canary.failing_pulls(plane, "shop"), running_jobs(plane, "shop"):
             yield plane

@@ -1,4 +1,4 @@
-"""Finds or installs the programs that are not installed with apt: Kubernetes, etcd, Helm, promtool and ruff."""
+"""Finds or installs the programs that apt does not bring: Kubernetes, etcd, Helm, Argo CD, promtool and ruff."""
 
 import hashlib
 import os
@@ -14,6 +14,8 @@ KUBERNETES_PROGRAMS = ("kube-apiserver", "kube-controller-manager", "kube-schedu
 ETCD_RELEASE = "v3.5.21"
 RUFF_VERSION = "0.16.9"
 HELM_VERSION = "3.15.1"
+HELM_4_VERSION = "4.2.0"
+ARGOCD_VERSION = "3.4.3"
 _ARCH = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 
 
@@ -36,9 +38,21 @@ def ruff() -> Path:
     return _one_program("ruff", RUFF_VERSION, url, f"{url}.sha256", f"{name}/ruff")
 
 
-def helm() -> Path:
-    url = f"https://get.helm.sh/helm-v{HELM_VERSION}-linux-{_ARCH}.tar.gz"
-    return _one_program("kubernetes-helm", HELM_VERSION, url, f"{url}.sha256", f"linux-{_ARCH}/helm")
+def helm(version: str = HELM_VERSION) -> Path:
+    url = f"https://get.helm.sh/helm-v{version}-linux-{_ARCH}.tar.gz"
+    return _one_program("kubernetes-helm", version, url, f"{url}.sha256", f"linux-{_ARCH}/helm")
+
+
+def argocd() -> Path:
+    release = f"https://github.com/argoproj/argo-cd/releases/download/v{ARGOCD_VERSION}"
+
+    def install(prefix: Path) -> None:
+        if not _from_conda_forge(prefix, [f"argocd-cli={ARGOCD_VERSION}"]):
+            say(f"Will download Argo CD's command line from {release} into {prefix}")
+            program = _download(f"{release}/argocd-linux-{_ARCH}", f"{release}/cli_checksums.txt", prefix / "bin")
+            program.rename(program.with_name("argocd")).chmod(0o755)
+
+    return cached(f"argocd-{ARGOCD_VERSION}", install) / "bin/argocd"
 
 
 def promtool() -> Path:

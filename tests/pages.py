@@ -9,11 +9,13 @@ import re
 
 from blackbox import Background, execute
 
+from lab import programs
 from lab.support import PROJECT, inforce_binary
 
-# Times, ports, durations, UIDs, hashes, the runner's size, and an object's age beside its rule's.
+# Times, ports, durations, UIDs, hashes, a canary's name, the runner's size, and an object's age beside its rule's.
 VOLATILE = re.compile(
     r"\d{4}-?\d\d-?\d\dT[\d:.]+Z(-\w{6})?|(?<=0\.1:)\d+|[\d.]+ s\b|[0-9a-f-]{12,}|\d+ bytes|as old as|\d+s older than"
+    r"|web-\w{14}-\w{5}"
 )
 
 
@@ -29,10 +31,11 @@ def steady(text):
 
 def follow(page, plane, folder, **stand_ins):
     """Each stand-in is a pair: a text in the page's commands, and what takes its place in the lab."""
-    (folder / "examples").symlink_to(PROJECT / "examples")
+    for name in ("examples", "deploy"):
+        (folder / name).symlink_to(PROJECT / name)
     (folder / "bin").mkdir()
     (folder / "bin/inforce").symlink_to(inforce_binary())
-    path = f"{folder}/bin:{plane.programs}:/usr/bin:/bin"
+    path = f"{folder}/bin:{plane.programs}:{programs.helm().parent}:/usr/bin:/bin"
     environment = {"PATH": path, "KUBECONFIG": plane.kubeconfig, "HOME": folder}
     commands = list(commands_of(page))
     assert commands

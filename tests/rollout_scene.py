@@ -17,12 +17,14 @@ QUICK_LEASE = ("--lease-duration", "4s")
 
 
 @contextlib.contextmanager
-def cluster(version):
-    with control_plane(version, canary.CONTROLLERS) as plane, canary.ready_pods(plane):
+def cluster(version, *more_controllers):
+    with control_plane(version, (*canary.CONTROLLERS, *more_controllers)) as plane, canary.ready_pods(plane):
         yield plane
 
 
 class App:
+    kind = "Deployment"
+
     def __init__(self, plane, controller, name, folder):
         self.plane, self.api, self.controller, self.name, self.folder = plane, plane.api, controller, name, folder
         self.sets = f"/apis/apps/v1/namespaces/{name}/replicasets"
@@ -166,17 +168,31 @@ class App:
             [inforce_binary(), "rollout", *arguments, "-n", self.name], {"KUBECONFIG": self.plane.kubeconfig}
         )
 
-    def order(self, command):
-        outcome = self.run(command, "web")
+    def order(self, command, *flags):
+        outcome = self.run(command, "web", *flags)
         assert outcome.code == 0, outcome
+        return outcome
+
+    def annotate(self, **settings):
+        annotations = {f"inforce.dev/{key.replace('_', '-')}": value for key, value in settings.items()}
+        self.api.merge(self.rollout, {"metadata": {"annotations": annotations}})
+
+    def pods_of(self, image):
+        return [pod for pod in self.api.get(self.pods)["items"] if image_of(pod) == image]
+
+    def conditions(self):
+        return {one["type"] for one in self.status()["conditions"] if one["status"] == "True"}
+
+    def wait_for_reason(self, reason):
+        self.wait(reason, lambda: self.status().get("inforce", {}).get("reason") == reason)
 
     def check(self):
         return self.run("check", "-o", "json")
 
 
 @contextlib.contextmanager
-def watched_app(plane, controller, name, folder):
-    app = App(plane, controller, name, folder)
+def watched_app(plane, controller, name, folder, make=App):
+    app = make(plane, controller, name, folder)
     with watching(plane.api, app.sets, app.on_set), watching(plane.api, app.pods, app.on_pod):
         yield app
 

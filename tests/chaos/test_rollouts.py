@@ -1,4 +1,7 @@
-"""30 Rollouts under two replicas, through 2,000 seeded operations and faults. INFORCE_SEED picks another run."""
+"""30 Rollouts of every style under two replicas, through 2,000 seeded operations and faults.
+
+INFORCE_SEED picks another run.
+"""
 
 import contextlib
 import http.client
@@ -7,8 +10,9 @@ import random
 import signal
 import time
 
-from chaos_scene import Ledger, hold_of, replay
+from chaos_scene import Ledger, PodLedger, hold_of, replay
 from rollout_scene import QUICK_LEASE, App, cluster
+from styles_scene import Daemons, Extra, Ordered, Parallel, Patched
 
 from lab import canary
 from lab.api import ApiError
@@ -18,6 +22,7 @@ from lab.watch import watching
 
 APPS, OPERATIONS, FAULT_EVERY = 30, 2000, 80
 BOUNDS = [(6, 0), (1, 0), (0, 1), (2, 2)]  # maxSurge and maxUnavailable
+STYLES = [App, App, Extra, App, Patched, Ordered, App, Parallel, Daemons, App]
 
 
 class Chaos:
@@ -83,7 +88,11 @@ class Chaos:
             app.run(operation, "web")
         elif operation == "revert":
             if stable := hold_of(app.api.get(app.deployment)).get("stable"):
-                app.set_image(image_of(app.api.get(f"{app.sets}/{stable}")))
+                history = (
+                    app.sets if app.kind == "Deployment" else app.sets.replace("replicasets", "controllerrevisions")
+                )
+                version = app.api.get(f"{history}/{stable}")
+                app.set_image(image_of(version.get("data", version)))
         elif operation == "sicken":
             for pod in app.api.get(app.pods)["items"][: luck.choice([1, 1, 2, 12])]:
                 canary.set_ready(self.plane, pod, False)
@@ -104,12 +113,14 @@ class Chaos:
 
 
 def converge(apps):
-    """Each gets a last version, and every approval. Sick pods stay sick."""
+    """Each gets a last version, and every approval. Sick pods stay sick, but for a StatefulSet's, which would wait."""
     waiting = list(apps)
 
     def all_are_there():
         for app in list(waiting):
             with contextlib.suppress(ApiError):
+                for pod in app.api.get(app.pods)["items"] if app.kind == "StatefulSet" else ():
+                    canary.set_ready(app.plane, pod, True)
                 if image_of(app.api.get(app.deployment)) != "last":
                     app.scale(8)
                     app.set_image("last")
@@ -133,18 +144,27 @@ def test_no_canary_passes_its_step_no_capacity_is_lost_and_all_converge(tmp_path
         plane.workspace.wait_for(
             "a leader", lambda: "registered the webhook" in "".join(r.log() for r in chaos.replicas)
         )
-        for path in ("/apis/apps/v1/deployments", "/apis/apps/v1/replicasets", f"{ROLLOUTS}/rollouts"):
+        kinds = ("deployments", "replicasets", "statefulsets", "daemonsets")
+        for path in (*(f"/apis/apps/v1/{kind}" for kind in kinds), "/api/v1/pods", f"{ROLLOUTS}/rollouts"):
             cleanup.enter_context(watching(plane.api, path, lambda *event: events.append((time.monotonic(), *event))))
         for number in range(APPS):
             surge, unavailable = BOUNDS[number % len(BOUNDS)]
-            apps.append(App(plane, chaos.replicas[0], f"app-{number}", tmp_path))
-            apps[-1].create(surge=surge, unavailable=unavailable, replicas=4)
-            ledgers[apps[-1].name] = Ledger(unavailable)
+            app = STYLES[number % len(STYLES)](plane, chaos.replicas[0], f"app-{number}", tmp_path)
+            apps.append(app)
+            if app.kind == "Deployment":
+                app.create(surge=surge, unavailable=unavailable, replicas=4)
+                ledgers[app.name] = Ledger(unavailable)
+            else:
+                app.create(replicas=4)
+                ledgers[app.name] = PodLedger()
         chaos.run(apps)
         stuck = converge(apps)
-    replay(events, ledgers, chaos.harms)
+        log = "".join(replica.log() for replica in chaos.replicas)
+    replay(events, ledgers, chaos.harms, log)
     rises = sum(ledger.rises for ledger in ledgers.values())
     print(f"{chaos.done} operations taken, {len(chaos.harms)} ReplicaSets harmed, {rises} rises of a canary judged")
     faults = [f"{name}:\n{fault}" for name, ledger in ledgers.items() for fault in ledger.faults]
     assert not faults and not stuck, "\n".join([*faults, *(f"{name} is stuck: {how}" for name, how in stuck.items())])
-    assert chaos.done > 0.8 * OPERATIONS and len(chaos.harms) > 50 and rises > 200
+    judged = {style.__name__: sum(ledgers[app.name].rises for app in apps if type(app) is style) for style in STYLES}
+    print(judged)
+    assert chaos.done > 0.8 * OPERATIONS and len(chaos.harms) > 30 and rises > 200 and min(judged.values()) > 10

@@ -19,7 +19,7 @@ def test_the_limits_incident(page, tmp_path):
         follow(page, plane, tmp_path, tree=("/sys/fs/cgroup", recording.write_tree(tmp_path / "cgroup")))
 
 
-@pytest.mark.parametrize("guide", ["admission", "canary", "retention"])
+@pytest.mark.parametrize("guide", ["admission", "canary", "helm", "bad-release", "retention"])
 def test_a_guide(guide, tmp_path):
     with playground() as plane:
         follow(f"docs/guides/{guide}.md", plane, tmp_path, port=("9443", free_port()))

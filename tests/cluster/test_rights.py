@@ -114,9 +114,12 @@ def test_the_controller_and_the_commands_on_rollouts_are_refused_nothing(scene):
     with running_controller(scene.plane, "-n", "shop", kubeconfig=scene.plane.kubeconfig_for(user)) as app.controller:
         app.release()
         scene.run("rollout check -n shop", "", 0)
-        for order in ("status", "pause", "resume", "approve", "abort"):
-            scene.run(f"rollout {order} -n shop", "web", 0)
-        app.wait_for_split(v1=8)
+        for order in ("status", "pause", "resume", "approve", "abort", "retry", "dismiss", "undo", "wait"):
+            scene.run(f"rollout {order} -n shop", "deployment/web", 0)
+        app.set_image("v3")
+        app.wait_for_step(1)
+        scene.run("rollout promote -n shop", "web", 0)
+        app.wait_for_hand_back(v3=8)
     assert scene.refusals(user) == []
     scene.run("rollout uninstall -n shop", "--confirm", 0)
 

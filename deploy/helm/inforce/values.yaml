@@ -25,6 +25,9 @@ controller:
   enabled: false
   cleanUp: false # set it when you turn the controller off under Argo CD, which can't see that one ran
   replicas: 2
+  webhookPort: 9443 # of its pods; a private GKE cluster's control plane reaches 10250 without a firewall rule
+  onFailure: hold # or abort; for a Rollout without the annotation inforce.dev/on-failure
+  rollbackWindow: 0 # for a Rollout without the annotation inforce.dev/rollback-window
   nodeSelector: {}
   tolerations: []
   priorityClassName: ""

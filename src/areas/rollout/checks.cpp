@@ -5,15 +5,17 @@
 namespace inforce::rollout {
 
 std::span<const Check> checks() {
-  static constexpr std::array<Check, 6> kChecks{{
+  static constexpr std::array<Check, 7> kChecks{{
       {kCanaryCount, Basis::kConfigured,
        "The template has as many pods as the step declares, and outside a release, all.",
        "Which share of the requests they get.",
-       "Counts are the ReplicaSets' spec.replicas. A percentage rounds up, and below 100% one stable pod is left. "
+       "Counts are the ReplicaSets' spec.replicas, or a StatefulSet's or DaemonSet's pods. A percentage rounds up, and "
+       "below 100% one stable pod is left. "
        "Where Kruise or Argo rounds otherwise, its count passes too.\n"
        "Pending: the count is on its way, or waits for pods; after progressDeadlineSeconds that is drift. Drift is "
        "reported only if it is still there 2 s later. Unknown: a release of a kind that is not judged, such as "
-       "blue-green, or Argo with traffic routing. Not checked: an idle Rollout of another workload than a Deployment.",
+       "blue-green, or Argo with traffic routing. Not checked: an idle Rollout of another workload than a Deployment, "
+       "under Kruise.",
        Priority::kWrongVersion},
       {kReplicaTotal, Basis::kConfigured, "The ReplicaSets add up to the declared replicas.",
        "That those pods run; rollout/availability does.",
@@ -33,17 +35,25 @@ std::span<const Check> checks() {
        "last change. Warning: the release was aborted, so the template is not what runs."},
       {kProtection, Basis::kReported, "The next change of a Rollout's template would start a canary.",
        "Under Kruise, that its webhook answers; admission/calls does.",
-       "Drift: the Deployment does not exist; the controller finds the Rollout invalid; its webhook is gone, leaves "
+       "Drift: the workload does not exist; the controller finds the Rollout invalid; its webhook is gone, leaves "
        "the "
-       "Deployment out or fails open; no controller has renewed the Lease; or a Deployment is held for a release that "
+       "workload out or fails open; no controller has renewed the Lease; or a workload is held for a release that "
        "no "
        "Rollout carries out.\n"
-       "Warning: the template that runs had no canary, and is not the Deployment's first. That lasts until the next "
+       "Warning: the template that runs had no canary, and is not the workload's first. That lasts until the next "
        "release."},
+      {kHelmHook, Basis::kConfigured,
+       "A workload that Helm manages has the hook with which an upgrade follows its release.",
+       "That Helm runs the hook; --no-hooks skips it. Only the hook's ServiceAccount is looked for.",
+       "Helm takes a held workload for ready, so without the hook --wait returns at once, and --atomic never rolls a "
+       "broken version back.\n"
+       "Warning: the workload has the annotation meta.helm.sh/release-name, and that release has no ServiceAccount "
+       "with "
+       "the label inforce.dev/helm-hook for this Rollout. Only Rollouts that inforce runs are judged."},
       {kAccess, Basis::kMeasured, "Rollouts and their workloads can be read.",
        "That there is a Rollout for each workload.",
        "Unknown: a right is missing or a request failed, and the reason says which. The check lists Rollouts, "
-       "Deployments and ReplicaSets. What can't be read of one controller leaves the other's Rollouts judged."},
+       "their workloads and those' versions. What can't be read of one controller leaves the other's Rollouts judged."},
   }};
   return kChecks;
 }

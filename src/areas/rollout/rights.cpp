@@ -10,10 +10,23 @@ namespace {
 
 Right on_our_webhook(const Verbs& verbs) { return {verbs, resources::kMutatingWebhooks.full_name(), "", kWebhookName}; }
 
+void add_workloads(const Verbs& verbs, const std::string& namespace_name, Rights& rights) {
+  for (const Kind kind : kKinds) rights.push_back({verbs, resource_of(kind).full_name(), namespace_name});
+}
+
+void add_versions(const std::string& namespace_name, Rights& rights) {
+  for (const Resource& resource : {resources::kReplicaSets, resources::kControllerRevisions, resources::kPods})
+    rights.push_back({{"list"}, resource.full_name(), namespace_name});
+}
+
+void add_one_release(const RightsQuery& query, Rights& rights) {
+  rights.push_back({{"get", "list"}, kRollouts.full_name(), query.namespace_name});
+  add_workloads({"get"}, query.namespace_name, rights);
+  add_versions(query.namespace_name, rights);
+}
+
 void add_one_rollout(const RightsQuery& query, Rights& rights) {
-  for (const Resource& resource : {kRollouts, resources::kDeployments})
-    rights.push_back({{"get"}, resource.full_name(), query.namespace_name});
-  rights.push_back({{"list"}, resources::kReplicaSets.full_name(), query.namespace_name});
+  add_one_release(query, rights);
   rights.push_back(on_our_webhook({"get"}));
 }
 
@@ -34,8 +47,10 @@ void add_looking_for_kruise(const Verbs& verbs, Rights& rights) {
 }  // namespace
 
 Status check_rights(const RightsQuery& query, Rights& rights) {
-  for (const Resource& resource : {kRollouts, kArgoRollouts, resources::kDeployments, resources::kReplicaSets})
+  for (const Resource& resource : {kRollouts, kArgoRollouts, resources::kServiceAccounts})
     rights.push_back({{"list"}, resource.full_name(), query.namespace_name});
+  add_workloads({"list"}, query.namespace_name, rights);
+  add_versions(query.namespace_name, rights);
   add_guards(query, rights);
   rights.push_back({{"list"}, resources::kLeases.full_name(), "", kArgoLeaseName});
   return {};
@@ -45,6 +60,16 @@ Status status_rights(const RightsQuery& query, Rights& rights) {
   add_one_rollout(query, rights);
   add_guards(query, rights);
   return {};
+}
+
+Status wait_rights(const RightsQuery& query, Rights& rights) {
+  add_one_release(query, rights);
+  return {};
+}
+
+Status restore_rights(const RightsQuery& query, Rights& rights) {
+  add_workloads({"patch"}, query.namespace_name, rights);
+  return decision_rights(query, rights);
 }
 
 Status decision_rights(const RightsQuery& query, Rights& rights) {
@@ -64,14 +89,18 @@ Status takeover_rights(const RightsQuery& /*query*/, Rights& rights) {
   rights.push_back({{"get", "update"}, resources::kCustomResourceDefinitions.full_name(), "", kRollouts.full_name()});
   rights.push_back({{"patch"}, resources::kCustomResourceDefinitions.full_name("status"), "", kRollouts.full_name()});
   rights.push_back({{"list"}, kRollouts.full_name()});
+  add_workloads({"list"}, "", rights);
   rights.push_back({{"patch"}, kRollouts.full_name("status")});
   rights.push_back({{"create"}, resources::kMutatingWebhooks.full_name()});
   return {};
 }
 
 Status uninstall_rights(const RightsQuery& query, Rights& rights) {
-  for (const Resource& resource : {kRollouts, resources::kDeployments, resources::kReplicaSets})
+  for (const Resource& resource : {kRollouts, resources::kReplicaSets})
     rights.push_back({{"list", "patch"}, resource.full_name()});
+  add_workloads({"list", "patch"}, "", rights);
+  rights.push_back({{"list"}, resources::kControllerRevisions.full_name()});
+  rights.push_back({{"get", "update"}, resources::kCustomResourceDefinitions.full_name(), "", kRollouts.full_name()});
   rights.push_back(on_our_webhook({"delete", "get"}));
   rights.push_back({{"delete", "get"}, resources::kLeases.full_name(), query.namespace_name, kLeaseName});
   rights.push_back({{"delete"}, "secrets", query.namespace_name, kSecretName});
@@ -84,7 +113,10 @@ Status controller_rights(const RightsQuery& query, Rights& rights) {
   add_looking_for_kruise({"get"}, rights);
   rights.push_back({{"list", "patch", "watch"}, kRollouts.full_name()});
   rights.push_back({{"patch"}, kRollouts.full_name("status")});
-  rights.push_back({{"get", "patch", "watch"}, resources::kDeployments.full_name()});
+  rights.push_back({{"get"}, resources::kDeployments.full_name()});
+  add_workloads({"list", "patch", "watch"}, "", rights);
+  rights.push_back({{"patch"}, resources::kStatefulSets.full_name("status")});
+  rights.push_back({{"list", "watch"}, resources::kControllerRevisions.full_name()});
   rights.push_back({{"create", "delete", "list", "patch", "watch"}, resources::kReplicaSets.full_name()});
   // The first is for blockOwnerDeletion, on clusters that enforce the right to set it.
   for (const char* resource : {"deployments/finalizers.apps", "replicasets/scale.apps"})
@@ -102,7 +134,7 @@ Status controller_rights(const RightsQuery& query, Rights& rights) {
   rights.push_back({{"patch"}, resources::kLeases.full_name(), own_namespace, kLeaseName});
   rights.push_back(on_our_webhook({"list", "watch"}));
   rights.push_back({{"list", "watch"}, "namespaces"});
-  rights.push_back({{"list"}, "pods"});
+  rights.push_back({{"delete", "list", "patch", "watch"}, "pods"});
   return {};
 }
 

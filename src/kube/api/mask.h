@@ -9,6 +9,7 @@ namespace inforce {
 enum class Room {
   kSmall,       // 64 KiB of JSON, and 2,000 values
   kLarge,       // 1 MiB, and 30,000 values
+  kWhole,       // 2 MiB, and 100,000 values: all the annotations that a server takes
   kExpendable,  // small, and the object can be read without it
 };
 

@@ -43,6 +43,10 @@ inline constexpr Resource kSecrets{"", "v1", "secrets", "Secret", kNamespaced};
 inline constexpr Resource kEvents{"", "v1", "events", "Event", kNamespaced};
 inline constexpr Resource kDeployments{"apps", "v1", "deployments", "Deployment", kNamespaced};
 inline constexpr Resource kReplicaSets{"apps", "v1", "replicasets", "ReplicaSet", kNamespaced};
+inline constexpr Resource kStatefulSets{"apps", "v1", "statefulsets", "StatefulSet", kNamespaced};
+inline constexpr Resource kDaemonSets{"apps", "v1", "daemonsets", "DaemonSet", kNamespaced};
+inline constexpr Resource kControllerRevisions{"apps", "v1", "controllerrevisions", "ControllerRevision", kNamespaced};
+inline constexpr Resource kServiceAccounts{"", "v1", "serviceaccounts", "ServiceAccount", kNamespaced};
 inline constexpr Resource kLeases{"coordination.k8s.io", "v1", "leases", "Lease", kNamespaced};
 inline constexpr Resource kEndpointSlices{"discovery.k8s.io", "v1", "endpointslices", "EndpointSlice", kNamespaced};
 inline constexpr Resource kMutatingWebhooks{"admissionregistration.k8s.io", "v1", "mutatingwebhookconfigurations",

@@ -21,7 +21,10 @@ struct Limit {
   std::size_t values;
 };
 
-Limit limit_of(Room room) { return room == Room::kLarge ? Limit{1024, 30'000} : Limit{64, 2000}; }
+Limit limit_of(Room room) {
+  if (room == Room::kWhole) return {2048, 100'000};
+  return room == Room::kLarge ? Limit{1024, 30'000} : Limit{64, 2000};
+}
 
 std::string unescaped(const std::string& key) {
   const Json parsed = parse_tree('"' + key + '"');

@@ -66,7 +66,7 @@ void Watcher::step() {
   silence_.cancel();
   if (is_paused_) return;
   if (state_ == State::kMustList) {
-    pager_.emplace(query_);
+    pager_.emplace(stand_in_.value_or(query_));
     state_ = State::kListing;
     handler_.on_list_start();
   }

@@ -41,6 +41,10 @@ class Watcher {
   // So that on_listed tells when all is known again.
   void list_after_errors() { lists_after_errors_ = true; }
 
+  // For a caller that lists what it needs by itself, after each on_listed. `nothing` selects no object of the resource,
+  // and so only tells from where to watch.
+  void list_instead(ListQuery nothing) { stand_in_ = std::move(nothing); }
+
   // It has failed again and again, and has not been seen to work since.
   [[nodiscard]] bool is_stuck() const { return failures_ > 1; }
 
@@ -61,6 +65,7 @@ class Watcher {
 
   Client& client_;
   ListQuery query_;
+  std::optional<ListQuery> stand_in_;
   WatchHandler handler_;
   std::chrono::seconds period_;
   State state_ = State::kMustList;

@@ -1,6 +1,7 @@
 import contextlib
 
 import pytest
+from blackbox import inforce
 from rollout_scene import cluster, running_controller, watched_app
 
 
@@ -13,7 +14,12 @@ def workplace(request):
 
 @pytest.fixture(scope="module")
 def controller(workplace):
-    with running_controller(workplace) as running:
+    """Under the role that `inforce rbac` prints for it."""
+    roles = inforce("rbac", "controller", "-n", "default", "--user", "controller", "-o", "json").stdout
+    workplace.kubectl("apply", "-f", "-", stdin=roles.encode())
+    for namespace in ("", "default"):
+        workplace.grant("marker", ["get"], ["pods"], namespace)  # once that holds, so do the roles
+    with running_controller(workplace, kubeconfig=workplace.kubeconfig_for("controller")) as running:
         yield running.wait_until_it_leads()
 
 
@@ -21,6 +27,13 @@ def controller(workplace):
 def app(workplace, controller, name, tmp_path):
     with watched_app(workplace, controller, name, tmp_path) as watched:
         yield watched
+
+
+@pytest.fixture
+def styled(workplace, controller, name, tmp_path):
+    """Makes the test's app, of a class from styles_scene."""
+    with contextlib.ExitStack() as cleanup:
+        yield lambda make: cleanup.enter_context(watched_app(workplace, controller, name, tmp_path, make))
 
 
 @pytest.fixture

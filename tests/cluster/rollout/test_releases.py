@@ -30,6 +30,9 @@ def test_the_incident_keeps_one_canary_and_ends_with_no_restart(app):
     assert (spec["strategy"], spec["revisionHistoryLimit"]) == (USERS_STRATEGY, 10)
     assert (status["canaryStatus"]["currentStepState"], status["observedGeneration"]) == ("Completed", 1)
     assert {c["type"]: c["status"] for c in status["conditions"]} == {
+        "Ready": "True",
+        "Reconciling": "False",
+        "Stalled": "False",
         "Protected": "True",
         "Progressing": "False",
         "Succeeded": "True",

@@ -199,6 +199,10 @@ def user_of_the_released_role(plane, user, *command):
             rule["verbs"] = ["none"]
         if command[0] == "controller" and rule.get("resourceNames") == ["inforce"]:
             rule["verbs"] = ["get", "update"]
+        if rule.get("resources", [""])[0].startswith(("statefulsets", "daemonsets", "controllerrevisions")):
+            rule["verbs"] = ["none"]
+        if command[0] == "controller" and rule.get("resources") == ["pods"]:
+            rule["verbs"] = ["list"]
     plane.kubectl("apply", "-f", "-", stdin=json.dumps(roles).encode())
     for namespace in ("", "default"):
         plane.grant(f"{user}-marker", ["get"], ["pods"], namespace)
@@ -212,6 +216,13 @@ def test_the_released_roles_still_do(workplace, name, tmp_path):
         app = cleanup.enter_context(watched_app(workplace, controller.wait_until_it_leads(), name, tmp_path))
         app.release()
         assert controller.page("/healthz") == "ok\n" and controller.log().count("protection is not proved again") == 2
+        assert controller.log().count("only Deployments are released") == 3
+        assert controller.log().count("no failing canary is noticed") == 1
+        workplace.ensure_namespace(f"{name}-db")
+        rollouts = f"{canary.ROLLOUTS}/namespaces/{name}-db/rollouts"
+        workplace.api.create(rollouts, canary.rollout(kind="StatefulSet"))
+        app.wait("its word on the role", lambda: "may not watch statefulsets" in str(workplace.api.get(rollouts)))
+        workplace.api.delete(rollouts)
 
         arguments = [
             "check",

@@ -1,10 +1,12 @@
 """rollout simulate, which needs no cluster."""
 
+import json
 import shutil
 
 import pytest
 from blackbox import inforce
 
+from lab import canary
 from lab.support import PROJECT
 
 EXAMPLE = PROJECT / "examples/canary"
@@ -13,6 +15,11 @@ EXAMPLE = PROJECT / "examples/canary"
 def splits(outcome):
     (rollout,) = outcome.report["rollouts"]
     return [[(one["replicas"], one["canary"], one["stable"]) for one in step["splits"]] for step in rollout["steps"]]
+
+
+def simulate(*manifests):
+    text = "\n---\n".join(map(json.dumps, manifests))
+    return inforce("rollout", "simulate", "-f", "-", "--replicas=8,28", "-o", "json", stdin=text)
 
 
 def test_it_covers_the_autoscalers_range():
@@ -40,7 +47,7 @@ def test_it_goes_through_the_given_sizes():
         ),
         ("rollout", "50%", "${STEP}", 'rollout.yaml:15: replicas: "${STEP}" holds a placeholder'),
         ("rollout", "50%", "0.5", "rollout.yaml:15: replicas: expected a whole number or percentage"),
-        ("rollout", "Canary: false", "Canary: true", "rollout.yaml:12: enableExtraWorkloadForCanary: inforce does not"),
+        ("rollout", "kind: Deployment", "kind: CloneSet", "rollout.yaml:8: kind: inforce does not carry out"),
         ("deployment", "  name: web", "  name: other", 'rollout.yaml:9: name: these files hold no Deployment "web"'),
         ("deployment", "maxSurge: 6", "maxSurge: ${SURGE}", "deployment.yaml:12: maxSurge"),
         ("deployment", "\n  strategy:", "\nstrategy:", "deployment.yaml:"),
@@ -53,6 +60,30 @@ def test_a_bad_manifest_is_named_with_its_place_and_cause(tmp_path, file, old, n
     path = shutil.copytree(EXAMPLE, tmp_path / "app") / f"{file}.yaml"
     path.write_text(path.read_text().replace(old, new))
     inforce("rollout", "simulate", "-f", path.parent).assert_error(message)
+
+
+@pytest.mark.parametrize(
+    ("workload", "extra", "first", "last"),
+    [
+        (canary.deployment(), True, (28, 1, 28), (28, 28, 28)),
+        (canary.stateful_set(), False, (28, 1, 27), (28, 28, 0)),
+        (canary.daemon_set("all"), True, (28, 1, 27), (28, 28, 0)),
+    ],
+)
+def test_each_style(workload, extra, first, last):
+    rollout = canary.rollout(kind=workload["kind"], enableExtraWorkloadForCanary=extra)
+    outcome = simulate(rollout, workload)
+    assert [splits(outcome)[step][-1] for step in (0, -1)] == [first, last]
+    assert outcome.report["rollouts"][0]["workload"] == {"kind": workload["kind"], "name": "web"}
+
+
+def test_v1alpha1_has_an_extra_workload_by_default():
+    spec = {"objectRef": {"workloadRef": canary.rollout()["spec"]["workloadRef"]}}
+    spec["strategy"] = {"canary": {"steps": [{"weight": 25}]}}
+    outcome = simulate(
+        canary.rollout() | {"apiVersion": "rollouts.kruise.io/v1alpha1", "spec": spec}, canary.deployment()
+    )
+    assert splits(outcome) == [[(8, 2, 8), (28, 7, 28)]] and "no router" in outcome.report["rollouts"][0]["notes"][0]
 
 
 def test_every_spelling_gives_the_same_result(tmp_path):

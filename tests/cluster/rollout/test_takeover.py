@@ -119,6 +119,8 @@ def test_no_rollout_is_lost_on_the_way_from_kruise(fresh, tmp_path):
 
 
 def test_rollouts_stored_as_v1alpha1_are_converted_while_kruise_still_can(fresh):
+    """And server-side apply, which remembers the version that each field was written in, goes on working."""
+
     def convert(call):
         review = json.loads(call.body)
         request = review.pop("request")
@@ -130,7 +132,7 @@ def test_rollouts_stored_as_v1alpha1_are_converted_while_kruise_still_can(fresh)
 
     kruise.define_rollouts(fresh, "rollouts.kruise.io", [kruise.version("v1alpha1")])
     old = canary.rollout() | {"apiVersion": "rollouts.kruise.io/v1alpha1", "spec": {"objectRef": {}}}
-    fresh.api.create("/apis/rollouts.kruise.io/v1alpha1/namespaces/default/rollouts", old)
+    fresh.kubectl("apply", "--server-side", "-f", "-", stdin=json.dumps(old).encode())
     takeover(fresh).assert_error("upgrade Kruise Rollout")
     with (
         webhooks.webhook_server(fresh) as server,
@@ -143,3 +145,22 @@ def test_rollouts_stored_as_v1alpha1_are_converted_while_kruise_still_can(fresh)
         assert takeover(fresh, "--confirm").code == 0
     assert fresh.api.get(CRD)["status"]["storedVersions"] == ["v1beta1"]
     assert fresh.api.get(f"{ROLLOUTS}/namespaces/default/rollouts/web")["spec"] == canary.rollout()["spec"]
+
+    with running_controller(fresh) as controller:
+        controller.wait_until_it_leads()
+        fresh.workspace.wait_for("v1alpha1", lambda: fresh.api.find("/apis/rollouts.kruise.io/v1alpha1/rollouts"))
+        reference = {"workloadRef": canary.rollout()["spec"]["workloadRef"]}
+        old["spec"] = {"objectRef": reference, "strategy": {"canary": {"steps": [{"weight": 30}]}}}
+        for manifest, replicas in ((old, "30%"), (canary.rollout("40%"), "40%")):
+            fresh.kubectl("apply", "--server-side", "-f", "-", stdin=json.dumps(manifest).encode())
+            stored = fresh.api.get(f"{ROLLOUTS}/namespaces/default/rollouts/web")["spec"]
+            assert stored["strategy"]["canary"]["steps"][0]["replicas"] == replicas
+
+
+def test_a_stateful_set_stands_in_the_way_only_in_mid_release(fresh):
+    kruise.install_crd(fresh)
+    fresh.api.create(f"{ROLLOUTS}/namespaces/default/rollouts", canary.rollout(kind="StatefulSet"))
+    fresh.api.create("/apis/apps/v1/namespaces/default/statefulsets", canary.stateful_set())
+    assert obstacles(takeover(fresh)) == {}
+    fresh.kubectl("annotate", "statefulset/web", "rollouts.kruise.io/in-progressing={}")
+    assert "mid-release" in obstacles(takeover(fresh))["rollout default/web"]

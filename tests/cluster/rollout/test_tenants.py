@@ -84,7 +84,7 @@ def test_a_wide_rollout_is_refused_by_the_webhook(frail):
 def test_a_huge_status_is_neither_kept_nor_written_back(frail):
     frail.release()
     frail.api.merge(f"{frail.rollout}/status", tenant.many_conditions())
-    frail.wait("its own conditions", lambda: len(frail.status()["conditions"]) < 5)
+    frail.wait("its own conditions", lambda: len(frail.status()["conditions"]) < 7)
     frail.order("approve")
     frail.wait_for_split(v1=4, v2=4)
 

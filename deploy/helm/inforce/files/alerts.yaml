@@ -55,7 +55,7 @@ groups:
         for: 3m
         labels: {severity: critical}
         annotations:
-          summary: "No replica of {{ $labels.deployment }} runs, so updates of managed Deployments are refused"
+          summary: "No replica of {{ $labels.deployment }} runs, so updates of managed workloads are refused"
       - alert: InforceControllerWritesFail
         expr: sum(rate(inforce_controller_actions_total{result="error"}[5m])) > 0
         for: 15m

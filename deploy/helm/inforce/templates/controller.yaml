@@ -1,6 +1,7 @@
 {{- if .Values.controller.enabled }}
 {{- $part := dict "root" . "part" "controller" "values" .Values.controller }}
 {{- $labels := include "inforce.labels" $part | fromYaml | toJson }}
+{{- $port := .Values.controller.webhookPort | default 9443 | int }}
 {{- include "inforce.fixedRights" $part }}
 ---
 apiVersion: v1
@@ -39,7 +40,10 @@ spec:
             - --install-crds
             - --namespace={{ .Release.Namespace }}
             - --service={{ include "inforce.name" $part }}
+            - --listen=:{{ $port }}
             - --metrics-listen=:9464
-          ports: [{name: webhook, containerPort: 9443}, {name: metrics, containerPort: 9464}]
+            - --on-failure={{ .Values.controller.onFailure | default "hold" }}
+            - --rollback-window={{ .Values.controller.rollbackWindow | default 0 | int }}
+          ports: [{name: webhook, containerPort: {{ $port }}}, {name: metrics, containerPort: 9464}]
           {{- include "inforce.probes" . | nindent 10 }}
 {{- end }}

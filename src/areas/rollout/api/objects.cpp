@@ -12,6 +12,8 @@ namespace inforce::rollout {
 
 namespace {
 
+constexpr std::size_t kLongestName = 253;
+
 // What anyone else writes there, as a restore from a backup does, says nothing of when the pods changed.
 std::optional<Time> last_status_write_of(const Value& set) {
   std::optional<Time> last;
@@ -31,7 +33,59 @@ Strategy users_strategy(const Value& annotations, Strategy shown) {
   return saved;
 }
 
+void add_deployment(const Value& object, Workload& workload) {
+  const Value& progressing = condition_of(object, "Progressing");
+  workload.deadline = std::chrono::seconds(count_in(object["spec"]["progressDeadlineSeconds"]));
+  workload.revision = count_in(object["metadata"]["annotations"][kRevision]);
+  workload.last_progress = parse_time(progressing["lastUpdateTime"].text);
+  workload.unavailable_since = unavailable_since(object);
+  workload.is_rolling = is_among(progressing["reason"].text, {"NewReplicaSetCreated", "FoundNewReplicaSet",
+                                                              "ReplicaSetUpdated", "DeploymentResumed"});
+  workload.is_past_deadline = progressing["reason"].text == "ProgressDeadlineExceeded";
+}
+
+void add_stateful_set(const Value& object, Workload& workload) {
+  const Value& status = object["status"];
+  workload.first_ordinal = count_in(object["spec"]["ordinals"]["start"]);
+  workload.current_revision = status["currentRevision"].text;
+  workload.update_revision = status["updateRevision"].text;
+  workload.is_rolling =
+      count_in(status["replicas"]) != workload.replicas || count_in(status["updatedReplicas"]) != workload.replicas;
+}
+
+void add_daemon_set(const Value& object, Workload& workload) {
+  const Value& status = object["status"];
+  workload.replicas = count_in(status["desiredNumberScheduled"]);
+  workload.misscheduled = count_in(status["numberMisscheduled"]);
+  workload.is_rolling = count_in(status["updatedNumberScheduled"]) != workload.replicas;
+  // Unlike the other kinds, it rounds this up.
+  workload.strategy.max_unavailable = {workload.strategy.max_unavailable.rounded_up(workload.replicas)};
+}
+
 }  // namespace
+
+std::optional<std::chrono::seconds> deadline_in(std::string_view annotation) {
+  const auto seconds = IntOrPercent::parse(annotation);
+  if (!seconds || seconds->is_percent || seconds->value == 0) return std::nullopt;
+  return std::chrono::seconds(seconds->value);
+}
+
+const Value& controller_of(const Value& object) {
+  const auto& owners = object["metadata"]["ownerReferences"].children;
+  const auto found = std::ranges::find_if(owners, [](const Value& one) { return one["controller"].is_true(); });
+  return found == owners.end() ? object[""] : *found;
+}
+
+const Value& template_of(const Value& object) {
+  return (object["data"].is_set() ? object["data"] : object)["spec"]["template"];
+}
+
+Value original_template_of(const Value& version) {
+  Value pod_template = template_of(version);
+  pod_template.erase("$patch");
+  pod_template.ensure("metadata").ensure("labels").erase(kHashLabel);
+  return pod_template;
+}
 
 const Value& condition_of(const Value& object, std::string_view type) {
   const Value& conditions = object["status"]["conditions"];
@@ -61,36 +115,40 @@ Rollout Rollout::read(const Value& object) {
       object["spec"]["disabled"].is_true(),
       trouble_with(object).empty() ? read_spec(Field("", object)) : fail("it can't be read: {}", trouble_with(object)),
       RolloutStatus::read(object["status"]),
-      object["metadata"]["annotations"][kSavedStable].text};
+      object["metadata"]["annotations"][kSavedStable].text,
+      kind_named_by(object).value_or(Kind::kDeployment)};
 }
 
-Workload Workload::read(const Value& object) {
+Workload Workload::read(Kind kind, const Value& object) {
   const Value& spec = object["spec"];
-  const UsersValues shown = UsersValues::of(spec);
-  const auto hold = Hold::of(object);
+  const UsersValues shown = UsersValues::of(kind, spec);
+  const auto hold = Hold::of(kind, object);
   const Value& annotations = object["metadata"]["annotations"];
-  const Value& progressing = condition_of(object, "Progressing");
-  return {.meta = ObjectMeta::of(object),
-          .observed_generation = count_in(object["status"]["observedGeneration"]),
-          .replicas = count_in(spec["replicas"]),
-          .fingerprint = fingerprint_of(spec["template"]),
-          .selector = Selector::of(spec["selector"]).text(),
-          .is_managed = object["metadata"]["labels"][kManagedLabel].text == "true",
-          .is_paused = shown.is_paused,
-          .strategy = hold ? hold->saved.strategy : users_strategy(annotations, shown.strategy),
-          .deadline = std::chrono::seconds(count_in(spec["progressDeadlineSeconds"])),
-          .hold = hold,
-          .labels = to_labels(object["metadata"]["labels"]),
-          .revision = count_in(annotations[kRevision]),
-          .is_held_by_kruise =
-              annotations[kKruiseInProgress].is_set() || (shown.is_paused && annotations[kKruiseControlInfo].is_set()),
-          .has_rollout_id = !annotations[kKruiseRolloutId].text.empty(),
-          .spec_written = last_spec_write_of(object),
-          .last_progress = parse_time(progressing["lastUpdateTime"].text),
-          .unavailable_since = rollout::unavailable_since(object),
-          .is_rolling = is_among(progressing["reason"].text, {"NewReplicaSetCreated", "FoundNewReplicaSet",
-                                                              "ReplicaSetUpdated", "DeploymentResumed"}),
-          .is_past_deadline = progressing["reason"].text == "ProgressDeadlineExceeded"};
+  Workload workload{.meta = ObjectMeta::of(object),
+                    .kind = kind,
+                    .observed_generation = count_in(object["status"]["observedGeneration"]),
+                    .replicas = count_in(spec["replicas"]),
+                    .fingerprint = fingerprint_of(spec["template"]),
+                    .selector = Selector::of(spec["selector"]).text(),
+                    .is_managed = object["metadata"]["labels"][kManagedLabel].text == "true",
+                    .is_paused = shown.is_paused,
+                    .strategy = hold ? hold->saved.strategy : users_strategy(annotations, shown.strategy),
+                    .hold = hold,
+                    .labels = to_labels(object["metadata"]["labels"]),
+                    .is_held_by_kruise = annotations[kKruiseInProgress].is_set() ||
+                                         (shown.is_paused && annotations[kKruiseControlInfo].is_set()),
+                    .has_rollout_id = !annotations[kKruiseRolloutId].text.empty(),
+                    .spec_written = last_spec_write_of(object),
+                    .helm_release = annotations[kHelmRelease].text.substr(0, kLongestName),
+                    .min_ready = std::chrono::seconds(count_in(spec["minReadySeconds"]))};
+  if (kind == Kind::kDeployment) {
+    add_deployment(object, workload);
+    return workload;
+  }
+  if (const auto deadline = deadline_in(annotations[kDeadlineAnnotation].text)) workload.deadline = *deadline;
+  workload.strategy.max_surge = kNoPods;
+  kind == Kind::kStatefulSet ? add_stateful_set(object, workload) : add_daemon_set(object, workload);
+  return workload;
 }
 
 PodSet PodSet::read(const Value& object) {
@@ -112,11 +170,9 @@ PodSet PodSet::read(const Value& object) {
   set.scale_down_at = parse_time(metadata["annotations"]["scale-down-deadline"].text);
   if (const Value& desired = metadata["annotations"][kDesiredReplicas]; desired.is_set())
     set.desired_replicas = count_in(desired);
-  for (const Value& owner : metadata["ownerReferences"].children) {
-    if (!owner["controller"].is_true()) continue;
-    set.owner_name = owner["name"].text;
-    set.owner_uid = owner["uid"].text;
-  }
+  set.is_patched = metadata["labels"][kPatchedLabel].is_set();
+  set.owner_name = controller_of(object)["name"].text;
+  set.owner_uid = controller_of(object)["uid"].text;
   return set;
 }
 
@@ -124,9 +180,9 @@ std::string unreadable_among(const Workload* workload, std::span<const PodSet> s
   const auto in_words = [](std::string_view kind, const ObjectMeta& meta) {
     return fmt::format("{} {} can't be read: {}", kind, meta.name, meta.trouble);
   };
-  if (workload != nullptr && !workload->meta.trouble.empty()) return in_words("Deployment", workload->meta);
+  if (workload != nullptr && !workload->meta.trouble.empty()) return in_words(name_of(workload->kind), workload->meta);
   const auto set = std::ranges::find_if(sets, [](const PodSet& one) { return !one.meta.trouble.empty(); });
-  return set == sets.end() ? "" : in_words("ReplicaSet", set->meta);
+  return set == sets.end() ? "" : in_words(history_of(set->owner_kind).kind, set->meta);
 }
 
 std::vector<PodSet> owned_by(const std::string& owner_uid, std::vector<PodSet> all) {

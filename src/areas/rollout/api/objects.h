@@ -1,4 +1,4 @@
-// Rollouts, Deployments and ReplicaSets, cut down to what decisions need.
+// Rollouts, workloads and their versions, cut down to what decisions need.
 #pragma once
 
 #include <optional>
@@ -25,8 +25,14 @@ inline constexpr std::string_view kKruiseFinalizer = "rollouts.kruise.io/rollout
 inline constexpr std::string_view kDesiredReplicas = "deployment.kubernetes.io/desired-replicas";
 inline constexpr std::string_view kMaxReplicas = "deployment.kubernetes.io/max-replicas";
 inline constexpr std::string_view kRevision = "deployment.kubernetes.io/revision";
-// On a ReplicaSet, it has our webhook undo any rise of its replicas but through /scale.
+// On a ReplicaSet, it has our webhook undo any rise of its replicas but through /scale. On a StatefulSet, any change of
+// its currentRevision.
 inline constexpr std::string_view kFenceLabel = "inforce.dev/fenced";
+// On a ReplicaSet whose template has patchPodTemplateMetadata in it.
+inline constexpr std::string_view kPatchedLabel = "inforce.dev/patched";
+// For the kinds that have no progressDeadlineSeconds.
+inline constexpr std::string_view kDeadlineAnnotation = "inforce.dev/progress-deadline-seconds";
+inline constexpr std::string_view kHelmRelease = "meta.helm.sh/release-name";
 // On a Rollout in mid-release: the stable template's fingerprint, and the template itself if it is not too large.
 inline constexpr std::string_view kSavedStable = "inforce.dev/stable";
 inline constexpr std::string_view kSavedTemplate = "inforce.dev/stable-template";
@@ -39,6 +45,9 @@ struct Rollout {
   Result<Spec> spec;
   RolloutStatus status;
   std::string saved_stable;  // a fingerprint
+  Kind kind = Kind::kDeployment;
+
+  [[nodiscard]] std::string workload_key() const { return key_of(kind, meta.namespace_name, workload); }
 
   static constexpr Resource kResource = kRollouts;
   static Mask mask() { return workload_mask(); }
@@ -47,13 +56,14 @@ struct Rollout {
 
 struct Workload {
   ObjectMeta meta;
+  Kind kind = Kind::kDeployment;
   Count observed_generation = 0;
-  Count replicas = 0;
+  Count replicas = 0;  // of a DaemonSet, the nodes that are to run it
   std::string fingerprint;
   std::string selector;
   bool is_managed = false;
   bool is_paused = false;
-  Strategy strategy;  // the user's, also while it is held
+  Strategy strategy;  // the user's, also while it is held; but only a Deployment can surge
   std::chrono::seconds deadline{600};
   std::optional<Hold> hold;
   Labels labels;
@@ -66,12 +76,22 @@ struct Workload {
   std::optional<Time> unavailable_since;
   bool is_rolling = false;
   bool is_past_deadline = false;
+  std::string helm_release;
+  std::chrono::seconds min_ready{};
+  // A StatefulSet's.
+  Count first_ordinal = 0;
+  std::string current_revision;  // from which it makes the pods below its partition
+  std::string update_revision;
+  // A DaemonSet's pods on nodes that are no longer to run it.
+  Count misscheduled = 0;
 
-  static constexpr Resource kResource = resources::kDeployments;
-  static Mask mask() { return workload_mask(); }
-  static Workload read(const Value& object);
+  [[nodiscard]] bool is_observed() const { return observed_generation >= meta.generation; }
+  [[nodiscard]] std::string key() const { return key_of(kind, meta.namespace_name, meta.name); }
+  // The items of a list don't say their kind.
+  static Workload read(Kind kind, const Value& object);
 };
 
+// The pods of one version: a ReplicaSet, or a ControllerRevision with the pods that were made from it.
 struct PodSet {
   ObjectMeta meta;
   std::string owner_name;
@@ -87,12 +107,22 @@ struct PodSet {
   std::optional<Count> desired_replicas;
   std::optional<Time> changed;        // when its controller last saw its pods or its size change
   std::optional<Time> scale_down_at;  // Argo keeps an old version until then
+  bool is_patched = false;
+  Kind owner_kind = Kind::kDeployment;
 
   static constexpr Resource kResource = resources::kReplicaSets;
   static Mask mask() { return workload_mask(); }
   static PodSet read(const Value& object);
 };
 
+// Of kDeadlineAnnotation. None unless it is a whole number of seconds from 1.
+std::optional<std::chrono::seconds> deadline_in(std::string_view annotation);
+// The entry of its ownerReferences that controls it, or null.
+const Value& controller_of(const Value& object);
+// Of a workload, a ReplicaSet or a ControllerRevision.
+const Value& template_of(const Value& object);
+// The same as its workload had it, without what the built-in controller adds.
+Value original_template_of(const Value& version);
 // Null if it has none of that type.
 const Value& condition_of(const Value& object, std::string_view type);
 // By its condition Available.

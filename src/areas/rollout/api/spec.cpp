@@ -1,5 +1,10 @@
 #include "areas/rollout/api/spec.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "areas/rollout/api/fingerprint.h"
 #include "base/text.h"
 #include "kube/api/object.h"
 
@@ -10,7 +15,7 @@ constexpr std::size_t kMostSteps = 50;
 
 Status refuse(const Field& field, std::string_view feature) {
   if (!field.is_set() || is_blank(*field.node()) || field.node()->is_false()) return {};
-  return field.error(fmt::format("inforce does not carry out {}; it runs partition canaries of Deployments", feature));
+  return field.error(fmt::format("inforce does not carry out {}", feature));
 }
 
 // A field that belongs one level further in is the usual sign of lost indentation.
@@ -24,22 +29,49 @@ Status require(const Field& field) {
   return field.is_set() ? Status{} : field.error("must be given; if it is, check the indentation of what follows it");
 }
 
-Status check_workload(const Field& reference) {
-  TRY(require(reference));
-  TRY(allow_only(reference, {"apiVersion", "kind", "name"}));
-  const std::string kind = TRY(reference["kind"].required_text());
-  if (kind != "Deployment") return refuse(reference["kind"], fmt::format("releases of a {}", quote(kind)));
-  if (TRY(reference["apiVersion"].required_text()) != "apps/v1")
-    return reference["apiVersion"].error("must be apps/v1");
-  TRY(reference["name"].required_text());
-  return {};
+bool is_alpha(const Value& rollout) { return rollout["apiVersion"].text == kAlphaVersion; }
+
+const Value& reference_in(const Value& rollout) {
+  return (is_alpha(rollout) ? rollout["spec"]["objectRef"] : rollout["spec"])["workloadRef"];
 }
 
-Result<Step> read_step(const Field& entry) {
-  TRY(allow_only(entry, {"replicas", "pause", "traffic", "matches", "requestHeaderModifier"}));
-  for (const char* key : {"traffic", "matches", "requestHeaderModifier"}) TRY(refuse(entry[key], "traffic routing"));
-  TRY(require(entry["replicas"]));
-  Step step{TRY(read_int_or_percent(entry["replicas"]))};
+Result<Kind> read_kind(const Field& reference) {
+  TRY(require(reference));
+  TRY(allow_only(reference, {"apiVersion", "kind", "name"}));
+  const std::string name = TRY(reference["kind"].required_text());
+  const auto kind = kind_named(name);
+  if (!kind)
+    return reference["kind"].error(
+        fmt::format("inforce does not carry out releases of a {}, only of a Deployment, a StatefulSet or a DaemonSet",
+                    quote(name)));
+  const std::string version = TRY(reference["apiVersion"].required_text());
+  if (version.starts_with("apps.kruise.io/"))
+    TRY(refuse(reference["apiVersion"], "releases of OpenKruise's workloads"));
+  if (version != "apps/v1") return reference["apiVersion"].error("must be apps/v1");
+  TRY(reference["name"].required_text());
+  return *kind;
+}
+
+// v1alpha1 has a number, and v1beta1 a percentage.
+Result<std::optional<IntOrPercent>> read_traffic(const Field& field, bool is_a_weight) {
+  if (!field.is_set()) return std::nullopt;
+  const IntOrPercent share = TRY(read_int_or_percent(field));
+  if (share.is_percent == is_a_weight || share.value < 1 || share.value > 100)
+    return field.error(fmt::format("must be from 1{0} to 100{0}, and is {1}", is_a_weight ? "" : "%", share.text()));
+  return IntOrPercent{share.value, true};
+}
+
+Result<Step> read_step(const Field& entry, bool is_in_alpha) {
+  const char* share = is_in_alpha ? "weight" : "traffic";
+  TRY(allow_only(entry, {"replicas", "pause", share, "matches", "requestHeaderModifier"}));
+  for (const char* key : {"matches", "requestHeaderModifier"}) TRY(refuse(entry[key], "traffic routing"));
+  Step step{.traffic = TRY(read_traffic(entry[share], is_in_alpha))};
+  if (is_in_alpha && step.traffic && !entry["replicas"].is_set()) {
+    step.replicas = *step.traffic;
+  } else {
+    TRY(require(entry["replicas"]));
+    step.replicas = TRY(read_int_or_percent(entry["replicas"]));
+  }
   if (step.replicas.value == 0 || (step.replicas.is_percent && step.replicas.value > 100))
     return entry["replicas"].error(
         fmt::format("must be a number from 1, or from 1% to 100%, and is {}", step.replicas.text()));
@@ -53,13 +85,49 @@ Result<Step> read_step(const Field& entry) {
   return step;
 }
 
-Result<Spec> read_canary(const Field& canary) {
+Result<Labels> read_entries(const Field& map) {
+  Labels entries;
+  for (const Field& entry : TRY(map.entries())) {
+    if (entry.name() == kHashLabel) return entry.error("is how a ReplicaSet tells its pods, and can't be patched");
+    entries.emplace_back(entry.name(), TRY(entry.text()));
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+// As in Kruise, what doesn't apply is no error.
+Status add_style(const Field& canary, Kind kind, bool asks_for_extra, Spec& spec) {
+  const Field patch = canary["patchPodTemplateMetadata"];
+  TRY(allow_only(patch, {"labels", "annotations"}));
+  MetadataPatch entries{TRY(read_entries(patch["labels"])), TRY(read_entries(patch["annotations"]))};
+  spec.is_extra = asks_for_extra && kind == Kind::kDeployment;
+  if (asks_for_extra && !spec.is_extra)
+    spec.notes.push_back(
+        fmt::format("a {} can have no extra canary workload, so its canaries replace stable pods", name_of(kind)));
+  if (spec.is_extra) {
+    spec.patch = std::move(entries);
+  } else if (!entries.labels.empty() || !entries.annotations.empty()) {
+    spec.notes.emplace_back("patchPodTemplateMetadata has no effect without an extra canary workload");
+  }
+  return {};
+}
+
+template <class T>
+Result<std::optional<T>> read_setting(const Field& annotation, Result<T> (*parse)(std::string_view)) {
+  if (!annotation.is_set()) return std::nullopt;
+  const Result<T> value = parse(annotation.node()->text);
+  if (!value) return annotation.error(value.error().message);
+  return *value;
+}
+
+Result<Spec> read_canary(const Field& canary, bool is_in_alpha) {
   TRY(require(canary));
   TRY(allow_only(canary, {"steps", "failureThreshold", "enableExtraWorkloadForCanary", "patchPodTemplateMetadata",
                           "trafficRoutings", "trafficRoutingRef", "disableGenerateCanaryService"}));
+  if (is_in_alpha && canary["enableExtraWorkloadForCanary"].is_set())
+    return canary["enableExtraWorkloadForCanary"].error(
+        fmt::format("is no field of v1alpha1, which goes by the annotation {}", kStyleAnnotation));
   for (const char* key : {"trafficRoutings", "trafficRoutingRef"}) TRY(refuse(canary[key], "traffic routing"));
-  for (const char* key : {"enableExtraWorkloadForCanary", "patchPodTemplateMetadata"})
-    TRY(refuse(canary[key], "an extra canary workload"));
   TRY(canary["disableGenerateCanaryService"].boolean());
   Spec spec;
   if (canary["failureThreshold"].is_set())
@@ -69,16 +137,36 @@ Result<Spec> read_canary(const Field& canary) {
   if (entries.empty() || entries.size() > kMostSteps)
     return canary["steps"].error(fmt::format("must have from 1 to {} steps", kMostSteps));
   for (const Field& entry : entries) {
-    const Step step = TRY(read_step(entry));
+    const Step step = TRY(read_step(entry, is_in_alpha));
     const IntOrPercent before = spec.steps.empty() ? kNoPods : spec.steps.back().replicas;
     if (before.is_percent == step.replicas.is_percent && before.value > step.replicas.value)
-      return entry["replicas"].error(fmt::format("is less than the step before it, {}", before.text()));
+      return entry[entry["replicas"].is_set() ? "replicas" : "weight"].error(
+          fmt::format("is less than the step before it, {}", before.text()));
     spec.steps.push_back(step);
   }
+  if (std::ranges::any_of(spec.steps, [](const Step& step) { return step.traffic.has_value(); }))
+    spec.notes.emplace_back("with no router, a step's share of the traffic follows from its share of the pods");
   return spec;
 }
 
 }  // namespace
+
+Result<bool> parse_on_failure(std::string_view text) {
+  if (text != "abort" && text != "hold") return fail("must be abort or hold, and is {}", quote(text));
+  return text == "abort";
+}
+
+Result<Count> parse_rollback_window(std::string_view text) {
+  const Count size = parse_integer(text).value_or(-1);
+  if (size < 0 || size > kLongestHistory)
+    return fail("must be a number from 0 to {}, and is {}", kLongestHistory, quote(text));
+  return size;
+}
+
+std::string MetadataPatch::hash_for(const std::string& fingerprint) const {
+  if (labels.empty() && annotations.empty()) return "";
+  return digest_of(fmt::format("{} {} {}", fingerprint, labels, annotations));
+}
 
 Status refuse_placeholders(const Field& field) {
   if (!field.is_set()) return {};
@@ -104,9 +192,12 @@ Result<Spec> read_spec(const Field& rollout) {
   for (const Field& part : {rollout["metadata"]["name"], rollout["metadata"]["namespace"], spec})
     TRY(refuse_placeholders(part));
   TRY(require(spec));
-  TRY(allow_only(spec, {"workloadRef", "strategy", "disabled"}));
+  const bool is_in_alpha = is_alpha(*rollout.node());
+  TRY(is_in_alpha ? allow_only(spec, {"objectRef", "strategy", "disabled", "rolloutID"})
+                  : allow_only(spec, {"workloadRef", "strategy", "disabled"}));
+  TRY(allow_only(spec["objectRef"], {"workloadRef"}));
   TRY(spec["disabled"].boolean());
-  TRY(check_workload(spec["workloadRef"]));
+  const Kind kind = TRY(read_kind((is_in_alpha ? spec["objectRef"] : spec)["workloadRef"]));
   const Field strategy = spec["strategy"];
   TRY(require(strategy));
   TRY(allow_only(strategy, {"canary", "paused", "blueGreen"}));
@@ -114,15 +205,29 @@ Result<Spec> read_spec(const Field& rollout) {
   const Field annotations = rollout["metadata"]["annotations"];
   TRY(refuse(annotations["rollouts.kruise.io/rollback-in-batch"], "a rollback in batches"));
   TRY(refuse(annotations["rollouts.kruise.io/trafficrouting"], "traffic routing"));
-  Spec result = TRY(read_canary(strategy["canary"]));
+  TRY(refuse(annotations["inforce.dev/analysis"], "analysis"));
+  const Field canary = strategy["canary"];
+  Spec result = TRY(read_canary(canary, is_in_alpha));
+  TRY(add_style(canary, kind,
+                is_in_alpha ? has_extra_style(*rollout.node()) : TRY(canary["enableExtraWorkloadForCanary"].boolean()),
+                result));
+  result.settings = {TRY(read_setting(annotations[kOnFailureAnnotation], &parse_on_failure)),
+                     TRY(read_setting(annotations[kWindowAnnotation], &parse_rollback_window))};
   result.is_paused = TRY(strategy["paused"].boolean());
   return result;
 }
 
+bool has_extra_style(const Value& rollout) {
+  return lowercase(rollout["metadata"]["annotations"][kStyleAnnotation].text) != "partition";
+}
+
+std::optional<Kind> kind_named_by(const Value& rollout) {
+  const Value& reference = reference_in(rollout);
+  return reference["apiVersion"].text == "apps/v1" ? kind_named(reference["kind"].text) : std::nullopt;
+}
+
 std::string workload_named_by(const Value& rollout) {
-  const Value& reference = rollout["spec"]["workloadRef"];
-  return reference["kind"].text == "Deployment" && reference["apiVersion"].text == "apps/v1" ? reference["name"].text
-                                                                                             : "";
+  return kind_named_by(rollout) ? reference_in(rollout)["name"].text : "";
 }
 
 }  // namespace inforce::rollout

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "areas/rollout/api/spec.h"
 #include "base/document/json_text.h"
 #include "base/text.h"
 
@@ -52,13 +53,20 @@ RolloutStatus RolloutStatus::read(const Value& status) {
                        .protected_uid = own["protectedUID"].text,
                        .probed = own["probed"].text,
                        .released = released_in(status),
+                       .history = own["history"].texts(),
+                       .left = own["left"].texts(),
+                       .undone_at = parse_time(own["undoneAt"].text),
                        .position = {.release = own["release"].text,
                                     .revision = canary["canaryRevision"].text,
                                     .step = count_in(canary["currentStepIndex"]),
                                     .next_step = parse_integer(canary["nextStepIndex"].text).value_or(-1),
                                     .state = named(kStateNames, canary["currentStepState"],
                                                    canary.is_set() ? StepState::kUpgrade : StepState::kCompleted),
-                                    .is_aborted = own["aborted"].is_true()},
+                                    .is_aborted = own["aborted"].is_true(),
+                                    .is_extra = own["extra"].is_true(),
+                                    .patched_hash = own["patchedHash"].text,
+                                    .is_a_return = own["return"].is_true()},
+                       .abort_cause = own["abortCause"].text,
                        .since = time_in(canary["lastUpdateTime"]),
                        .unwell_since = parse_time(own["unwellSince"].text),
                        .is_clock_stopped = own["clockStopped"].is_true(),
@@ -66,7 +74,11 @@ RolloutStatus RolloutStatus::read(const Value& status) {
                        .stable_hash = canary["stableRevision"].text,
                        .canary_hash = canary["podTemplateHash"].text,
                        .canaries = count_in(canary["canaryReplicas"]),
-                       .available_canaries = count_in(canary["canaryReadyReplicas"])};
+                       .available_canaries = count_in(canary["canaryReadyReplicas"]),
+                       .rollout_id = canary["observedRolloutID"].text,
+                       .notes = own["notes"].texts()};
+  if (const Value& put_back = own["putBack"]; put_back.is_set())
+    result.put_back = {put_back["revision"].text, put_back["stable"].text, put_back["reapplied"].is_true()};
   if (const Value& shortage = own["shortage"]; shortage.is_set())
     result.shortage = {count_in(shortage["excused"]), count_in(shortage["available"]), time_in(shortage["since"])};
   result.awaited = {own["awaited"]["replicaSet"].text, own["awaited"]["pod"].text};
@@ -94,6 +106,7 @@ std::string RolloutStatus::to_json() const {
               {"stableRevision", stable_hash},       {"podTemplateHash", canary_hash},
               {"canaryReplicas", canaries},          {"canaryReadyReplicas", available_canaries}};
   if (since != Time()) canary["lastUpdateTime"] = format_time(since);
+  if (!rollout_id.empty()) canary["observedRolloutID"] = rollout_id;
   canary.update(where);
   Json status{{"observedGeneration", observed_generation},
               {"phase", name_of(phase)},
@@ -111,13 +124,44 @@ std::string RolloutStatus::to_json() const {
                 {"aborted", position.is_aborted},
                 {"clockStopped", is_clock_stopped},
                 {"mostAvailable", most_available}}}};
-  if (unwell_since) status["inforce"]["unwellSince"] = format_time(*unwell_since);
+  Json& own = status["inforce"];
+  if (!history.empty()) own["history"] = history;
+  if (!left.empty()) own["left"] = left;
+  if (undone_at) own["undoneAt"] = format_time(*undone_at);
+  if (!notes.empty()) own["notes"] = notes;
+  if (position.is_extra) own["extra"] = true;
+  if (!position.patched_hash.empty()) own["patchedHash"] = position.patched_hash;
+  if (position.is_a_return) own["return"] = true;
+  if (!abort_cause.empty()) own["abortCause"] = abort_cause;
+  if (put_back)
+    own["putBack"] = {
+        {"revision", put_back->revision}, {"stable", put_back->stable}, {"reapplied", put_back->was_reapplied}};
+  if (unwell_since) own["unwellSince"] = format_time(*unwell_since);
   if (shortage)
-    status["inforce"]["shortage"] = {
+    own["shortage"] = {
         {"excused", shortage->excused}, {"available", shortage->available}, {"since", format_time(shortage->since)}};
-  if (!awaited.set.empty()) status["inforce"]["awaited"] = {{"replicaSet", awaited.set}, {"pod", awaited.pod}};
+  if (!awaited.set.empty()) own["awaited"] = {{"replicaSet", awaited.set}, {"pod", awaited.pod}};
   status.update(where);
   return compact(status);
+}
+
+void RolloutStatus::set_released(const std::string& fingerprint) {
+  if (fingerprint == released) return;
+  if (!released.empty()) history.insert(history.begin(), released);
+  // A version that someone has rolled back from must not skip the steps when GitOps applies it again.
+  if (const auto earlier = std::ranges::find(history, fingerprint); earlier != history.end()) {
+    left.insert(left.begin(), history.begin(), earlier);
+    history.erase(history.begin(), earlier + 1);
+  }
+  std::erase(left, fingerprint);
+  for (auto* list : {&history, &left}) list->resize(std::min<std::size_t>(list->size(), kLongestHistory));
+  released = fingerprint;
+}
+
+bool RolloutStatus::has_failed() const {
+  constexpr std::array kFailures{Reason::kAborted, Reason::kDeadlineExceeded, Reason::kStableLost,
+                                 Reason::kInvalid, Reason::kConflict,         Reason::kUnreadable};
+  return put_back || std::ranges::count(kFailures, reason) > 0;
 }
 
 void RolloutStatus::update_conditions(Time now) {
@@ -128,6 +172,11 @@ void RolloutStatus::update_conditions(Time now) {
                               {"Progressing", phase == Phase::kProgressing && !is_stuck, why, now}};
   if (is_stuck || reason == Reason::kCompleted || reason == Reason::kRolledBack)
     next.push_back({"Succeeded", reason == Reason::kCompleted, why, now});
+  // These three are how Helm, Flux and others that use kstatus tell what has become of any object.
+  const bool is_at_rest = phase == Phase::kHealthy || phase == Phase::kDisabled;
+  next.push_back({"Ready", is_at_rest && !has_failed(), why, now});
+  next.push_back({"Reconciling", !is_at_rest && !has_failed(), why, now});
+  next.push_back({"Stalled", has_failed(), why, now});
   for (Condition& condition : next) {
     const auto before = std::ranges::find(conditions, condition.type, &Condition::type);
     if (before != conditions.end() && before->holds == condition.holds) condition.since = before->since;

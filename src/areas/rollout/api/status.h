@@ -93,6 +93,9 @@ struct Position {
   Count next_step = -1;  // a user may write another here, to jump
   StepState state = StepState::kCompleted;
   bool is_aborted = false;
+  bool is_extra = false;     // see Spec
+  std::string patched_hash;  // of the canary, if its metadata is patched
+  bool is_a_return = false;  // to a template that was stable before the stable one
 
   bool operator==(const Position&) const = default;
 };
@@ -105,6 +108,15 @@ struct Shortage {
   Time since;           // when that last rose
 
   bool operator==(const Shortage&) const = default;
+};
+
+// A DaemonSet's abort takes its template away, and with that the release. This tells of it until someone has answered.
+struct PutBack {
+  std::string revision;        // the fingerprint of the template that was turned down
+  std::string stable;          // and of the one that took its place
+  bool was_reapplied = false;  // as by GitOps
+
+  bool operator==(const PutBack&) const = default;
 };
 
 // What the message names as being waited for.
@@ -122,11 +134,16 @@ struct RolloutStatus {
   Phase phase = Phase::kInitial;
   Reason reason = Reason::kNone;
   std::string message;
-  std::string protected_uid;  // of the Deployment, once the webhook was seen to act on it
+  std::string protected_uid;  // of the workload, once the webhook was seen to act on it
   std::string probed;         // the Observed::guard_version that it was seen under
   // The last template that a release ended on or began from: its fingerprint, or under Kruise its ReplicaSet's hash.
   std::string released;
+  std::vector<std::string> history;  // what `released` was before, the latest first
+  std::vector<std::string> left;     // likewise, but each was left for an earlier one
+  std::optional<Time> undone_at;     // when `undo` last ended a release
   Position position;
+  std::string abort_cause;  // if the controller aborted the release
+  std::optional<PutBack> put_back;
   Time since;                        // of the pause; else of the last sign of progress
   std::optional<Time> unwell_since;  // of the canaries, in a pause
   bool is_clock_stopped = false;
@@ -138,7 +155,12 @@ struct RolloutStatus {
   std::vector<Condition> conditions;
   std::optional<Shortage> shortage;
   Awaited awaited;
+  std::string rollout_id;
+  std::vector<std::string> notes;  // on what is declared, and does not hold for this workload
 
+  void set_released(const std::string& fingerprint);
+  // Whether it won't reach what is declared unless someone acts.
+  [[nodiscard]] bool has_failed() const;
   static RolloutStatus read(const Value& status);
   [[nodiscard]] std::string to_json() const;
   // Brings the conditions in line with the rest.

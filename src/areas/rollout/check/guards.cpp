@@ -12,7 +12,9 @@
 namespace inforce::rollout {
 namespace {
 
-ApiResource deployments() { return {.group = "apps", .version = "v1", .name = "deployments", .is_namespaced = true}; }
+ApiResource served_as(Kind kind) {
+  return {.group = "apps", .version = "v1", .name = std::string(resource_of(kind).name), .is_namespaced = true};
+}
 
 // Its webhook for all kinds is called for Deployments too, and lets them be.
 ApiResult<std::vector<Webhook>> read_kruise_webhooks(Client& client) {
@@ -22,7 +24,8 @@ ApiResult<std::vector<Webhook>> read_kruise_webhooks(Client& client) {
       Webhook webhook = read_webhook(entry);
       const bool is_kruises =
           contains(name_of(configuration), "kruise-rollout") || webhook.address.starts_with("kruise-rollout/");
-      if (is_kruises && !contains(webhook.name, "unified") && rules_cover(webhook.match, deployments(), "UPDATE"))
+      if (is_kruises && !contains(webhook.name, "unified") &&
+          rules_cover(webhook.match, served_as(Kind::kDeployment), "UPDATE"))
         found.push_back(std::move(webhook));
     }
   }
@@ -56,7 +59,7 @@ Guards read_guards(Client& client, const std::vector<Value>& rollouts, const std
   std::vector<Webhook> webhooks;
   if (guards.webhook) {
     add_leases(client, controller_namespace_in(*guards.webhook), kLeaseName, guards);
-    if (auto own = deployments_webhook(*guards.webhook)) webhooks.push_back(std::move(*own));
+    if (auto own = workloads_webhook(*guards.webhook)) webhooks.push_back(std::move(*own));
   } else if (std::ranges::any_of(rollouts,
                                  [&](const Value& one) { return guards.runner_of(one) == Runner::kKruise; })) {
     add_leases(client, "", kKruiseLeaseName, guards);
@@ -71,16 +74,19 @@ Guards read_guards(Client& client, const std::vector<Value>& rollouts, const std
   return guards;
 }
 
-std::optional<Webhook> deployments_webhook(const Value& configuration) {
+std::optional<Webhook> workloads_webhook(const Value& configuration) {
   for (const Value& entry : configuration["webhooks"].children) {
     if (entry["name"].text == "deployments.inforce.dev") return read_webhook(entry);
   }
   return std::nullopt;
 }
 
-std::string why_unguarded(const Webhook& webhook, const std::optional<Labels>& namespace_labels, const Labels& labels) {
-  const std::string excluder = what_excludes(webhook.match, {deployments(), "UPDATE", namespace_labels, labels});
-  if (!excluder.empty()) return fmt::format("webhook {} leaves the Deployment out, by {}", webhook.name, excluder);
+std::string why_unguarded(const Webhook& webhook, const std::optional<Labels>& namespace_labels,
+                          const Workload& workload) {
+  const std::string excluder =
+      what_excludes(webhook.match, {served_as(workload.kind), "UPDATE", namespace_labels, workload.labels});
+  if (!excluder.empty())
+    return fmt::format("webhook {} leaves the {} out, by {}", webhook.name, name_of(workload.kind), excluder);
   if (webhook.fails_open)
     return fmt::format("webhook {} has failurePolicy: Ignore, and so is passed by whenever it doesn't answer",
                        webhook.name);
@@ -90,7 +96,8 @@ std::string why_unguarded(const Webhook& webhook, const std::optional<Labels>& n
 bool is_left_out_by_label(const Webhook& webhook, const std::optional<Labels>& namespace_labels, const Labels& labels,
                           std::string_view key) {
   const Selector& objects = webhook.match.objects;
-  return what_excludes(webhook.match, {deployments(), "UPDATE", namespace_labels, std::nullopt}).empty() &&
+  return what_excludes(webhook.match, {served_as(Kind::kDeployment), "UPDATE", namespace_labels, std::nullopt})
+             .empty() &&
          !objects.matches(labels) && std::ranges::count(objects.requirements(), key, &Selector::Requirement::key) > 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "areas/rollout/api/objects.h"
 #include "kube/client/client.h"
 #include "kube/client/matching.h"
 
@@ -29,10 +30,11 @@ Guards read_guards(Client& client, const std::vector<Value>& rollouts, const std
 std::string argo_lease_name(const Value& rollout);
 
 // Of our configuration. No I/O.
-std::optional<Webhook> deployments_webhook(const Value& configuration);
+std::optional<Webhook> workloads_webhook(const Value& configuration);
 
-// Why an update of a Deployment with those labels could get by the webhook, or "". No I/O.
-std::string why_unguarded(const Webhook& webhook, const std::optional<Labels>& namespace_labels, const Labels& labels);
+// Why an update of the workload could get by the webhook, or "". No I/O.
+std::string why_unguarded(const Webhook& webhook, const std::optional<Labels>& namespace_labels,
+                          const Workload& workload);
 // Whether only the webhook's objectSelector leaves the Deployment out, and that selector asks about the label `key`.
 bool is_left_out_by_label(const Webhook& webhook, const std::optional<Labels>& namespace_labels, const Labels& labels,
                           std::string_view key);

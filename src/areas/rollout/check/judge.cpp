@@ -73,14 +73,14 @@ class Judge {
   Judgement run() && {
     for (const Value& object : cluster_.rollouts) judge_rollout(object);
     for (const Value& object : cluster_.argo_rollouts) judge_under_argo(object);
-    for (const auto& [place, workload] : cluster_.workloads) {
-      const bool is_held = workload.hold || workload.is_held_by_kruise;
+    for (const auto& [key, workload] : cluster_.workloads) {
+      const bool is_held = workload.hold || (workload.is_held_by_kruise && workload.kind == Kind::kDeployment);
       if ((!is_held && workload.meta.trouble.empty()) || !cluster_.has_every_rollout || claimed_.contains(&workload))
         continue;
       const Remarks remarks{cluster_,
-                            {.kind = "Deployment",
-                             .namespace_name = place.first,
-                             .name = place.second,
+                            {.kind = std::string(name_of(workload.kind)),
+                             .namespace_name = workload.meta.namespace_name,
+                             .name = workload.meta.name,
                              .labels = std::make_shared<Labels>(workload.labels)},
                             out_};
       if (!is_held) {
@@ -111,6 +111,11 @@ class Judge {
     return found == cluster_.sets.end() ? std::span<const PodSet>() : found->second;
   }
 
+  [[nodiscard]] std::span<const Pod> pods_of(const std::string& uid) const {
+    const auto found = cluster_.pods.find(uid);
+    return found == cluster_.pods.end() ? std::span<const Pod>() : found->second;
+  }
+
   // `owner` is the UID of what owns its ReplicaSets.
   bool is_set_aside(const Remarks& remarks, const ObjectMeta& rollout, const Workload* workload,
                     const std::string& owner) const {
@@ -138,17 +143,20 @@ class Judge {
     judge_protection_under_inforce(remarks, rollout, workload,
                                    rollout.status.phase == Phase::kHealthy && !workload.hold &&
                                        had_no_canary(workload, sets, rollout.status.released));
+    judge_helm_hook(remarks, workload);
     if (workload.hold && !is_in_force) return;
     if (workload.hold) claimed_.insert(&workload);
     Release release = release_of(
         object, workload,
-        workload.hold ? compare_under_inforce(rollout, workload, sets, cluster_.time) : compare_idle(workload, sets));
+        workload.hold ? compare_under_inforce(rollout, workload, sets, pods_of(workload.meta.uid), cluster_.time)
+                      : compare_idle(workload, sets));
     release.unavailable_since = std::max(release.unavailable_since, rollout.status.unwell_since);
     const std::string& message = rollout.status.message;
     const bool is_in_trouble = is_in_force && (message.starts_with(kTroubleLead) || !rollout.spec);
-    if (is_in_trouble || (workload.hold && rollout.status.reason == Reason::kStableLost)) {
+    if (is_in_trouble || (workload.hold && (rollout.status.reason == Reason::kStableLost ||
+                                            rollout.status.reason == Reason::kUnreadable))) {
       release.complaint = {Conclusion::drift(status()), message};
-    } else if (workload.hold && rollout.status.reason == Reason::kAborted) {
+    } else if ((workload.hold && rollout.status.reason == Reason::kAborted) || rollout.status.put_back) {
       release.complaint = {Conclusion::warning(status()), message};
     } else if (workload.hold && rollout.status.reason == Reason::kDeadlineExceeded) {
       release.complaint = {Conclusion::drift(status()), message,
@@ -204,18 +212,23 @@ class Judge {
       remarks.skip(kProtection, "it is disabled, so a change of its workload gets no canary");
       return;
     }
-    const auto found = cluster_.workloads.find({rollout.meta.namespace_name, rollout.workload});
-    const Workload* workload = found == cluster_.workloads.end() ? nullptr : &found->second;
+    const auto found = cluster_.workloads.find(rollout.workload_key());
+    const bool is_judged = rollout.kind == Kind::kDeployment || cluster_.guards.runner_of(object) == Runner::kInforce;
+    const Workload* workload = found == cluster_.workloads.end() || !is_judged ? nullptr : &found->second;
     const Value& own = object["status"]["inforce"];
-    if (is_set_aside(remarks, rollout.meta, workload, workload != nullptr ? workload->meta.uid : "")) {
+    if (const auto gap = cluster_.unlisted.find(rollout.kind); is_judged && gap != cluster_.unlisted.end()) {
+      claimed_.insert(workload);
+      remarks.add(kAccess, Conclusion::unknown(), gap->second.message);
+    } else if (is_set_aside(remarks, rollout.meta, workload, workload != nullptr ? workload->meta.uid : "")) {
       claimed_.insert(workload);
     } else if (count_in(own["version"]) > RolloutStatus::kVersion) {
       claimed_.insert(workload);
       remarks.add(kProtection, Conclusion::unknown(status()), "its status is from a later inforce than this one");
-    } else if (workload == nullptr && (own.is_set() || !rollout.workload.empty())) {
+    } else if (workload == nullptr && (own.is_set() || (is_judged && !rollout.workload.empty()))) {
       remarks.add(kProtection, Conclusion::drift(),
-                  rollout.workload.empty() ? rollout.status.message
-                                           : fmt::format("its Deployment {} does not exist", quote(rollout.workload)));
+                  rollout.workload.empty()
+                      ? rollout.status.message
+                      : fmt::format("its {} {} does not exist", name_of(rollout.kind), quote(rollout.workload)));
     } else if (own.is_set()) {
       judge_under_inforce(remarks, object, rollout, *workload);
     } else if (cluster_.guards.runner_of(object) == Runner::kInforce) {

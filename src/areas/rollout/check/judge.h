@@ -5,18 +5,27 @@
 #include <vector>
 
 #include "areas/rollout/api/objects.h"
+#include "areas/rollout/api/pod.h"
 #include "areas/rollout/check/guards.h"
 #include "check/finding.h"
 
 namespace inforce::rollout {
 
+// On the ServiceAccount of a chart's hook. Its value is the Rollout's name.
+inline constexpr std::string_view kHookLabel = "inforce.dev/helm-hook";
+// On a finding of pods that the workload itself has made beyond the step.
+inline constexpr std::string_view kExcessDetail = "excess";
+
 struct ClusterState {
   Time time;
   std::vector<Value> rollouts;  // of Kruise's kind, whoever runs them
   std::vector<Value> argo_rollouts;
-  std::map<std::pair<std::string, std::string>, Workload> workloads;  // by namespace and name
-  std::map<std::string, std::vector<PodSet>> sets;                    // by their owner's UID
-  bool has_every_rollout = true;                                      // of these namespaces
+  std::map<std::string, Workload> workloads;                   // by key
+  std::map<std::string, std::vector<PodSet>> sets;             // by their owner's UID
+  std::map<std::string, std::vector<Pod>> pods;                // likewise, for the kinds that have no ReplicaSets
+  std::map<Kind, ApiError> unlisted;                           // the kinds that could not be read
+  std::optional<ApiResult<std::vector<Value>>> hook_accounts;  // if any workload is Helm's
+  bool has_every_rollout = true;                               // of these namespaces
   Guards guards;
 };
 

@@ -26,7 +26,7 @@ bool judge_webhooks(const Remarks& remarks, const std::vector<Webhook>& webhooks
   const auto namespace_labels = has_labels ? std::optional(*labels->second) : std::nullopt;
   std::string fault;
   for (const Webhook& webhook : webhooks) {
-    fault = why_unguarded(webhook, namespace_labels, workload.labels);
+    fault = why_unguarded(webhook, namespace_labels, workload);
     if (!fault.empty()) continue;
     if (labels != namespaces.end() && !has_labels) {
       const std::string untold = "whether the webhook's namespaceSelector takes in its namespace can't be told";
@@ -89,12 +89,13 @@ Leader judge_leader(const Remarks& remarks, const std::string& lease_name) {
   return Leader::kNone;
 }
 
-void conclude(const Remarks& remarks, bool is_guarded, bool lacked_a_canary, Evidence evidence) {
+void conclude(const Remarks& remarks, Kind kind, bool is_guarded, bool lacked_a_canary, Evidence evidence) {
   if (lacked_a_canary) {
     remarks.add(kProtection, Conclusion::warning({Basis::kReported, "the Rollout's status, and the ReplicaSets"}),
                 std::string(kNoCanaryMessage));
   } else if (is_guarded) {
-    remarks.add(kProtection, Conclusion::in_force(std::move(evidence)), "the webhook guards its Deployment");
+    remarks.add(kProtection, Conclusion::in_force(std::move(evidence)),
+                fmt::format("the webhook guards its {}", name_of(kind)));
   }
 }
 
@@ -109,7 +110,7 @@ bool is_guarded_by_inforce(const Remarks& remarks, const Rollout& rollout, const
     remarks.add(kProtection, Conclusion::unknown(), configuration.error().message);
     return false;
   }
-  const auto webhook = configuration ? deployments_webhook(*configuration) : std::nullopt;
+  const auto webhook = configuration ? workloads_webhook(*configuration) : std::nullopt;
   if (!webhook) {
     report_webhook(remarks,
                    fmt::format("mutatingwebhookconfiguration/inforce {}, and only a running controller puts that back",
@@ -125,9 +126,9 @@ bool is_guarded_by_inforce(const Remarks& remarks, const Rollout& rollout, const
   if (status.phase == Phase::kInitial || status.phase == Phase::kDisabled) {
     report_status(remarks, status.message);
   } else if (!workload.is_managed) {
-    report_status(remarks, fmt::format("its Deployment lacks the label {}", kManagedLabel));
+    report_status(remarks, fmt::format("its {} lacks the label {}", name_of(workload.kind), kManagedLabel));
   } else if (status.protected_uid != workload.meta.uid) {
-    report_status(remarks, "the webhook has not been seen to act on this Deployment");
+    report_status(remarks, fmt::format("the webhook has not been seen to act on this {}", name_of(workload.kind)));
   } else {
     return is_called;
   }
@@ -172,13 +173,37 @@ bool is_guarded_by_kruise(const Remarks& remarks, const Rollout& rollout, const 
 
 void judge_protection_under_inforce(const Remarks& remarks, const Rollout& rollout, const Workload& workload,
                                     bool lacked_a_canary) {
-  conclude(remarks, is_guarded_by_inforce(remarks, rollout, workload), lacked_a_canary,
+  conclude(remarks, workload.kind, is_guarded_by_inforce(remarks, rollout, workload), lacked_a_canary,
            {Basis::kReported, "the controller's dry run, and the webhook's configuration"});
 }
 
 void judge_protection_under_kruise(const Remarks& remarks, const Rollout& rollout, const Workload& workload,
                                    bool lacked_a_canary) {
-  conclude(remarks, is_guarded_by_kruise(remarks, rollout, workload), lacked_a_canary, webhook_configuration());
+  conclude(remarks, workload.kind, is_guarded_by_kruise(remarks, rollout, workload), lacked_a_canary,
+           webhook_configuration());
+}
+
+void judge_helm_hook(const Remarks& remarks, const Workload& workload) {
+  const auto& accounts = remarks.cluster.hook_accounts;
+  if (workload.helm_release.empty() || !accounts) return;
+  if (!*accounts) {
+    const ApiError& error = accounts->error();
+    return remarks.skip(kHelmHook, error.is_forbidden() ? "ServiceAccounts may not be read" : error.message,
+                        error.is_forbidden() ? "list serviceaccounts" : "");
+  }
+  const bool has_it = std::ranges::any_of(**accounts, [&](const Value& account) {
+    const Value& metadata = account["metadata"];
+    return metadata["namespace"].text == workload.meta.namespace_name &&
+           metadata["labels"][kHookLabel].text == remarks.object.name &&
+           metadata["annotations"][kHelmRelease].text == workload.helm_release;
+  });
+  const Evidence evidence{Basis::kConfigured, "the ServiceAccounts of its Helm release"};
+  remarks.add(
+      kHelmHook, has_it ? Conclusion::in_force(evidence) : Conclusion::warning(evidence),
+      has_it ? "its Helm release has the hook"
+             : fmt::format("Helm release {} lacks inforce's hook, so an upgrade succeeds before its canary has run, "
+                           "and --atomic rolls nothing back; see docs/guides/helm.md",
+                           quote(workload.helm_release)));
 }
 
 void judge_leader_of_kruise(const Remarks& remarks) { judge_leader(remarks, kKruiseLeaseName); }

@@ -57,6 +57,8 @@ class ReleaseJudge {
   }
 
  private:
+  [[nodiscard]] bool has_replica_sets() const { return comparison_.kind == Kind::kDeployment; }
+
   Conclusion waiting(Evidence evidence) {
     Conclusion conclusion = Conclusion::pending(wait_, std::move(evidence));
     is_overdue_ = is_overdue_ || conclusion.verdict() == Verdict::kDrift;
@@ -64,24 +66,31 @@ class ReleaseJudge {
   }
 
   void judge_count(std::string_view check, const PodCount& tally, std::string_view what) {
-    const Evidence evidence{Basis::kConfigured, "spec.replicas of the ReplicaSets"};
-    std::string reason = fmt::format("{} calls for {} {}, and the ReplicaSets have {}", comparison_.step,
-                                     count_of(tally.declared, "pod"), what, tally.actual);
+    const Evidence evidence{Basis::kConfigured, has_replica_sets() ? "spec.replicas of the ReplicaSets" : "its pods"};
+    std::string reason = fmt::format(
+        "{} calls for {} {}, and the {} {}", comparison_.step, count_of(tally.declared, "pod"), what,
+        has_replica_sets() ? "ReplicaSets have" : fmt::format("{} has", name_of(comparison_.kind)), tally.actual);
+    const bool is_excess = check == kCanaryCount && comparison_.has_excess;
     Conclusion conclusion = Conclusion::drift(evidence);
     if (tally.is_right) {
       conclusion = Conclusion::in_force(evidence);
+    } else if (is_excess) {
+      reason += "; the excess can't be taken back, as it makes every new pod from its template";
     } else if (tally.is_on_its_way && comparison_.is_paused_by_hand) {
       conclusion = Conclusion::warning(evidence);
       reason += "; it was paused on its way there";
     } else if (tally.is_on_its_way) {
       conclusion = waiting(evidence);
     }
-    remarks_.add(check, std::move(conclusion), std::move(reason)).amounts = {tally.declared, tally.actual, Unit::kPods};
+    Finding& finding = remarks_.add(check, std::move(conclusion), std::move(reason));
+    finding.amounts = {tally.declared, tally.actual, Unit::kPods};
+    if (is_excess) finding.details.emplace_back(kExcessDetail, std::to_string(tally.actual - tally.declared));
   }
 
   // Of the pods that the ReplicaSets ask for, since the counts tell of those that they don't.
   void judge_availability() {
-    const Evidence evidence{Basis::kReported, "status.availableReplicas of the ReplicaSets"};
+    const Evidence evidence{
+        Basis::kReported, has_replica_sets() ? "status.availableReplicas of the ReplicaSets" : "its pods' conditions"};
     const Count canaries =
         comparison_.is_idle ? 0 : std::min(comparison_.canaries.declared, comparison_.canaries.actual);
     const Count pods = std::min(comparison_.total.declared, comparison_.total.actual);

@@ -45,6 +45,7 @@ void judge_protection_under_inforce(const Remarks& remarks, const Rollout& rollo
                                     bool lacked_a_canary);
 void judge_protection_under_kruise(const Remarks& remarks, const Rollout& rollout, const Workload& workload,
                                    bool lacked_a_canary);
+void judge_helm_hook(const Remarks& remarks, const Workload& workload);
 void judge_leader_of_kruise(const Remarks& remarks);
 void judge_protection_under_argo(const Remarks& remarks, const Value& rollout);
 

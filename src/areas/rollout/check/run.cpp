@@ -1,9 +1,11 @@
 #include "areas/rollout/check/run.h"
 
 #include <algorithm>
+#include <set>
 
 #include "areas/rollout/api/masks.h"
 #include "areas/rollout/check/judge.h"
+#include "areas/rollout/check/lists.h"
 #include "areas/rollout/checks.h"
 #include "areas/rollout/install/install.h"
 #include "areas/rollout/install/kruise.h"
@@ -14,11 +16,37 @@
 namespace inforce::rollout {
 namespace {
 
-ApiResult<void> add_deployments(Client& client, const std::string& namespace_name, std::string_view label,
-                                ClusterState& cluster) {
-  for (Workload& one : TRY(Api<Workload>(client, namespace_name).list({.label_selector = std::string(label)})))
-    cluster.workloads.emplace(std::pair(one.meta.namespace_name, one.meta.name), std::move(one));
+ApiResult<void> add_workloads(Client& client, Kind kind, const std::string& namespace_name, std::string_view label,
+                              ClusterState& cluster) {
+  for (Workload& one : TRY(list_workloads(client, kind, namespace_name, label))) cluster.workloads[one.key()] = one;
   return {};
+}
+
+// Only our controller's are judged, and those have its label unless something is wrong.
+ApiResult<void> add_other_kind(Client& client, Kind kind, const std::string& namespace_name, ClusterState& cluster) {
+  std::set<std::string> named;
+  for (const Value& object : cluster.rollouts) {
+    if (kind_named_by(object) == kind && cluster.guards.runner_of(object) == Runner::kInforce)
+      named.insert(key_of(kind, object["metadata"]["namespace"].text, workload_named_by(object)));
+  }
+  TRY(add_workloads(client, kind, namespace_name, named.empty() ? kManagedLabel : "", cluster));
+  for (const std::string& key : named) {
+    const auto found = cluster.workloads.find(key);
+    if (found == cluster.workloads.end()) continue;
+    Versions versions = TRY(read_versions(client, found->second));
+    cluster.sets[found->second.meta.uid] = std::move(versions.sets);
+    cluster.pods[found->second.meta.uid] = std::move(versions.pods);
+  }
+  return {};
+}
+
+void add_hook_accounts(Client& client, const std::string& namespace_name, ClusterState& cluster) {
+  const auto is_helms = [](const auto& entry) { return entry.second.is_managed && !entry.second.helm_release.empty(); };
+  if (std::ranges::none_of(cluster.workloads, is_helms)) return;
+  Mask mask = with_labels();
+  mask.keep({"metadata", "annotations", std::string(kHelmRelease)});
+  cluster.hook_accounts = Api<>(client, resources::kServiceAccounts, namespace_name)
+                              .list({.label_selector = std::string(kHookLabel), .mask = mask});
 }
 
 ApiResult<void> add_sets(Client& client, const std::string& namespace_name, ClusterState& cluster) {
@@ -42,6 +70,11 @@ class Look {
     TRY(went_well(read_argos_kind()));
     if (count() > 0 && !TRY(went_well(add_sets(client_, namespace_, cluster_)))) cluster_ = {};
     cluster_.guards = read_guards(client_, cluster_.rollouts, cluster_.argo_rollouts);
+    for (const Kind kind : {Kind::kStatefulSet, Kind::kDaemonSet}) {
+      if (auto read = add_other_kind(client_, kind, namespace_, cluster_); !read)
+        cluster_.unlisted.emplace(kind, std::move(read.error()));
+    }
+    add_hook_accounts(client_, namespace_, cluster_);
     cluster_.time = client_.now();
     Judgement judgement = rollout::judge(cluster_, flags);
     std::ranges::copy(gaps_.findings, std::back_inserter(judgement.findings));
@@ -77,13 +110,13 @@ class Look {
   ApiResult<void> read_kruises_kind() {
     if (TRY(serves(client_, kRollouts))) {
       cluster_.rollouts = TRY(list_rollouts(kRollouts));
-      return add_deployments(client_, namespace_, "", cluster_);
+      return add_workloads(client_, Kind::kDeployment, namespace_, "", cluster_);
     }
     if (TRY(serves(client_, kRollouts.in_version("v1alpha1"))))
       return tl::unexpected(ApiError{{"Kruise serves its Rollouts only as v1alpha1, and v1beta1 is what is judged"}});
     // A hold outlasts the CRD.
     for (const std::string_view label : {kManagedLabel, kKruiseWorkloadLabel}) {
-      auto listed = add_deployments(client_, namespace_, label, cluster_);
+      auto listed = add_workloads(client_, Kind::kDeployment, namespace_, label, cluster_);
       if (listed) continue;
       if (!listed.error().is_forbidden()) return listed;
       gaps_.not_checked.push_back(

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include "areas/rollout/api/masks.h"
+#include "areas/rollout/check/lists.h"
 #include "areas/rollout/install/install.h"
 #include "base/document/json_text.h"
 #include "check/formats/formats.h"
@@ -29,11 +30,14 @@ std::vector<StepRow> rows_of(const Snapshot& snapshot) {
   if (!snapshot.rollout.spec || !snapshot.workload) return rows;
   const RolloutStatus& status = snapshot.rollout.status;
   const Position& at = status.position;
+  const Count size = snapshot.workload->replicas;
+  const bool is_extra = snapshot.rollout.spec->is_extra;
   for (const Step& step : snapshot.rollout.spec->steps) {
     const Count number = std::ssize(rows) + 1;
     const bool is_stepping =
         snapshot.comparison && snapshot.is_current() && !at.is_aborted && status.reason != Reason::kCancelling;
-    rows.push_back({number, step, split_for(step.replicas, snapshot.workload->replicas, snapshot.workload->strategy),
+    rows.push_back({number, step,
+                    split_for(goal_of(step.replicas, size, is_extra), size, snapshot.workload->strategy, is_extra),
                     !is_stepping || number > at.step ? ""
                     : number < at.step               ? "Completed"
                                                      : name_of(at.state)});
@@ -63,6 +67,8 @@ bool Snapshot::is_current() const {
   const bool has_seen_an_abort =
       status.reason == Reason::kAborted || status.reason == Reason::kCancelling || status.reason == Reason::kStableLost;
   if (status.position.is_aborted && !has_seen_an_abort) return false;
+  if (status.reason == Reason::kAborted && !status.position.is_aborted && (workload->hold || !status.put_back))
+    return false;
   if (status.reason == Reason::kInitializing) return workload->hold.has_value();
   return status.position.revision == workload->fingerprint &&
          status.position.release == (workload->hold ? workload->hold->id : "");
@@ -77,14 +83,15 @@ ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_n
     snapshot.is_ours = true;
     snapshot.rollout.status = {};
   }
-  if (!path_segment(snapshot.rollout.workload)) return snapshot;
-  snapshot.workload = TRY(Api<Workload>(client, namespace_name).find(snapshot.rollout.workload));
+  if (!snapshot.is_ours && snapshot.rollout.kind != Kind::kDeployment) return snapshot;
+  snapshot.workload = TRY(find_workload(client, snapshot.rollout));
   if (!snapshot.workload) return snapshot;
   const Workload& workload = *snapshot.workload;
-  snapshot.sets =
-      owned_by(workload.meta.uid, TRY(Api<PodSet>(client, namespace_name).list({.label_selector = workload.selector})));
+  Versions versions = TRY(read_versions(client, workload));
+  snapshot.sets = std::move(versions.sets);
+  snapshot.pods = std::move(versions.pods);
   if (workload.hold) {
-    snapshot.comparison = compare_under_inforce(snapshot.rollout, workload, snapshot.sets, client.now());
+    snapshot.comparison = compare_under_inforce(snapshot.rollout, workload, snapshot.sets, snapshot.pods, client.now());
   } else if (!snapshot.is_ours) {
     snapshot.comparison = compare_under_kruise(object, &workload, snapshot.sets).value_or(std::nullopt);
   }
@@ -94,7 +101,8 @@ ApiResult<Snapshot> take_snapshot(Client& client, const std::string& namespace_n
 Judgement judge_snapshot(Client& client, const Snapshot& snapshot, const std::string& flags) {
   ClusterState cluster{.rollouts = {snapshot.object}};
   if (const auto& workload = snapshot.workload) {
-    cluster.workloads.emplace(std::pair(workload->meta.namespace_name, workload->meta.name), *workload);
+    cluster.workloads.emplace(workload->key(), *workload);
+    cluster.pods.emplace(workload->meta.uid, snapshot.pods);
     cluster.sets.emplace(workload->meta.uid, snapshot.sets);
   }
   cluster.has_every_rollout = false;
@@ -114,8 +122,8 @@ std::string to_text(const Snapshot& snapshot, const Judgement& judgement) {
   const Rollout& rollout = snapshot.rollout;
   std::string text = printable(fmt::format("Rollout {}/{}", rollout.meta.namespace_name, rollout.meta.name));
   if (snapshot.workload)
-    text += fmt::format(" for Deployment {}, {}", printable(rollout.workload),
-                        count_of(snapshot.workload->replicas, "replica"));
+    text += fmt::format(" for {} {}, {}", name_of(rollout.kind), printable(rollout.workload),
+                        count_of(snapshot.workload->replicas, rollout.kind == Kind::kDaemonSet ? "node" : "replica"));
   text += "\n";
   const auto line = [&](const auto&... cells) {
     text += fmt::format("  {}\n", trim(fmt::format("{:<4}  {:<8}  {:<8}  {:<6}  {:<6}  {}", cells...)));
@@ -140,6 +148,7 @@ std::string to_text(const Snapshot& snapshot, const Judgement& judgement) {
     text += wrap(fmt::format("{}: ", name_of(finding.verdict())),
                  printable(fmt::format("{}: {}", finding.check, reason_with_deadline(finding))));
   }
+  for (const std::string& note : rollout.status.notes) text += wrap("note: ", printable(note));
   for (const NotChecked& gap : judgement.not_checked) text += wrap("not checked: ", printable(gap.reason));
   return text;
 }
@@ -158,14 +167,16 @@ std::string to_json(const Snapshot& snapshot, const Judgement& judgement) {
   OrderedJson json{{"schema", "inforce.rollout/v1"},
                    {"namespace", rollout.meta.namespace_name},
                    {"name", rollout.meta.name},
-                   {"deployment", rollout.workload},
+                   {"deployment", rollout.kind == Kind::kDeployment ? rollout.workload : ""},
+                   {"workload", {{"kind", name_of(rollout.kind)}, {"name", rollout.workload}}},
                    {"replicas", snapshot.workload ? OrderedJson(snapshot.workload->replicas) : OrderedJson()},
                    {"phase", name_of(rollout.status.phase)},
                    {"reason", name_of(rollout.status.reason)},
                    {"message", message_of(snapshot)},
                    {"currentStepIndex", rollout.status.position.step},
                    {"currentStepState", name_of(rollout.status.position.state)},
-                   {"steps", steps}};
+                   {"steps", steps},
+                   {"notes", rollout.status.notes}};
   if (const auto& now = snapshot.comparison) {
     json["canary"] = {
         {"declared", now->canaries.declared}, {"actual", now->canaries.actual}, {"available", now->available_canaries}};
@@ -185,8 +196,11 @@ std::string to_json(const Snapshot& snapshot, const Judgement& judgement) {
 std::optional<Ending> ending_of(const Snapshot& snapshot, const std::string& fingerprint, bool ends_at_a_pause) {
   const RolloutStatus& status = snapshot.rollout.status;
   if (snapshot.workload && snapshot.workload->fingerprint != fingerprint)
-    return Ending{false, "the Deployment's template was rolled back or replaced"};
+    return Ending{false, status.put_back ? status.message
+                                         : fmt::format("the {}'s template was rolled back or replaced",
+                                                       name_of(snapshot.rollout.kind))};
   if (!snapshot.is_current()) return std::nullopt;
+  if (status.put_back) return Ending{false, status.message};
   if (status.phase == Phase::kHealthy) return Ending{true, status.message};
   constexpr std::array kFailures{Reason::kAborted, Reason::kDeadlineExceeded, Reason::kStableLost,
                                  Reason::kInvalid, Reason::kConflict,         Reason::kWorkloadMissing};

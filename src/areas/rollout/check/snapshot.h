@@ -16,6 +16,7 @@ struct Snapshot {
   std::optional<Workload> workload;
   std::vector<PodSet> sets;
   std::optional<StepComparison> comparison;  // in mid-release
+  std::vector<Pod> pods;                     // not of a Deployment
   Value object;                              // the Rollout, as it is stored
 
   // Whether the status speaks of this spec and this template.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "areas/rollout/plan/steps.h"
+#include "areas/rollout/workloads/driver.h"
 #include "base/text.h"
 #include "kube/api/object.h"
 
@@ -112,6 +113,13 @@ StepComparison compare_idle(const Workload& workload, std::span<const PodSet> se
   comparison.pods_that_may_fail =
       workload.strategy.is_recreate ? 0 : unavailable_of(workload.strategy, workload.replicas);
   comparison.last_progress = is_unobserved ? workload.spec_written : workload.last_progress;
+  comparison.kind = workload.kind;
+  if (workload.kind == Kind::kDeployment) return comparison;
+  // These kinds have no condition that tells of progress.
+  comparison.last_progress = workload.spec_written;
+  for (const PodSet& set : sets) comparison.last_progress = std::max(comparison.last_progress, set.changed);
+  if (workload.kind == Kind::kDaemonSet && comparison.total.actual == workload.replicas + workload.misscheduled)
+    comparison.total.is_right = true;
   return comparison;
 }
 
@@ -126,20 +134,27 @@ StepComparison compare_idle_under_argo(const Value& rollout, std::span<const Pod
 }
 
 StepComparison compare_under_inforce(const Rollout& rollout, const Workload& workload, std::span<const PodSet> sets,
-                                     Time now) {
+                                     std::span<const Pod> pods, Time now) {
   const PodSet* likely = choose_stable(workload, sets);
   const std::string& recorded = workload.hold->stable;
-  const Roles roles(workload, sets, recorded.empty() && likely != nullptr ? likely->meta.name : recorded);
+  Roles roles(workload, sets, recorded.empty() && likely != nullptr ? likely->meta.name : recorded, pods);
   const Advance next = advance(rollout, roles, now);
   const Position& at = next.status.position;
-  StepComparison comparison = counted(roles.is_rolling_back() ? "the rollback"
-                                      : at.is_aborted         ? "the abort"
-                                      : next.goal == kNoPods  ? "the pause before the first step"
-                                                              : step_text(at.step, at.steps.size(), next.goal),
-                                      split_for(next.goal, workload.replicas, workload.strategy), roles.canary, sets);
+  roles.follow(at);
+  const Driver driver = driver_of(workload.kind);
+  StepComparison comparison = counted(
+      roles.is_rolling_back() ? "the rollback"
+      : at.is_aborted         ? "the abort"
+      : next.goal == kNoPods  ? "the pause before the first step"
+                              : step_text(at.step, at.steps.size(),
+                                         at.state == StepState::kCompleted ? kAllPods : at.steps.at(at.step - 1)),
+      roles.split_at(next.goal), roles.canary, sets);
   // If a write is due and nobody makes it, nothing is on its way.
   comparison.canaries.is_on_its_way = comparison.total.is_on_its_way =
-      !next_move(roles, next.goal, next.excused()) && next.status.reason != Reason::kDeadlineExceeded;
+      !driver.move(roles, next.goal, next.excused()) && next.status.reason != Reason::kDeadlineExceeded;
+  comparison.kind = workload.kind;
+  comparison.has_excess = !driver.makes_stable_pods && !at.is_aborted &&
+                          comparison.canaries.actual > comparison.canaries.declared && next.goal != kAllPods;
   comparison.is_moving = (next.status.reason == Reason::kInRolling || next.status.reason == Reason::kFinalising) &&
                          !next.status.is_clock_stopped;
   if (next.status.since != Time()) comparison.last_progress = next.status.since;

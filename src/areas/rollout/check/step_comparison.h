@@ -30,6 +30,8 @@ struct StepComparison {
   std::optional<Time> last_progress;  // as its controller tells it
   std::optional<Time> pause_end;      // of a timed pause
   std::optional<Time> canaries_changed;
+  Kind kind = Kind::kDeployment;
+  bool has_excess = false;   // canaries that the workload made by itself, and can't take back
   std::string unknown_step;  // the kind of the current one, if we can't tell whether it gets on
 };
 
@@ -37,9 +39,9 @@ struct StepComparison {
 StepComparison compare_idle(const Workload& workload, std::span<const PodSet> sets);
 StepComparison compare_idle_under_argo(const Value& rollout, std::span<const PodSet> sets, Time now);
 
-// By the controller's own decide function. The Deployment must be held.
+// By the controller's own decide function. The workload must be held.
 StepComparison compare_under_inforce(const Rollout& rollout, const Workload& workload, std::span<const PodSet> sets,
-                                     Time now);
+                                     std::span<const Pod> pods, Time now);
 
 // These take whole objects. None if no release is under way, and an error if it is of a kind that we can't judge.
 Result<std::optional<StepComparison>> compare_under_kruise(const Value& rollout, const Workload* workload,

@@ -7,6 +7,7 @@ namespace inforce::cli {
 
 Action declare_rollout_simulate(Flags& flags);
 Action declare_rollout_status(Flags& flags);
+Action declare_rollout_wait(Flags& flags);
 Action declare_rollout_takeover(Flags& flags);
 Action declare_rollout_uninstall(Flags& flags);
 Declare declare_rollout_order(rollout::Order order);

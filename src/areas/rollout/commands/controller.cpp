@@ -3,6 +3,7 @@
 
 #include "areas/rollout/commands/commands.h"
 #include "areas/rollout/controller/daemon.h"
+#include "areas/rollout/install/crd.h"
 #include "base/async/stop_signals.h"
 #include "base/text.h"
 #include "check/cli/cluster_flags.h"
@@ -17,6 +18,8 @@ struct ControllerFlags {
   std::string webhook_url;
   std::string lease_duration = "15s";
   std::string certificate_lifetime = "8760h";
+  std::string on_failure = "hold";
+  std::string rollback_window = "0";
   ClusterFlags cluster;
 };
 
@@ -29,6 +32,8 @@ Result<ExitCode> run(ControllerFlags& flags) {
   options.lease_duration = TRY(parse_length("--lease-duration", flags.lease_duration, std::chrono::seconds(2)));
   options.certificate_lifetime =
       TRY(parse_length("--certificate-lifetime", flags.certificate_lifetime, std::chrono::seconds(10)));
+  options.defaults = {TRY(in_context("--on-failure", rollout::parse_on_failure(flags.on_failure))),
+                      TRY(in_context("--rollback-window", rollout::parse_rollback_window(flags.rollback_window)))};
   auto& url = options.registration.url;
   if (!flags.webhook_url.empty()) url = TRY(in_context("--webhook-url", Url::parse(flags.webhook_url, "https")));
   if (url && url->scheme != "https") return fail("--webhook-url: must be an https URL");
@@ -55,6 +60,10 @@ Action declare_controller(Flags& flags) {
   flags.toggle("--print-crd", own->prints_crd, "Only print that CRD");
   flags.text("-n,--namespace", "NAME", options.registration.namespace_name, "Of its Lease, Secret and Service");
   flags.text("--lease-duration", "TIME", own->lease_duration, "After a crash, another leads this much later (15s)");
+  flags.heading("For a Rollout without the annotation of that name");
+  flags.text("--on-failure", "hold|abort", own->on_failure, "What a release does when its canaries fail (hold)");
+  flags.text("--rollback-window", "N", own->rollback_window,
+             "A return to one of N earlier stable templates skips the steps (0)");
   flags.heading("Webhook, health and metrics");
   flags.text("--webhook-url", "URL", own->webhook_url, "Outside the cluster: where the API server finds it");
   flags.text("--service", "NAME", options.registration.service, "In the cluster: its Service, on port 443 (inforce)");

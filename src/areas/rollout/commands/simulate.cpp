@@ -21,7 +21,7 @@ struct SimulateFlags {
 
 Result<ExitCode> run_simulate(const SimulateFlags& flags) {
   const Format format = TRY(parse_format(flags.format));
-  if (flags.files.empty()) return fail("give the Rollout, its Deployment and any autoscaler with -f");
+  if (flags.files.empty()) return fail("give the Rollout, its workload and any autoscaler with -f");
   std::vector<rollout::Count> sizes;
   for (const std::string_view size : flags.sizes.empty() ? std::vector<std::string_view>() : split(flags.sizes, ','))
     sizes.push_back(

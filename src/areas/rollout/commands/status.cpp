@@ -39,11 +39,16 @@ ApiResult<Sight> look_at(const NamedRollout& named) {
   return sight;
 }
 
+// A DaemonSet's excess is told of, but the release goes on beside it.
+bool ends_a_watch(const Finding& finding) {
+  return finding.verdict() == Verdict::kDrift && finding.detail(rollout::kExcessDetail).empty();
+}
+
 // The end that the status shows counts only once the check has nothing against it.
 std::optional<Ending> checked_ending(std::optional<Ending> ending, const Judgement& judgement,
                                      Clock::duration drifting_for) {
   if (ending && !ending->is_success) return ending;
-  const auto drift = std::ranges::find(judgement.findings, Verdict::kDrift, &Finding::verdict);
+  const auto drift = std::ranges::find_if(judgement.findings, ends_a_watch);
   if (drift == judgement.findings.end()) return judgement.has(Verdict::kPending) ? std::nullopt : ending;
   const bool lacks_a_leader = drift->check == rollout::kProtection && drift->conclusion.deadline();
   const bool is_final = !lacks_a_leader && (ending || !needs_a_second_look(judgement) || drift->conclusion.deadline());
@@ -64,7 +69,9 @@ Ending watch(const NamedRollout& named, bool ends_at_a_pause, Duration timeout, 
   std::optional<Clock::time_point> drifting_since;
   while (true) {
     const auto now = Clock::now();
-    drifting_since = sight.judgement.has(Verdict::kDrift) ? std::optional(drifting_since.value_or(now)) : std::nullopt;
+    drifting_since = std::ranges::any_of(sight.judgement.findings, ends_a_watch)
+                         ? std::optional(drifting_since.value_or(now))
+                         : std::nullopt;
     if (const auto ending = checked_ending(ending_of(sight.snapshot, fingerprint, ends_at_a_pause), sight.judgement,
                                            now - drifting_since.value_or(now)))
       return *ending;

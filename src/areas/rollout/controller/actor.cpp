@@ -5,6 +5,7 @@
 #include "areas/rollout/api/fingerprint.h"
 #include "areas/rollout/api/masks.h"
 #include "areas/rollout/controller/writes.h"
+#include "areas/rollout/webhook/guard.h"
 #include "kube/client/api.h"
 #include "kube/client/objects.h"
 
@@ -83,11 +84,38 @@ struct Actor {
   }
 
   void see_the_webhook_act(const Workload& workload) const {
-    read(probe(workload), workload_mask(), [](const Actor& self, const Value& reply) {
-      self.done(Hold::of(reply)
-                    ? ApiResult<Written>()
-                    : tl::unexpected(ApiError{{"the webhook does not act on a dry run of the Deployment"}}));
+    read(probe(workload), workload_mask(), [kind = workload.kind](const Actor& self, const Value& reply) {
+      const std::string fault = fmt::format("the webhook does not act on a dry run of the {}", name_of(kind));
+      self.done(Hold::of(kind, reply) ? ApiResult<Written>() : tl::unexpected(ApiError{{fault}}));
     });
+  }
+
+  void record_its_stable(const Workload& workload, const std::vector<PodSet>& sets) const {
+    const PodSet* chosen = choose_stable(workload, sets);
+    const bool is_a_deployment = workload.kind == Kind::kDeployment;
+    // The other kinds have made a revision by now, if only the template's.
+    if (chosen != nullptr ? chosen->meta.name == workload.hold->stable : !is_a_deployment) return done(out_of_date());
+    // With no ReplicaSet there is nothing to protect, and a paused Deployment would never get one.
+    write(chosen != nullptr ? record_stable(workload, *chosen) : hand_back(workload, false), CacheName::kWorkloads,
+          workload.meta.resource_version);
+  }
+
+  void put_back(const Workload& workload, const PodSet& stable) const {
+    read_one(history_of(workload.kind), stable.meta, history_mask(workload.kind),
+             [workload](const Actor& self, const Value& version) {
+               const auto request = restore_template(workload, version, kControllerManager);
+               request ? self.write(*request, CacheName::kWorkloads, workload.meta.resource_version)
+                       : self.done(tl::unexpected(ApiError{request.error()}));
+             });
+  }
+
+  // The request must be guarded by the pod's resourceVersion, so that the next is of our making.
+  void write_to(const Pod& pod, Request request) const {
+    Actor own = *this;
+    own.done = [done = done, meta = pod.meta](const ApiResult<Written>& reply) {
+      done(reply ? Written{CacheName::kPods, meta.resource_version, meta.uid} : reply);
+    };
+    own.write(std::move(request), CacheName::kPods, pod.meta.resource_version, pod.meta.uid);
   }
 
   // `cached` lend their fingerprints, so that no list of templates is held.
@@ -103,14 +131,7 @@ struct Actor {
         return;
       }
       for (std::size_t index = 0; index < sets.size(); ++index) sets[index].fingerprint = cached[index].fingerprint;
-      const PodSet* chosen = choose_stable(workload, sets);
-      if (chosen != nullptr && chosen->meta.name == workload.hold->stable) {
-        self.done(out_of_date());
-        return;
-      }
-      // With no ReplicaSet there is nothing to protect, and a paused Deployment would never get one.
-      self.write(chosen != nullptr ? record_stable(workload, *chosen) : hand_back(workload, false),
-                 CacheName::kDeployments, workload.meta.resource_version);
+      self.record_its_stable(workload, sets);
     });
   }
 
@@ -119,7 +140,8 @@ struct Actor {
     read_one(kRollouts, meta, workload_mask(), [meta, is_wanted](const Actor& self, const Value& stored) {
       Rollout whole = Rollout::read(stored);
       whole.meta = meta;
-      self.write(set_finalizer(whole, is_wanted), CacheName::kRollouts, meta.resource_version);
+      // A write that lets the object go is answered with its last version.
+      self.write(set_finalizer(whole, is_wanted), CacheName::kRollouts, meta.is_deleted ? "" : meta.resource_version);
     });
   }
 
@@ -182,8 +204,9 @@ struct Actor {
     mask.keep({"metadata", "deletionTimestamp"});
     mask.keep({"status", "phase"});
     mask.keep({"status", "conditions"}, {"type", "status"});
-    const ListQuery query{Collection(resources::kPods, set.meta.namespace_name),
-                          fmt::format("{},{}={}", workload.selector, kHashLabel, set.hash)};
+    const ListQuery query{
+        Collection(resources::kPods, set.meta.namespace_name),
+        fmt::format("{}{}={}", set.is_patched ? "" : workload.selector + ",", hash_label_of(workload.kind), set.hash)};
     start_fetch_parts(client, query.request(kMostPodsRead), list_of(mask),
                       [self = *this, rollout, status = status, set](const ApiResult<Value>& pods) mutable {
                         name_awaited(status, set, pods ? unready_among(*pods) : "");
@@ -201,7 +224,7 @@ struct Performer {
   [[nodiscard]] const Rollout& rollout() const { return *decision.rollout; }
   [[nodiscard]] const Workload& workload() const { return *observed.workload; }
   void write_to_the_workload(Request request) const {
-    actor.write(std::move(request), CacheName::kDeployments, workload().meta.resource_version);
+    actor.write(std::move(request), CacheName::kWorkloads, workload().meta.resource_version);
   }
 
   void operator()(DoNothing /*action*/) const { actor.done({}); }
@@ -212,20 +235,32 @@ struct Performer {
   void operator()(RemoveFinalizer /*action*/) const { actor.change_finalizer(rollout().meta, false); }
   void operator()(Adopt /*action*/) const { write_to_the_workload(adopt(workload())); }
   void operator()(Probe /*action*/) const { actor.see_the_webhook_act(workload()); }
-  void operator()(ChooseStable /*action*/) const { actor.choose_its_stable(workload(), observed.sets); }
+  void operator()(ChooseStable /*action*/) const {
+    workload().kind == Kind::kDeployment ? actor.choose_its_stable(workload(), observed.sets)
+                                         : actor.record_its_stable(workload(), observed.sets);
+  }
   void operator()(const MoveSet& action) const {
     const Move& move = action.move;
     if (move.set != nullptr)
       return actor.write(carry_out(move), CacheName::kReplicaSets, move.set->meta.resource_version,
                          move.deletes ? move.set->meta.uid : "");
-    actor.read_again(workload(), [move](const Actor& self, const Value& object) {
-      self.write(create_canary(object, move), CacheName::kReplicaSets, "");
+    if (move.patches && !rollout().spec) return actor.done(tl::unexpected(ApiError{rollout().spec.error()}));
+    actor.read_again(workload(), [move, patch = move.patches ? rollout().spec->patch : MetadataPatch{}](
+                                     const Actor& self, const Value& object) {
+      self.write(create_canary(object, move, patch), CacheName::kReplicaSets, "");
     });
   }
   void operator()(ToggleFence action) const {
     actor.write(set_fence(*action.set, !action.set->is_fenced), CacheName::kReplicaSets,
                 action.set->meta.resource_version);
   }
+  void operator()(SetPartition action) const { write_to_the_workload(set_partition(workload(), action.partition)); }
+  void operator()(PinStable action) const { write_to_the_workload(pin_stable(workload(), *action.set)); }
+  void operator()(DeletePod action) const { actor.write_to(*action.pod, delete_pod(*action.pod)); }
+  void operator()(LabelPod action) const {
+    actor.write_to(*action.pod, label_pod(*action.pod, decision.status.rollout_id, action.batch));
+  }
+  void operator()(PutStableBack action) const { actor.put_back(workload(), *action.set); }
   void operator()(SaveStable action) const { actor.save(rollout(), action.set); }
   void operator()(RestoreStable action) const {
     actor.restore(rollout(), workload(), action.replicas, workload().hold->stable);
@@ -257,6 +292,10 @@ std::string describe(const Decision& decision) {
   if (const auto* fence = std::get_if<ToggleFence>(&decision.action))
     return (fence->set->is_fenced ? "unfence " : "fence ") + fence->set->meta.name;
   if (const auto* moving = std::get_if<MoveSet>(&decision.action)) return describe_move(moving->move);
+  if (const auto* deleting = std::get_if<DeletePod>(&decision.action)) return "delete pod " + deleting->pod->meta.name;
+  if (const auto* setting = std::get_if<SetPartition>(&decision.action))
+    return setting->partition == kClosedPartition ? "close the partition"
+                                                  : fmt::format("lower the partition to {}", setting->partition);
   return std::string(decision.name());
 }
 

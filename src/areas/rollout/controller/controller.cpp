@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "areas/rollout/api/masks.h"
-#include "kube/client/api.h"
+#include "areas/rollout/api/revisions.h"
 
 namespace inforce::rollout {
 namespace {
@@ -20,43 +19,16 @@ constexpr int kQuietConflicts = 10;
 // A new webhook takes a moment to be loaded.
 constexpr int kQuietFailures = 3;
 
-template <class T>
-T cut_down(const Value& object) {
-  return T::read(object);
-}
-
-// A tenant may give it any number of finalizers.
-template <>
-Rollout cut_down(const Value& object) {
-  Rollout rollout = Rollout::read(object);
-  const std::vector<std::string> all = std::exchange(rollout.finalizers, {});
-  for (const std::string_view name : {kFinalizer, kKruiseFinalizer}) {
-    if (is_among(name, all)) rollout.finalizers.emplace_back(name);
+void fill_in(const Settings& defaults, std::vector<Rollout>& rollouts) {
+  for (Rollout& rollout : rollouts) {
+    if (!rollout.spec) continue;
+    Settings& own = rollout.spec->settings;
+    if (!own.aborts_on_failure) own.aborts_on_failure = defaults.aborts_on_failure;
+    if (!own.rollback_window) own.rollback_window = defaults.rollback_window;
   }
-  return rollout;
-}
-
-std::function<void(const ApiError&)> warning_of(const ControllerHooks& hooks) {
-  return [&hooks](const ApiError& error) { hooks.log("warning", error.message); };
-}
-
-template <class T>
-ListQuery all_of() {
-  return {.collection = Collection(T::kResource), .mask = T::mask()};
 }
 
 }  // namespace
-
-template <class T>
-typename Cache<T>::Handler Controller::handler_for(const std::function<std::string(const T&)>& workload_name) {
-  return {
-      .cut_down = &cut_down<T>,
-      .key_of = [workload_name](const T& object) { return object.meta.namespace_name + "/" + workload_name(object); },
-      .on_change = [this](const std::string& key) { queue_.add(key); },
-      .on_listed = [this] { queue_.set_stopped(!has_whole_caches()); },
-
-      .on_unreadable = [this](const Value& object) { tell_of_unreadable(T::kResource, object); }};
-}
 
 void Controller::tell_of_unreadable(const Resource& resource, const Value& object) {
   const ObjectMeta meta = ObjectMeta::of(object);
@@ -66,76 +38,50 @@ void Controller::tell_of_unreadable(const Resource& resource, const Value& objec
                   std::string(name_of(Reason::kUnreadable)), message, true});
 }
 
-Controller::Controller(const Client& original, ControllerHooks hooks)
-    : hooks_(std::move(hooks)),
+Controller::Controller(const Client& original, Settings defaults, ControllerHooks hooks)
+    : defaults_(defaults),
+      hooks_(std::move(hooks)),
       client_(original, original.config().endpoint),
       watching_(original, original.config().endpoint),
       events_(original, "inforce"),
       queue_(original.loop(), kMostAtOnce, [this](const std::string& key) { reconcile(key); }),
-      rollouts_(watching_, all_of<Rollout>(), handler_for<Rollout>(&Rollout::workload), warning_of(hooks_)),
-      deployments_(watching_, all_of<Workload>(),
-                   handler_for<Workload>([](const Workload& one) { return one.meta.name; }), warning_of(hooks_)),
-      sets_(watching_, all_of<PodSet>(), handler_for<PodSet>(&PodSet::owner_name), warning_of(hooks_)),
-      guards_(watching_, {.on_change = [this](const std::string& namespace_name) { look_again_at(namespace_name); },
-                          .on_settled =
-                              [this] {
-                                look_again_at("");
-                                queue_.set_stopped(!has_whole_caches());
-                              },
+      caches_(watching_, {.on_change = [this](const std::string& key) { queue_.add(key); },
+                          .on_listed = [this] { queue_.set_stopped(!caches_.are_whole()); },
+                          .on_unreadable = [this](const Resource& resource,
+                                                  const Value& object) { tell_of_unreadable(resource, object); },
                           .warn = [this](const std::string& text) { hooks_.log("warning", text); }}) {}
 
-void Controller::look_again_at(const std::string& namespace_name) {
-  rollouts_.for_each([&](const Rollout& rollout) {
-    if (namespace_name.empty() || rollout.meta.namespace_name == namespace_name)
-      queue_.add(rollout.meta.namespace_name + "/" + rollout.workload);
-  });
-}
-
-Observed Controller::observe(const std::string& key) const {
-  Observed observed{rollouts_.under(key)};
-  for (Workload& workload : deployments_.under(key)) observed.workload = std::move(workload);
-  if (!observed.workload) return observed;
-  observed.sets = owned_by(observed.workload->meta.uid, sets_.under(key));
-  if (!observed.rollouts.empty()) guards_.add_to(observed);
-  return observed;
-}
-
-bool Controller::shows_the_last_write(const Memory& memory, const Observed& observed) const {
-  const auto& [resource, version, deleted_uid] = memory.written;
-  if (Clock::now() > memory.written_at + kLongestCacheLag) return true;
-  if (!deleted_uid.empty())
-    return std::ranges::none_of(observed.sets,
-                                [&](const PodSet& set) { return set.meta.uid == memory.written.deleted_uid; });
-  return resource == CacheName::kRollouts      ? rollouts_.has_reached(version)
-         : resource == CacheName::kDeployments ? deployments_.has_reached(version)
-                                               : sets_.has_reached(version);
+void Controller::rest(const std::string& key, const Decision& decision, const Observed& observed, Time now) {
+  memories_.erase(key);
+  std::optional<Time> wake_at = decision.wake_at;
+  const bool counts_pods = observed.workload && observed.workload->kind != Kind::kDeployment;
+  if (const auto time = counts_pods ? next_change(*observed.workload, observed.pods, now) : std::nullopt)
+    wake_at = std::min(*time, wake_at.value_or(*time));
+  queue_.done(key, wake_at ? std::optional(*wake_at - std::chrono::floor<Duration>(std::chrono::system_clock::now()))
+                           : std::nullopt);
 }
 
 void Controller::reconcile(const std::string& key) {
-  if (!has_whole_caches()) {
+  if (!caches_.are_whole()) {
     queue_.set_stopped(true);
     queue_.done(key, Duration(0));
     return;
   }
-  const auto observed = std::make_shared<Observed>(observe(key));
+  const Time now = wall_clock();
+  auto seen = caches_.observe(key, now);
   Memory& memory = memories_[key];
-  if (!shows_the_last_write(memory, *observed)) {
+  if (!seen || (Clock::now() <= memory.written_at + kLongestCacheLag && !caches_.show(memory.written, *seen))) {
     queue_.done(key, kRecheck);
     return;
   }
+  const auto observed = std::make_shared<Observed>(std::move(*seen));
+  fill_in(defaults_, observed->rollouts);
   observed->webhook_was_seen = observed->guard_version == memory.probed;
-  const Time now = wall_clock();
   Decision decision = decide(*observed, now);
-  if (decision.is<DoNothing>()) {
-    memories_.erase(key);
-    queue_.done(key, decision.wake_at ? std::optional(*decision.wake_at -
-                                                      std::chrono::floor<Duration>(std::chrono::system_clock::now()))
-                                      : std::nullopt);
-    return;
-  }
+  if (decision.is<DoNothing>()) return rest(key, decision, *observed, now);
 
-  if (decision.is<Probe>() && Clock::now() < guards_.loaded_at()) {
-    queue_.done(key, std::chrono::ceil<Duration>(guards_.loaded_at() - Clock::now()));
+  if (decision.is<Probe>() && Clock::now() < caches_.guards().loaded_at()) {
+    queue_.done(key, std::chrono::ceil<Duration>(caches_.guards().loaded_at() - Clock::now()));
     return;
   }
   // A write that keeps failing would otherwise keep its cause out of the status.
@@ -148,6 +94,8 @@ void Controller::reconcile(const std::string& key) {
   act(client_, decision, *observed, hooks_.may_write, [=, this](ApiResult<Written> written) {
     const bool is_stale = !written && (written.error().is_conflict() || written.error().is_not_found());
     hooks_.on_action(decision.name(), written ? "ok" : is_stale ? "conflict" : "error");
+    // Labels are not worth holding a release up for.
+    if (!written && !is_stale && decision.is<LabelPod>()) caches_.give_up_labels(key);
     if (!written) {
       on_failure(key, describe(decision), written.error());
       return;
@@ -166,7 +114,7 @@ void Controller::on_success(const std::string& key, const Decision& decision, co
     announce(*decision.rollout, decision.status, told_of_trouble);
     return;
   }
-  hooks_.log("info", fmt::format("{}: {}", key, describe(decision)));
+  if (!decision.is<LabelPod>()) hooks_.log("info", fmt::format("{}: {}", key, describe(decision)));
   if (!decision.is<RestoreStable>()) return;
   const ObjectMeta& meta = decision.rollout->meta;
   events_.record({std::string(kApiVersion), "Rollout", meta.namespace_name, meta.name, meta.uid, "StableRestored",

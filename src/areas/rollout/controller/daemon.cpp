@@ -3,7 +3,9 @@
 #include <optional>
 
 #include "areas/rollout/controller/controller.h"
+#include "areas/rollout/install/crd.h"
 #include "areas/rollout/install/kruise.h"
+#include "areas/rollout/webhook/conversion.h"
 #include "areas/rollout/webhook/review.h"
 #include "kube/client/objects.h"
 
@@ -14,7 +16,8 @@ constexpr Metric kControllerSynced{"inforce_controller_caches_synced",
                                    "1 on the leader once it has listed all that it watches, unless a watch is stuck."};
 constexpr Metric kUnreadableObjects{"inforce_controller_unreadable_objects",
                                     "Objects that are set aside, by kind, on the leader."};
-constexpr Metric kQueueDepth{"inforce_controller_queue_depth", "Deployments that wait to be reconciled."};
+constexpr Metric kQueueDepth{"inforce_controller_queue_depth", "Workloads that wait to be reconciled."};
+constexpr Metric kCachedPods{"inforce_controller_cached_pods", "Pods of workloads in mid-release, on the leader."};
 constexpr Metric kActions{"inforce_controller_actions_total", "Actions, by kind and by result: ok, conflict or error."};
 constexpr Metric kRolloutsByPhase{"inforce_rollouts", "Rollouts by phase, on the leader."};
 constexpr Metric kStuck{"inforce_rollouts_past_deadline", "Releases past their progress deadline, on the leader."};
@@ -48,12 +51,14 @@ class Releases : public ManagedController {
   Status lead(const std::string& ca_bundle) override {
     if (TRY(register_webhook(context_.client, options_.registration, ca_bundle, last_registration_)))
       context_.log("info", "registered the webhook");
-    if (controller_ || !context_.is_leader()) return {};
+    // Releases go on without it.
+    Status conversion = serve_v1alpha1(context_.client, options_.registration, ca_bundle);
+    if (controller_ || !context_.is_leader()) return conversion;
     const auto count = [this](std::string_view action, std::string_view result) {
       context_.metrics.count(kActions, {{"action", std::string(action)}, {"result", std::string(result)}});
     };
-    controller_.emplace(context_.client, ControllerHooks{context_.is_leader, context_.log, count});
-    return {};
+    controller_.emplace(context_.client, options_.defaults, ControllerHooks{context_.is_leader, context_.log, count});
+    return conversion;
   }
 
   // Each term starts with fresh lists, so that it knows all that the last leader wrote.
@@ -66,7 +71,7 @@ class Releases : public ManagedController {
     std::array<double, kPhaseNames.size()> by_phase{};
     double stuck = 0;
     if (controller_) {
-      controller_->for_each_rollout([&](const Rollout& one) {
+      controller_->caches().for_each_rollout([&](const Rollout& one) {
         ++by_phase.at(static_cast<std::size_t>(one.status.phase));
         stuck += one.status.reason == Reason::kDeadlineExceeded ? 1 : 0;
       });
@@ -74,15 +79,23 @@ class Releases : public ManagedController {
     for (std::size_t phase = 0; phase < by_phase.size(); ++phase)
       metrics.set(kRolloutsByPhase, by_phase.at(phase), {{"phase", std::string(kPhaseNames.at(phase))}});
     metrics.set(kStuck, stuck);
-    metrics.set(kControllerSynced, controller_ && controller_->is_in_sync() ? 1 : 0);
+    metrics.set(kControllerSynced, controller_ && controller_->caches().are_in_sync() ? 1 : 0);
     for (std::size_t kind = 0; kind < kWatchedKinds.size(); ++kind)
-      metrics.set(kUnreadableObjects, controller_ ? static_cast<double>(controller_->unreadable().at(kind)) : 0,
+      metrics.set(kUnreadableObjects,
+                  controller_ ? static_cast<double>(controller_->caches().unreadable().at(kind)) : 0,
                   {{"kind", kWatchedKinds.at(kind)}});
+    metrics.set(kCachedPods, controller_ ? static_cast<double>(controller_->caches().pods().size()) : 0);
     metrics.set(kQueueDepth, controller_ ? static_cast<double>(controller_->queue_depth()) : 0);
   }
 
   std::optional<ServerReply> respond(ServerRequest& request) override {
-    if (!request.path.ends_with("/admit") || request.method != "POST" || !request.is_encrypted) return std::nullopt;
+    if (request.method != "POST" || !request.is_encrypted) return std::nullopt;
+    if (request.path.ends_with("/convert")) {
+      auto reply = convert(std::move(request.body));
+      return reply ? ServerReply{200, std::move(*reply), "application/json"}
+                   : ServerReply{400, reply.error().message + "\n"};
+    }
+    if (!request.path.ends_with("/admit")) return std::nullopt;
     auto answer = review(std::move(request.body), user_);
     context_.metrics.count(kReviews, {{"result", !answer ? "malformed" : answer->is_allowed ? "allowed" : "denied"}});
     return answer ? ServerReply{200, std::move(answer->reply), "application/json"}

@@ -21,7 +21,7 @@ GuardWatch::GuardWatch(Client& client, Handler handler)
           {.cut_down =
                [](const Value& object) {
                  const ObjectMeta meta = ObjectMeta::of(object);
-                 return Configuration{fmt::format("{}@{}", meta.uid, meta.generation), deployments_webhook(object)};
+                 return Configuration{fmt::format("{}@{}", meta.uid, meta.generation), workloads_webhook(object)};
                },
            .key_of = [](const Configuration&) { return std::string(); },
            .on_change =
@@ -79,7 +79,7 @@ void GuardWatch::add_to(Observed& observed) const {
     for (const Configuration& configuration : configurations_.under("")) {
       version = configuration.version;
       if (configuration.webhook)
-        observed.why_unguarded = why_unguarded(*configuration.webhook, namespace_labels, workload.labels);
+        observed.why_unguarded = why_unguarded(*configuration.webhook, namespace_labels, workload);
     }
   }
   observed.guard_version = digest_of(fmt::format("{} {} {} {} {}", version, namespace_labels.value_or(Labels()),

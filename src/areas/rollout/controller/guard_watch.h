@@ -25,7 +25,7 @@ class GuardWatch {
   [[nodiscard]] bool is_stuck() const {
     return (configurations_.is_stuck() && !configurations_are_off_) || (namespaces_.is_stuck() && !namespaces_are_off_);
   }
-  // Sets `guard_version` and `why_unguarded`. It must have a Deployment.
+  // Sets `guard_version` and `why_unguarded`. It must have a workload.
   void add_to(Observed& observed) const;
   // Until then an API server may still go by the configuration before.
   [[nodiscard]] EventLoop::Clock::time_point loaded_at() const { return loaded_at_; }

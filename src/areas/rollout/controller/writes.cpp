@@ -24,17 +24,41 @@ RequestOptions as_controller(std::string_view subresource = "") {
 }
 
 template <class Object>
-Request merge(const Object& object, Json patch) {
+Request merge(const Object& object, Json patch, const RequestOptions& options = as_controller()) {
   patch["metadata"]["resourceVersion"] = object.meta.resource_version;
-  return collection_of(object).patch(object.meta.name, PatchType::kMerge, compact(patch), as_controller());
+  return collection_of(object).patch(object.meta.name, PatchType::kMerge, compact(patch), options);
 }
 
 Json entry(const char* map, std::string_view key, Json value) {
   return {{"metadata", {{map, {{std::string(key), std::move(value)}}}}}};
 }
 
+// A write that the webhook must complete fails if the webhook is not asked.
+void require_the_webhook(Json& patch) {
+  patch["metadata"]["labels"][std::string(kUnadmittedLabel)] = "the inforce webhook was not asked";
+}
+
+Request remove_as_seen(const Collection& collection, const ObjectMeta& meta) {
+  const Json options{{"preconditions", {{"uid", meta.uid}, {"resourceVersion", meta.resource_version}}},
+                     {"propagationPolicy", "Background"}};
+  return collection.remove(meta.name, compact(options), {.timeout = kTimeout});
+}
+
+// The set's own labels stay as they were, or the Deployment would let go of it.
+void patch_its_pods(const MetadataPatch& patch, Json& spec) {
+  for (const auto& [key, value] : patch.annotations) spec["template"]["metadata"]["annotations"][key] = value;
+  Json& selector = spec["selector"];
+  for (const auto& [key, value] : patch.labels) {
+    spec["template"]["metadata"]["labels"][key] = value;
+    if (selector["matchLabels"].contains(key)) selector["matchLabels"][key] = value;
+    if (!selector.contains("matchExpressions")) continue;
+    std::erase_if(selector["matchExpressions"].get_ref<Json::array_t&>(),
+                  [&name = key](const Json& expression) { return expression.value("key", "") == name; });
+  }
+}
+
 Request create_set(const Value& workload, const Value& pod_template, const std::string& name, const std::string& hash,
-                   const Move& move) {
+                   const Move& move, const MetadataPatch& patch = {}) {
   const ObjectMeta meta = ObjectMeta::of(workload);
   Json spec{{"replicas", move.replicas},
             {"minReadySeconds", count_in(workload["spec"]["minReadySeconds"])},
@@ -47,6 +71,8 @@ Request create_set(const Value& workload, const Value& pod_template, const std::
   Json metadata{
       {"name", name}, {"labels", spec["template"]["metadata"]["labels"]}, {"ownerReferences", Json::array({owner})}};
   if (move.fences) metadata["labels"][std::string(kFenceLabel)] = "true";
+  if (move.patches) metadata["labels"][std::string(kPatchedLabel)] = "true";
+  patch_its_pods(patch, spec);
   return Collection(resources::kReplicaSets, meta.namespace_name)
       .create(compact(Json{{"metadata", metadata}, {"spec", spec}}), as_controller());
 }
@@ -71,8 +97,9 @@ Request adopt(const Workload& workload) { return merge(workload, entry("labels",
 
 Request probe(const Workload& workload) {
   const Json patch{{"spec", {{"template", entry("annotations", "inforce.dev/probe", workload.meta.resource_version)}}}};
-  return collection_of(workload).patch(workload.meta.name, PatchType::kMerge, compact(patch),
-                                       {.field_manager = kFieldManager, .is_dry_run = true, .timeout = kTimeout});
+  return collection_of(workload).patch(
+      workload.meta.name, PatchType::kMerge, compact(patch),
+      {.field_manager = kFieldManager, .is_dry_run = true, .timeout = kTimeout, .drops_warnings = true});
 }
 
 Request record_stable(const Workload& workload, const PodSet& stable) {
@@ -84,18 +111,45 @@ Request record_stable(const Workload& workload, const PodSet& stable) {
 
 Request hand_back(const Workload& workload, bool lets_go) {
   Json patch = entry("annotations", kHoldAnnotation, nullptr);
-  if (workload.hold) patch["metadata"]["labels"][std::string(kUnadmittedLabel)] = "the inforce webhook was not asked";
+  if (workload.hold) require_the_webhook(patch);
   if (lets_go) patch["metadata"]["labels"][std::string(kManagedLabel)] = nullptr;
   return merge(workload, std::move(patch));
 }
 
+Result<Request> restore_template(const Workload& workload, const Value& version, std::string_view field_manager) {
+  if (!trouble_with(version).empty()) return fail("{} can't be read: {}", name_of(version), trouble_with(version));
+  const std::string text = compact(to_tree(original_template_of(version)));
+  if (text.size() > kLargestSavedTemplate)
+    return fail("the template of {} is larger than {} KiB; apply it yourself", name_of(version),
+                kLargestSavedTemplate >> 10);
+  Json patch = entry("annotations", kRestoreAnnotation, text);
+  require_the_webhook(patch);
+  return merge(workload, std::move(patch), {.field_manager = field_manager, .timeout = kTimeout});
+}
+
+Request set_partition(const Workload& stateful_set, Count partition) {
+  Hold hold = *stateful_set.hold;
+  hold.partition = partition;
+  Json patch = entry("annotations", kHoldAnnotation, hold.annotation());
+  require_the_webhook(patch);
+  return merge(stateful_set, std::move(patch));
+}
+
+Request pin_stable(const Workload& stateful_set, const PodSet& stable) {
+  return merge(stateful_set, {{"status", {{"currentRevision", stable.meta.name}}}}, as_controller("status"));
+}
+
+Request delete_pod(const Pod& pod) { return remove_as_seen(collection_of(pod), pod.meta); }
+
+Request label_pod(const Pod& pod, const std::string& rollout_id, Count batch) {
+  Json patch = entry("labels", kRolloutIdLabel, rollout_id);
+  patch["metadata"]["labels"][std::string(kBatchLabel)] = std::to_string(batch);
+  return merge(pod, std::move(patch));
+}
+
 Request carry_out(const Move& move) {
   const ObjectMeta& meta = move.set->meta;
-  if (move.deletes) {
-    const Json options{{"preconditions", {{"uid", meta.uid}, {"resourceVersion", meta.resource_version}}},
-                       {"propagationPolicy", "Background"}};
-    return collection_of(*move.set).remove(meta.name, compact(options), {.timeout = kTimeout});
-  }
+  if (move.deletes) return remove_as_seen(collection_of(*move.set), meta);
   if (!move.set->desired_replicas) {
     // This costs the server less than a patch.
     const Json scale{
@@ -125,11 +179,11 @@ Request save_stable(const Rollout& rollout, const Value& pod_template) {
   return merge(rollout, std::move(patch));
 }
 
-Request create_canary(const Value& workload, const Move& move) {
+Request create_canary(const Value& workload, const Move& move, const MetadataPatch& patch) {
   const Value& pod_template = workload["spec"]["template"];
-  const std::string hash = fingerprint_of(pod_template);
+  const std::string hash = move.patches ? patch.hash_for(fingerprint_of(pod_template)) : fingerprint_of(pod_template);
   return create_set(workload, pod_template, name_of(workload).substr(0, kLongestName - hash.size() - 1) + "-" + hash,
-                    hash, move);
+                    hash, move, patch);
 }
 
 // Under its old hash, it adopts the pods that an orphaning deletion has left.

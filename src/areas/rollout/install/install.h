@@ -1,4 +1,4 @@
-// The controller's own objects in a cluster: the CRD and the webhook configuration.
+// The controller's own objects in a cluster, and its webhook configuration.
 #pragma once
 
 #include <optional>
@@ -15,16 +15,7 @@ inline constexpr const char* kSecretName = "inforce-webhook";
 // On a CRD that Helm still counts as Kruise's, it has our webhook refuse the deletion.
 inline constexpr std::string_view kTakenOverLabel = "inforce.dev/taken-over";
 
-ApiResult<Value> get_crd(Client& client);
 ApiResult<Value> get_webhook_configuration(Client& client);
-
-std::string_view crd_yaml();
-bool is_our_crd(const Value& crd);
-// Keeps the stored one's metadata.
-Value with_our_definition(Value stored_crd);
-
-// Fails unless the cluster has our CRD, which it creates or updates if it may. It never touches someone else's.
-Status ensure_crd(Client& client, bool may_install);
 
 struct Registration {
   std::string namespace_name;
@@ -32,6 +23,8 @@ struct Registration {
   std::string service;
 
   [[nodiscard]] std::string host() const;
+  // How an API server reaches that path of ours.
+  [[nodiscard]] Value client_config(const std::string& path, const std::string& ca_bundle) const;
 };
 
 // The namespace of the controller that registered it, or "".

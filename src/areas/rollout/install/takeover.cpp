@@ -4,7 +4,7 @@
 
 #include "areas/rollout/api/masks.h"
 #include "areas/rollout/api/objects.h"
-#include "areas/rollout/install/install.h"
+#include "areas/rollout/install/crd.h"
 #include "areas/rollout/install/kruise.h"
 #include "kube/client/api.h"
 #include "kube/client/objects.h"
@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view kRewrite = "store every Rollout as v1beta1";
 constexpr std::string_view kReplace =
-    "give the CRD our definition, which needs no conversion webhook, and guard it against deletion";
+    "give the CRD our definition, which needs no webhook of Kruise's, and guard it against deletion";
 
 struct Survey {
   Value crd;
@@ -26,6 +26,21 @@ struct Survey {
 
 std::string deletion_of(const WebhookConfiguration& webhook) {
   return fmt::format("delete {}/{}", webhook.resource.name, webhook.name);
+}
+
+// The workload shows a release before the Rollout's status does.
+ApiResult<std::set<std::string>> keys_in_release(Client& client, const std::vector<Rollout>& rollouts) {
+  std::set<std::string> keys;
+  for (const Kind kind : kKinds) {
+    if (std::ranges::count(rollouts, kind, &Rollout::kind) == 0) continue;
+    const auto key_if_held = [kind](const Value& object) {
+      const bool is_held = object["metadata"]["annotations"][kKruiseInProgress].is_set();
+      return is_held ? key_of(kind, object["metadata"]["namespace"].text, name_of(object)) : "";
+    };
+    const ListQuery query{.collection = Collection(resource_of(kind)), .mask = workload_mask()};
+    for (std::string& key : TRY(list_as<std::string>(client, query, key_if_held))) keys.insert(std::move(key));
+  }
+  return keys;
 }
 
 Result<Survey> survey(Client& client) {
@@ -52,19 +67,11 @@ Result<Survey> survey(Client& client) {
   if (!is_our_crd(found.crd)) result.steps.emplace_back(kReplace);
   if (result.steps.empty()) return found;
 
-  // The Deployment shows a release before the Rollout's status does.
-  const auto held = TRY(list_as<std::string>(
-      client, {.collection = Collection(resources::kDeployments), .mask = workload_mask()}, [](const Value& object) {
-        return object["metadata"]["annotations"][kKruiseInProgress].is_set()
-                   ? object["metadata"]["namespace"].text + "/" + name_of(object)
-                   : "";
-      }));
-  const std::set<std::string> in_release(held.begin(), held.end());
+  const std::set<std::string> in_release = TRY(keys_in_release(client, found.rollouts));
   for (const Rollout& rollout : found.rollouts) {
     const ObjectMeta& meta = rollout.meta;
     const std::string object = fmt::format("rollout {}/{}", meta.namespace_name, meta.name);
-    if (rollout.status.phase == Phase::kProgressing || meta.is_deleted ||
-        in_release.contains(meta.namespace_name + "/" + rollout.workload))
+    if (rollout.status.phase == Phase::kProgressing || meta.is_deleted || in_release.contains(rollout.workload_key()))
       result.obstacles.push_back({object, "it is in mid-release; have Kruise finish it or roll it back"});
     if (!rollout.spec && !rollout.is_disabled) result.obstacles.push_back({object, rollout.spec.error().message});
   }

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "areas/rollout/api/fingerprint.h"
 #include "areas/rollout/api/masks.h"
+#include "areas/rollout/check/lists.h"
 #include "areas/rollout/controller/writes.h"
+#include "areas/rollout/install/crd.h"
 #include "areas/rollout/install/install.h"
 #include "areas/rollout/webhook/guard.h"
 #include "base/document/json_text.h"
@@ -26,21 +27,14 @@ ApiResult<Value> find_lease(Client& client, const std::string& namespace_name) {
   return TRY(Api<>(client, resources::kLeases, namespace_name).find(kLeaseName)).value_or(Value{});
 }
 
-ApiResult<Value> stable_template(Client& client, const Workload& workload, const Hold& hold) {
-  const std::vector<Value> sets = TRY(Api<>(client, resources::kReplicaSets, workload.meta.namespace_name)
-                                          .list({.field_selector = field_equals("metadata.name", hold.stable)}));
-  if (sets.empty() || PodSet::read(sets[0]).owner_uid != workload.meta.uid) return Value{};
-  Value pod_template = sets[0]["spec"]["template"];
-  pod_template.ensure("metadata").ensure("labels").erase(kHashLabel);
-  return pod_template;
-}
-
-ApiResult<Removal> hand_back_unaided(Client& client, const Value& object, const std::vector<Rollout>& rollouts) {
-  const Workload workload = Workload::read(object);
+ApiResult<Removal> hand_back_unaided(Client& client, Kind kind, const Value& object,
+                                     const std::vector<Rollout>& rollouts) {
+  const Workload workload = Workload::read(kind, object);
   // Without the webhook, an apply may have put the strategy back and left the rest of the hold.
-  std::optional<Hold> hold = Hold::noted_on(object);
-  if (hold) take_wishes(hold->saved, object["spec"]);
-  Json patch = parse_tree(patch_for(object, {.restored = hold ? std::optional(hold->saved) : std::nullopt}));
+  std::optional<Hold> hold = Hold::noted_on(kind, object);
+  if (hold) take_wishes(*hold, object["spec"], hold->partition);
+  Json patch =
+      parse_tree(patch_for(object, {.kind = kind, .restored = hold ? std::optional(hold->saved) : std::nullopt}));
   patch.push_back({{"op", "add"}, {"path", "/metadata/resourceVersion"}, {"value", workload.meta.resource_version}});
   std::string effect = hold ? "; it is in mid-release, and then rolls its template out to every pod" : "";
   const bool is_aborted = hold && std::ranges::any_of(rollouts, [&](const Rollout& rollout) {
@@ -48,14 +42,25 @@ ApiResult<Removal> hand_back_unaided(Client& client, const Value& object, const 
                             return at.is_aborted && at.release == hold->id && at.revision == workload.fingerprint;
                           });
   // Nothing would keep the template that was turned down from every pod.
-  if (const Value stable = is_aborted ? TRY(stable_template(client, workload, *hold)) : Value{}; stable.is_set()) {
-    patch.push_back({{"op", "add"}, {"path", "/spec/template"}, {"value", to_tree(stable)}});
+  if (const Value stable = is_aborted ? TRY(read_version(client, workload, hold->stable)) : Value{}; stable.is_set()) {
+    patch.push_back({{"op", "add"}, {"path", "/spec/template"}, {"value", to_tree(original_template_of(stable))}});
     effect = " with its stable template, as its release was aborted";
   }
   if (hold && hold->saved.is_paused) effect += "; but it stays paused, as it was before";
-  return Removal{fmt::format("hand back deployment {}/{}{}", workload.meta.namespace_name, workload.meta.name, effect),
+  return Removal{fmt::format("hand back {} {}/{}{}", lowercase(name_of(kind)), workload.meta.namespace_name,
+                             workload.meta.name, effect),
                  collection_of(workload).patch(workload.meta.name, PatchType::kJson, compact(patch),
                                                {.field_manager = kFieldManager})};
+}
+
+ApiResult<std::vector<Value>> list_ours(Client& client, Kind kind) {
+  auto all = list_as<Value>(
+      client, {.collection = Collection(resource_of(kind)), .mask = workload_mask()}, [kind](Value object) {
+        const bool is_ours = object["metadata"]["labels"][kManagedLabel].is_set() || Hold::of(kind, object);
+        return is_ours ? std::move(object) : Value{};
+      });
+  if (all) std::erase_if(*all, [](const Value& object) { return !object.is_set(); });
+  return all;
 }
 
 }  // namespace
@@ -70,13 +75,17 @@ Result<std::vector<Removal>> plan_uninstall(Client& client, const std::string& n
         {"delete mutatingwebhookconfiguration/inforce", Collection(resources::kMutatingWebhooks).remove(kWebhookName)});
   auto listed = Api<Rollout>(client).list();
   const auto rollouts = !listed && listed.error().is_not_found() ? std::vector<Rollout>() : TRY(std::move(listed));
-  const auto only_if_ours = [](Value object) {
-    const bool is_ours = object["metadata"]["labels"][kManagedLabel].is_set() || Hold::of(object);
-    return is_ours ? std::move(object) : Value{};
-  };
-  for (const Value& object : TRY(list_as<Value>(
-           client, {.collection = Collection(resources::kDeployments), .mask = workload_mask()}, only_if_ours))) {
-    if (object.is_set()) steps.push_back(TRY(hand_back_unaided(client, object, rollouts)));
+  // Before any write to a Rollout that was applied as v1alpha1, which would wait for its conversion.
+  if (auto request = stop_serving_v1alpha1(get_crd(client).value_or(Value{})))
+    steps.push_back({"stop serving Rollouts as v1alpha1, which needs the controller", std::move(*request), true});
+  for (const Kind kind : kKinds) {
+    auto ours = list_ours(client, kind);
+    // An older role covers only Deployments.
+    const bool is_unused = std::ranges::none_of(
+        rollouts, [&](const Rollout& one) { return one.kind == kind && is_among(kFinalizer, one.finalizers); });
+    if (!ours && ours.error().is_forbidden() && kind != Kind::kDeployment && is_unused) continue;
+    for (const Value& object : TRY(std::move(ours)))
+      steps.push_back(TRY(hand_back_unaided(client, kind, object, rollouts)));
   }
   const ListQuery fenced{.label_selector = std::string(kFenceLabel), .mask = judged_mask()};
   for (const PodSet& set : TRY(Api<PodSet>(client).list(fenced)))

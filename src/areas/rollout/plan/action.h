@@ -8,6 +8,16 @@
 
 namespace inforce::rollout {
 
+// A write to a ReplicaSet.
+struct Move {
+  const PodSet* set = nullptr;  // null: the canary, which is to be created
+  Count replicas = 0;           // a write also removes kDesiredReplicas
+  bool deletes = false;
+  // Of a set that is created.
+  bool fences = false;
+  bool patches = false;
+};
+
 struct DoNothing {
   static constexpr std::string_view kName = "wait";
 };
@@ -24,12 +34,12 @@ struct RemoveFinalizer {
   static constexpr std::string_view kName = "remove-finalizer";
 };
 
-// Labels the Deployment, for the webhook.
+// Labels the workload, for the webhook.
 struct Adopt {
   static constexpr std::string_view kName = "adopt";
 };
 
-// Sees that the webhook acts on the Deployment.
+// Sees that the webhook acts on the workload.
 struct Probe {
   static constexpr std::string_view kName = "probe";
 };
@@ -46,6 +56,36 @@ struct MoveSet {
 
 struct ToggleFence {
   static constexpr std::string_view kName = "fence";
+  const PodSet* set;
+};
+
+// Has the webhook give a StatefulSet that partition.
+struct SetPartition {
+  static constexpr std::string_view kName = "set-partition";
+  Count partition;
+};
+
+// Makes it a StatefulSet's currentRevision.
+struct PinStable {
+  static constexpr std::string_view kName = "pin-stable";
+  const PodSet* set;
+};
+
+// So that the built-in controller makes it anew, of another version.
+struct DeletePod {
+  static constexpr std::string_view kName = "delete-pod";
+  const Pod* pod;
+};
+
+struct LabelPod {
+  static constexpr std::string_view kName = "label-pod";
+  const Pod* pod;
+  Count batch;
+};
+
+// Gives the workload that set's template.
+struct PutStableBack {
+  static constexpr std::string_view kName = "put-stable-back";
   const PodSet* set;
 };
 
@@ -78,7 +118,8 @@ struct LetGo {
 };
 
 using Action = std::variant<DoNothing, WriteStatus, AddFinalizer, RemoveFinalizer, Adopt, Probe, ChooseStable, MoveSet,
-                            ToggleFence, SaveStable, RestoreStable, NameAwaited, HandBack, LetGo>;
+                            ToggleFence, SetPartition, PinStable, DeletePod, LabelPod, PutStableBack, SaveStable,
+                            RestoreStable, NameAwaited, HandBack, LetGo>;
 
 struct Decision {
   Action action;

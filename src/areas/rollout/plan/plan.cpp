@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
-#include "areas/rollout/plan/fence.h"
+#include "areas/rollout/plan/batches.h"
 #include "areas/rollout/plan/steps.h"
+#include "areas/rollout/workloads/deployment.h"
+#include "areas/rollout/workloads/fence.h"
 #include "base/text.h"
 
 namespace inforce::rollout {
@@ -12,11 +14,22 @@ namespace {
 // Most pods are ready before it is worth a list to name one.
 constexpr std::chrono::seconds kQuietWait{2};
 
-std::string key_of(const PodSet& set) { return set.meta.name + "@" + set.meta.resource_version; }
+// A ControllerRevision doesn't change with its pods.
+std::string key_of(const PodSet& set) {
+  if (set.owner_kind == Kind::kDeployment) return set.meta.name + "@" + set.meta.resource_version;
+  return fmt::format("{}@{}@{}", set.meta.name, set.available, format_time(set.changed.value_or(Time())));
+}
+
+std::vector<std::string> notes_on(const Rollout& rollout) {
+  std::vector<std::string> notes = rollout.spec ? rollout.spec->notes : std::vector<std::string>();
+  if (const std::string_view caveat = driver_of(rollout.kind).caveat; !caveat.empty()) notes.emplace_back(caveat);
+  return notes;
+}
 
 // Writes the status only if there is nothing else to do.
 Decision decide_on(Action action, const Rollout& rollout, RolloutStatus status, Time now) {
   status.observed_generation = rollout.meta.generation;
+  status.notes = notes_on(rollout);
   status.update_conditions(now);
   if (std::holds_alternative<DoNothing>(action) && status != rollout.status) action = WriteStatus{};
   return {action, &rollout, std::move(status)};
@@ -27,6 +40,11 @@ RolloutStatus not_in_force(const Rollout& rollout, Phase phase, Reason reason, s
           .reason = reason,
           .message = std::move(message),
           .released = rollout.status.released,
+          .history = rollout.status.history,
+          .left = rollout.status.left,
+          .undone_at = rollout.status.undone_at,
+          .abort_cause = phase == Phase::kInitial ? rollout.status.abort_cause : "",
+          .put_back = phase == Phase::kInitial ? rollout.status.put_back : std::nullopt,
           .conditions = rollout.status.conditions};
 }
 
@@ -37,14 +55,20 @@ bool has_finalizer(const Rollout& rollout) {
 Decision for_one_aside(const Rollout& rollout, const Rollout* owner, Time now) {
   if (has_finalizer(rollout)) return {RemoveFinalizer{}, &rollout, rollout.status};
   if (rollout.meta.is_deleted) return {};
-  return decide_on(DoNothing{}, rollout,
-                   rollout.is_disabled
-                       ? not_in_force(rollout, Phase::kDisabled, Reason::kDisabled,
-                                      "disabled: the Deployment updates by its own strategy")
-                       : not_in_force(rollout, Phase::kInitial, Reason::kConflict,
-                                      fmt::format("spec.workloadRef.name: Rollout {} already has that Deployment",
-                                                  owner->meta.name)),
-                   now);
+  return decide_on(
+      DoNothing{}, rollout,
+      rollout.is_disabled
+          ? not_in_force(rollout, Phase::kDisabled, Reason::kDisabled,
+                         fmt::format("disabled: the {} updates by its own strategy", name_of(rollout.kind)))
+          : not_in_force(rollout, Phase::kInitial, Reason::kConflict,
+                         fmt::format("spec.workloadRef.name: Rollout {} already has that {}", owner->meta.name,
+                                     name_of(rollout.kind))),
+      now);
+}
+
+bool has_a_successor(const Roles& roles) {
+  const PodSet* best = choose_stable(roles.workload, roles.sets);
+  return !best->is_patched && best->meta.name != roles.workload.hold->stable;
 }
 
 // Once the stable version has no pods and nothing is left to approve, a further version is tried beside the new one.
@@ -54,7 +78,7 @@ bool stable_is_outgrown(const Rollout& rollout, const Roles& roles) {
                             (at.step == std::ssize(at.steps) && at.step > 0 && at.steps.back() == kAllPods);
   return at.release == roles.workload.hold->id && at.revision != roles.workload.fingerprint && was_approved &&
          !at.is_aborted && !roles.is_rolling_back() && (roles.stable == nullptr || roles.stable->replicas == 0) &&
-         roles.total() > 0;
+         roles.total() > 0 && has_a_successor(roles);
 }
 
 // The release stays where it is.
@@ -67,16 +91,18 @@ Decision stand_still(const Rollout& rollout, Reason reason, std::string message,
   return decide_on(DoNothing{}, rollout, std::move(status), now);
 }
 
-Decision without_a_stable(const Rollout& rollout, const Workload& workload, IntOrPercent step, Time now) {
-  if (is_among(workload.hold->stable_fingerprint(), {rollout.saved_stable, workload.fingerprint})) {
+Decision without_a_stable(const Rollout& rollout, const Roles& roles, IntOrPercent step, Time now) {
+  const Workload& workload = roles.workload;
+  if (workload.kind == Kind::kDeployment &&
+      is_among(workload.hold->stable_fingerprint(), {rollout.saved_stable, workload.fingerprint})) {
     // An empty one would adopt the pods that an orphaning deletion has left, and stop them.
-    const Count replicas = split_for(step, workload.replicas, workload.strategy).stable;
+    const Count replicas = roles.split_at(step).stable;
     return decide_on(RestoreStable{replicas}, rollout, rollout.status, now);
   }
   return stand_still(rollout, Reason::kStableLost,
-                     fmt::format("the stable ReplicaSet {} was deleted, and its template is not known; restore that "
+                     fmt::format("the stable {} {} was deleted, and its template is not known; restore that "
                                  "template, or disable the Rollout to give every pod the new one",
-                                 workload.hold->stable),
+                                 history_of(workload.kind).kind, workload.hold->stable),
                      now);
 }
 
@@ -99,37 +125,49 @@ Decision wait_for(const Rollout& rollout, Advance next, Time now) {
 
 Decision for_a_release(const Rollout& rollout, const Observed& observed, Time now) {
   const Workload& workload = *observed.workload;
-  if (!workload.is_paused) return decide_on(HandBack{}, rollout, rollout.status, now);  // someone has done half by hand
-  const Roles roles(workload, observed.sets, workload.hold->stable);
+  const bool is_a_deployment = workload.kind == Kind::kDeployment;
+  if (is_a_deployment && !workload.is_paused)
+    return decide_on(HandBack{}, rollout, rollout.status, now);  // someone has done half by hand
+  if (!is_a_deployment && !observed.knows_pods) return {};
+  Roles roles(workload, observed.sets, workload.hold->stable, observed.pods);
   // Until the built-in controller has seen the hold, it may still be rolling.
   if (workload.observed_generation <= workload.hold->generation) {
     RolloutStatus status = rollout.status;
     status.phase = Phase::kProgressing;
     status.reason = Reason::kInitializing;
-    status.message = "waiting for kube-controller-manager to see the Deployment's pause";
+    status.message = fmt::format("waiting for kube-controller-manager to see the {}'s {}", name_of(workload.kind),
+                                 is_a_deployment ? "pause" : "hold");
     if (status.position.release != workload.hold->id) status.position = {.step = 1, .state = StepState::kBefore};
+    const bool is_turned_down =
+        status.put_back && status.put_back->revision == workload.fingerprint && workload.hold->restored.empty();
+    if (!is_turned_down) status.put_back.reset();
     return decide_on(DoNothing{}, rollout, std::move(status), now);
   }
   if (workload.hold->stable.empty() || stable_is_outgrown(rollout, roles))
     return decide_on(ChooseStable{}, rollout, rollout.status, now);
 
   Advance next = advance(rollout, roles, now);
+  roles.follow(next.status.position);
   next.status.protected_uid = observed.why_unguarded.empty() ? workload.meta.uid : "";
   const auto then = [&](const Action& action) {
     next.status.awaited = {};
     return decide_on(action, rollout, std::move(next.status), now);
   };
   // The reason is what the outcome is later told by.
-  const bool is_stored = next.status.position == rollout.status.position &&
-                         next.status.shortage.has_value() == rollout.status.shortage.has_value() &&
-                         (!next.is_over || (next.status.reason == rollout.status.reason &&
-                                            next.status.released == rollout.status.released));
+  const bool is_stored =
+      next.status.position == rollout.status.position && next.status.put_back == rollout.status.put_back &&
+      next.status.shortage.has_value() == rollout.status.shortage.has_value() &&
+      (!next.is_over ||
+       (next.status.reason == rollout.status.reason && next.status.released == rollout.status.released));
   if (!is_stored) return then(WriteStatus{});
-  if (const PodSet* set = wrongly_fenced_in_a_release(roles, next.goal)) return then(ToggleFence{set});
-  if (roles.stable == nullptr && next.goal != kAllPods) return without_a_stable(rollout, workload, next.goal, now);
-  if (const auto move = next_move(roles, next.goal, next.excused())) return then(MoveSet{*move});
+  const Driver driver = driver_of(workload.kind);
+  if (const auto action = driver.secure(roles, next.goal)) return then(*action);
+  if (roles.stable == nullptr && next.goal != kAllPods) return without_a_stable(rollout, roles, next.goal, now);
+  if (next.puts_back) return then(PutStableBack{roles.stable});
+  if (const auto action = driver.move(roles, next.goal, next.excused())) return then(*action);
+  if (const auto label = observed.may_label_pods ? next_label(roles, next.status) : std::nullopt) return then(*label);
   if (next.is_over) return then(HandBack{});
-  if (roles.stable != nullptr && rollout.meta.trouble.empty() &&
+  if (is_a_deployment && roles.stable != nullptr && rollout.meta.trouble.empty() &&
       !rollout.saved_stable.ends_with(roles.stable->fingerprint))
     return then(SaveStable{roles.stable});
   return wait_for(rollout, std::move(next), now);
@@ -138,17 +176,30 @@ Decision for_a_release(const Rollout& rollout, const Observed& observed, Time no
 RolloutStatus healthy(const Rollout& rollout, const Observed& observed) {
   const Workload& workload = *observed.workload;
   const RolloutStatus& before = rollout.status;
-  RolloutStatus status{.phase = Phase::kHealthy,
-                       .reason = Reason::kIdle,
-                       .message = "the next change of the Deployment's template starts a canary",
-                       .protected_uid = workload.meta.uid,
-                       .probed = observed.guard_version,
-                       .released = before.released,
-                       .conditions = before.conditions};
-  if (had_no_canary(workload, observed.sets, before.released)) {
+  RolloutStatus status{
+      .phase = Phase::kHealthy,
+      .reason = Reason::kIdle,
+      .message = fmt::format("the next change of the {}'s template starts a canary", name_of(workload.kind)),
+      .protected_uid = workload.meta.uid,
+      .probed = observed.guard_version,
+      .released = before.released,
+      .history = before.history,
+      .left = before.left,
+      .undone_at = before.undone_at,
+      .conditions = before.conditions};
+  if (before.put_back && before.put_back->stable == workload.fingerprint) {
+    status.put_back = before.put_back;
+    status.abort_cause = before.abort_cause;
+    status.reason = Reason::kAborted;
+    status.message = fmt::format(
+        "the last release was aborted{}{}, and the stable template was put back; `inforce rollout "
+        "retry` starts it again, and `inforce rollout dismiss` accepts that",
+        before.abort_cause.empty() ? "" : ", as ", before.abort_cause);
+  } else if (had_no_canary(workload, observed.sets, before.released)) {
     status.reason = Reason::kNoCanary;
     status.message = fmt::format("{}; the next change starts one", kNoCanaryMessage);
-  } else if (before.reason == Reason::kCancelling || before.reason == Reason::kRolledBack) {
+  } else if (before.reason == Reason::kCancelling || before.reason == Reason::kRolledBack ||
+             before.reason == Reason::kAborted) {
     status.reason = Reason::kRolledBack;
     status.message = "the last release was rolled back";
   } else if (before.reason == Reason::kCompleted || before.reason == Reason::kFinalising) {
@@ -176,11 +227,15 @@ Decision for_the_owner(const Rollout& rollout, const Observed& observed, Time no
   const bool is_there = observed.workload && !observed.workload->meta.is_deleted;
   if (!rollout.spec && (!is_there || !observed.workload->hold))
     return initial(DoNothing{}, Reason::kInvalid, rollout.spec.error().message);
+  if (!observed.why_unwatched.empty())
+    return rollout.status.phase == Phase::kProgressing
+               ? stand_still(rollout, Reason::kUnreadable, observed.why_unwatched, now)
+               : initial(DoNothing{}, Reason::kUnreadable, observed.why_unwatched);
   if (!is_among(kFinalizer, rollout.finalizers)) return decide_on(AddFinalizer{}, rollout, rollout.status, now);
   if (!is_there) {
     RolloutStatus status =
         not_in_force(rollout, Phase::kInitial, Reason::kWorkloadMissing,
-                     fmt::format("spec.workloadRef.name: Deployment {} does not exist in namespace {}",
+                     fmt::format("spec.workloadRef.name: {} {} does not exist in namespace {}", name_of(rollout.kind),
                                  quote(rollout.workload), rollout.meta.namespace_name));
     // A restore may yet bring it, and an abort must still hold then.
     if (!rollout.status.position.release.empty()) status.position = rollout.status.position;
@@ -194,16 +249,18 @@ Decision for_the_owner(const Rollout& rollout, const Observed& observed, Time no
     return workload.is_managed ? for_a_release(rollout, observed, now)
                                : decide_on(Adopt{}, rollout, rollout.status, now);
 
-  const std::string unseen = "the webhook has not yet been seen to act on the Deployment";
+  const std::string unseen = fmt::format("the webhook has not yet been seen to act on the {}", name_of(workload.kind));
   if (!workload.is_managed)
     return initial(rollout.status.protected_uid.empty() ? Action(Adopt{}) : DoNothing{}, Reason::kUnprotected, unseen);
   if (!observed.why_unguarded.empty())
     return initial(DoNothing{}, Reason::kUnprotected,
-                   "the webhook does not act on the Deployment as it must: " + observed.why_unguarded);
+                   fmt::format("the webhook does not act on the {} as it must: {}", name_of(workload.kind),
+                               observed.why_unguarded));
   const bool was_probed =
       rollout.status.protected_uid == workload.meta.uid && rollout.status.probed == observed.guard_version;
   if (!was_probed && !observed.webhook_was_seen) return initial(Probe{}, Reason::kUnprotected, unseen);
-  if (const PodSet* hazard = rolled_back_at_zero(workload, observed.sets))
+  if (const PodSet* hazard =
+          workload.kind == Kind::kDeployment ? rolled_back_at_zero(workload, observed.sets) : nullptr)
     return decide_on(MoveSet{{.set = hazard, .deletes = true}}, rollout, healthy(rollout, observed), now);
   Decision decision = decide_on(DoNothing{}, rollout, healthy(rollout, observed), now);
   if (decision.is<DoNothing>() && !rollout.saved_stable.empty()) decision.action = SaveStable{};
@@ -226,8 +283,9 @@ const Rollout* owner_among(const std::vector<Rollout>& rollouts) {
 }
 
 void name_awaited(RolloutStatus& status, const PodSet& set, std::string pod) {
-  status.message += pod.empty() ? "; not all pods of ReplicaSet " + set.meta.name + " are available"
-                                : "; pod " + pod + " is not ready";
+  status.message +=
+      pod.empty() ? fmt::format("; not all pods of {} {} are available", history_of(set.owner_kind).kind, set.meta.name)
+                  : "; pod " + pod + " is not ready";
   if (pod.empty() && !set.failure.empty()) status.message += ": " + set.failure;
   status.awaited = {key_of(set), std::move(pod)};
 }
@@ -235,7 +293,7 @@ void name_awaited(RolloutStatus& status, const PodSet& set, std::string pod) {
 Decision decide(const Observed& observed, Time now) {
   const Rollout* owner = owner_among(observed.rollouts);
   const auto& workload = observed.workload;
-  if (workload && !workload->hold && !workload->meta.is_deleted) {
+  if (workload && workload->kind == Kind::kDeployment && !workload->hold && !workload->meta.is_deleted) {
     const bool is_protected = owner != nullptr && workload->is_managed && workload->meta.trouble.empty();
     if (const PodSet* set = wrongly_fenced_outside_a_release(*workload, observed.sets, is_protected))
       return {ToggleFence{set}, owner, owner != nullptr ? owner->status : RolloutStatus{}};
@@ -245,7 +303,7 @@ Decision decide(const Observed& observed, Time now) {
     return {};
   if (owner == nullptr && workload && (workload->is_managed || workload->hold)) {
     const Rollout* last = observed.rollouts.empty() ? nullptr : observed.rollouts.data();
-    // Only the webhook can end a hold, and it is asked only about a Deployment with the label.
+    // Only the webhook can end a hold, and it is asked only about a workload with the label.
     return {workload->is_managed ? Action(LetGo{}) : Adopt{}, last, last != nullptr ? last->status : RolloutStatus{}};
   }
   Decision decision = owner != nullptr ? for_the_owner(*owner, observed, now) : Decision{};

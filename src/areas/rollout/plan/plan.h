@@ -1,4 +1,4 @@
-// The controller's decide function: the one next thing to do for a Deployment and its Rollouts. No I/O.
+// The controller's decide function: the one next thing to do for a workload and its Rollouts. No I/O.
 #pragma once
 
 #include <optional>
@@ -16,9 +16,14 @@ struct Observed {
   // Changes with whatever decides whether the webhook is called, so that it is then probed again.
   std::string guard_version;
   std::string why_unguarded;  // if its configuration shows that already
+  // Only in mid-release, and only if `knows_pods`.
+  std::vector<Pod> pods;
+  bool knows_pods = false;
+  bool may_label_pods = false;
+  std::string why_unwatched;  // what the controller's role keeps from it, without which this kind can't be released
 };
 
-// Of several Rollouts for one Deployment, the one that is carried out.
+// Of several Rollouts for one workload, the one that is carried out.
 const Rollout* owner_among(const std::vector<Rollout>& rollouts);
 
 // Adds to the message what it waits for.

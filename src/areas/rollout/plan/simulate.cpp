@@ -3,15 +3,19 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "areas/rollout/plan/built_in.h"
+#include "areas/rollout/workloads/built_in.h"
+#include "areas/rollout/workloads/deployment.h"
 #include "base/document/json_text.h"
 #include "base/text.h"
+#include "check/formats/wrap.h"
 #include "kube/api/object.h"
 
 namespace inforce::rollout {
 namespace {
 
 constexpr std::size_t kMostRows = 40;
+// No manifest says on how many nodes a DaemonSet runs.
+constexpr std::array<Count, 4> kSampleNodes{3, 10, 30, 100};
 
 Result<Count> read_size(const Field& field, Count when_unset) {
   TRY(refuse_placeholders(field));
@@ -49,6 +53,7 @@ Result<Strategy> read_strategy(const Field& workload) {
 }
 
 Result<std::vector<Count>> sizes_for(const Manifest& workload, const std::vector<Manifest>& manifests) {
+  if (workload.kind() == name_of(Kind::kDaemonSet)) return std::vector(kSampleNodes.begin(), kSampleNodes.end());
   Count least = TRY(read_size(workload.root()["spec"]["replicas"], 1));
   Count most = least;
   for (const Manifest& manifest : manifests) {
@@ -61,8 +66,8 @@ Result<std::vector<Count>> sizes_for(const Manifest& workload, const std::vector
       return other.kind() == kind && name_of(other.object) == name_of(workload.object);
     };
     if (std::ranges::none_of(manifests, is_its_target))
-      return spec["scaleTargetRef"]["kind"].error(fmt::format("is {}, and must be Deployment", quote(kind)));
-    if (kind != "Deployment") continue;
+      return spec["scaleTargetRef"]["kind"].error(fmt::format("is {}, and must be {}", quote(kind), workload.kind()));
+    if (kind != workload.kind()) continue;
     least = TRY(read_size(spec["minReplicas"], 1));
     most = TRY(read_size(spec["maxReplicas"], -1));
     if (most < least) return spec["maxReplicas"].error("is less than minReplicas");
@@ -73,12 +78,15 @@ Result<std::vector<Count>> sizes_for(const Manifest& workload, const std::vector
 }
 
 // With pods that are available at once, until neither controller has anything to do.
-Split settle(const Workload& workload, std::vector<PodSet>& sets, IntOrPercent step) {
+Split settle(const Workload& workload, std::vector<PodSet>& sets, IntOrPercent step, bool is_extra) {
+  // The other kinds replace pod after pod, with no surge.
+  if (workload.kind != Kind::kDeployment) return split_for(step, workload.replicas, kOneAtATime);
   while (true) {
     run_built_in_controller(workload, sets);
     for (PodSet& set : sets) set.available = set.replicas;
-    const Roles roles(workload, sets, "stable");
-    const auto move = next_move(roles, step);
+    Roles roles(workload, sets, "stable");
+    roles.follow({.is_extra = is_extra});
+    const auto move = next_move(roles, goal_of(step, workload.replicas, is_extra));
     if (!move) return {roles.canaries(), roles.total() - roles.canaries()};
     apply(*move, workload, Time(std::chrono::seconds(1)), sets);
   }
@@ -86,22 +94,27 @@ Split settle(const Workload& workload, std::vector<PodSet>& sets, IntOrPercent s
 
 Result<Simulation> simulate_one(const Manifest& rollout, const std::vector<Manifest>& manifests,
                                 const std::vector<Count>& sizes) {
-  if (rollout.api_version() != kApiVersion)
-    return rollout.root()["apiVersion"].error(fmt::format("must be {}", kApiVersion));
+  if (rollout.api_version() != kApiVersion && rollout.api_version() != kAlphaVersion)
+    return rollout.root()["apiVersion"].error(fmt::format("must be {} or v1alpha1", kApiVersion));
   const Spec spec = TRY(read_spec(rollout.root()));
   Simulation result{TRY(rollout.root()["metadata"]["name"].required_text()), workload_named_by(rollout.object), sizes,
                     !sizes.empty()};
+  result.kind = kind_named_by(rollout.object).value_or(Kind::kDeployment);
+  result.notes = spec.notes;
+  if (const std::string_view caveat = driver_of(result.kind).caveat; !caveat.empty()) result.notes.emplace_back(caveat);
   const Manifest* target = nullptr;
   for (const Manifest& manifest : manifests) {
-    if (manifest.kind() != "Deployment") continue;
+    if (manifest.kind() != name_of(result.kind)) continue;
     const Field name = manifest.root()["metadata"]["name"];
     TRY(refuse_placeholders(name));
     if (TRY(name.required_text()) == result.workload && may_share_a_namespace(manifest, rollout)) target = &manifest;
   }
+  const Field declared = rollout.root()["spec"];
   if (target == nullptr)
-    return rollout.root()["spec"]["workloadRef"]["name"].error(
-        fmt::format("these files hold no Deployment {} in the Rollout's namespace", quote(result.workload)));
-  Workload workload{.fingerprint = "new", .strategy = TRY(read_strategy(target->root()))};
+    return (declared["objectRef"].is_set() ? declared["objectRef"] : declared)["workloadRef"]["name"].error(fmt::format(
+        "these files hold no {} {} in the Rollout's namespace", name_of(result.kind), quote(result.workload)));
+  Workload workload{.kind = result.kind, .fingerprint = "new"};
+  if (result.kind == Kind::kDeployment) workload.strategy = TRY(read_strategy(target->root()));
   if (sizes.empty()) result.sizes = TRY(sizes_for(*target, manifests));
 
   std::vector<PodSet> sets{{.meta = {.name = "stable"}, .fingerprint = "old"}};
@@ -110,7 +123,7 @@ Result<Simulation> simulate_one(const Manifest& rollout, const std::vector<Manif
     auto& splits = result.splits.emplace_back();
     for (const Count size : result.sizes) {
       workload.replicas = size;
-      splits.push_back(settle(workload, sets, step.replicas));
+      splits.push_back(settle(workload, sets, step.replicas, spec.is_extra));
     }
   }
   return result;
@@ -130,9 +143,9 @@ Result<std::vector<Simulation>> simulate(const std::vector<Manifest>& manifests,
 std::string to_text(const std::vector<Simulation>& simulations) {
   std::string text;
   for (const Simulation& one : simulations) {
-    text += fmt::format("{}Rollout {} for Deployment {}: canary + stable pods at each step\n", text.empty() ? "" : "\n",
-                        printable(one.rollout), printable(one.workload));
-    std::string line = "REPLICAS  ";
+    text += fmt::format("{}Rollout {} for {} {}: canary + stable pods at each step\n", text.empty() ? "" : "\n",
+                        printable(one.rollout), name_of(one.kind), printable(one.workload));
+    std::string line = one.kind == Kind::kDaemonSet ? "NODES     " : "REPLICAS  ";
     for (const IntOrPercent step : one.steps) line += fmt::format("{:13} ", step.text());
     text += fmt::format("  {}\n", trim(line));
     const std::size_t stride = one.are_sizes_given ? 1 : (one.sizes.size() + kMostRows - 1) / kMostRows;
@@ -144,6 +157,7 @@ std::string to_text(const std::vector<Simulation>& simulations) {
       text += fmt::format("  {}\n", trim(line));
     }
     if (stride > 1) text += fmt::format("One size in {} is shown; -o json has all.\n", stride);
+    for (const std::string& note : one.notes) text += wrap("note: ", note);
   }
   return text;
 }
@@ -161,7 +175,11 @@ std::string to_json(const std::vector<Simulation>& simulations) {
                           {"stable", one.splits[step][row].stable}});
       steps.push_back({{"step", step + 1}, {"replicas", one.steps[step].text()}, {"splits", std::move(splits)}});
     }
-    rollouts.push_back({{"name", one.rollout}, {"deployment", one.workload}, {"steps", std::move(steps)}});
+    rollouts.push_back({{"name", one.rollout},
+                        {"deployment", one.kind == Kind::kDeployment ? one.workload : ""},
+                        {"workload", {{"kind", name_of(one.kind)}, {"name", one.workload}}},
+                        {"steps", std::move(steps)},
+                        {"notes", one.notes}});
   }
   return pretty(Json{{"schema", "inforce.simulation/v1"}, {"rollouts", std::move(rollouts)}});
 }

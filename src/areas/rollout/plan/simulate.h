@@ -18,9 +18,11 @@ struct Simulation {
   bool are_sizes_given = false;
   std::vector<IntOrPercent> steps;
   std::vector<std::vector<Split>> splits;  // for each step, one for each size
+  Kind kind = Kind::kDeployment;
+  std::vector<std::string> notes;
 };
 
-// One for each Rollout. With no `sizes`, it takes the autoscaler's range, or else the Deployment's replicas.
+// One for each Rollout. With no `sizes`, it takes the autoscaler's range, or else the workload's replicas.
 Result<std::vector<Simulation>> simulate(const std::vector<Manifest>& manifests, const std::vector<Count>& sizes);
 
 std::string to_text(const std::vector<Simulation>& simulations);

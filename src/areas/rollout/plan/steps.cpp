@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "areas/rollout/plan/failure.h"
+#include "areas/rollout/workloads/driver.h"
 #include "base/text.h"
 
 namespace inforce::rollout {
@@ -20,6 +22,7 @@ class Stepper {
       : rollout_(rollout),
         roles_(roles),
         workload_(roles.workload),
+        driver_(driver_of(workload_.kind)),
         now_(now),
         result_{rollout.status},
         is_frozen_(!rollout.spec || rollout.spec->is_paused || workload_.hold->saved.is_paused) {}
@@ -28,29 +31,32 @@ class Stepper {
     // Anyone who may write the status could otherwise put off a deadline for ever.
     if (status().since > now_ + kLargestSkew) status().since = now_;
     if (status().unwell_since > now_ + kLargestSkew) status().unwell_since = now_;
-    if (at().release != workload_.hold->id || at().revision != workload_.fingerprint)
-      at() = {.release = workload_.hold->id, .revision = workload_.fingerprint, .step = 1, .state = StepState::kBefore};
+    if (roles_.stable != nullptr && !was_over()) status().set_released(roles_.stable->fingerprint);
+    if (at().release != workload_.hold->id || at().revision != workload_.fingerprint) begin();
+    if (rollout_.spec) follow_style();
     if (rollout_.spec) follow_steps();
+    roles_.follow(at());
     const bool is_clock_stopped = is_frozen_ || workload_.replicas == 0;
     if (std::exchange(status().is_clock_stopped, is_clock_stopped) && !is_clock_stopped) status().since = now_;
 
-    if (roles_.is_rolling_back()) {
-      result_.goal = kAllPods;
-      result_.is_over = roles_.is_at(kAllPods);
-      say(Reason::kCancelling, "rolling back to the stable version");
-    } else if (at().is_aborted) {
-      const Count left = roles_.unwanted_at(kNoPods);
-      say(Reason::kAborted,
-          left == 0 ? "aborted: every pod stays on the stable version until the template changes"
-                    : fmt::format("aborted: stable pods have yet to replace {}", count_of(left, "canary pod")));
-    } else {
+    if (!roles_.is_rolling_back() && !at().is_aborted) {
+      status().put_back.reset();
+      status().abort_cause.clear();
       go_on();
+      abort_if_it_fails();
+      tell_of_excess();
     }
-    follow_shortage();
+    if (roles_.is_rolling_back()) {
+      roll_back();
+    } else if (at().is_aborted) {
+      stay_aborted();
+    }
+    if (workload_.kind == Kind::kDeployment) follow_shortage();
     result_.awaited = awaited_set();
     if (at().state != StepState::kPaused || is_clock_stopped || at().is_aborted) status().unwell_since.reset();
     if (roles_.stable != nullptr)
-      status().released = result_.is_over ? workload_.fingerprint : roles_.stable->fingerprint;
+      status().set_released(result_.is_over ? workload_.fingerprint : roles_.stable->fingerprint);
+    status().rollout_id = rollout_id();
     status().phase = Phase::kProgressing;
     status().stable_hash = roles_.stable != nullptr ? roles_.stable->hash : "";
     status().canary_hash = roles_.canary != nullptr ? roles_.canary->hash : "";
@@ -65,6 +71,16 @@ class Stepper {
   Count last_step() { return std::ssize(at().steps); }
   Count natural_next() { return at().step < last_step() ? at().step + 1 : -1; }
 
+  bool was_over() {
+    return at().release == workload_.hold->id && at().revision == workload_.fingerprint &&
+           status().released == workload_.fingerprint;
+  }
+
+  [[nodiscard]] std::string rollout_id() const {
+    const auto given = std::ranges::find(workload_.labels, kRolloutIdLabel, &Labels::value_type::first);
+    return given != workload_.labels.end() && !given->second.empty() ? given->second : workload_.fingerprint;
+  }
+
   void say(Reason reason, std::string message) {
     status().reason = reason;
     status().message = std::move(message);
@@ -77,6 +93,95 @@ class Stepper {
     status().since = now_;
     status().most_available = 0;
     status().unwell_since.reset();
+    roles_.follow(at());
+  }
+
+  [[nodiscard]] bool was_restored() const { return workload_.hold->restored == workload_.fingerprint; }
+
+  void begin() {
+    at() = {.release = workload_.hold->id,
+            .revision = workload_.fingerprint,
+            .step = 1,
+            .state = StepState::kBefore,
+            .is_a_return = is_among(workload_.fingerprint, status().history)};
+    std::optional<PutBack>& put_back = status().put_back;
+    if (roles_.is_rolling_back() && was_restored() && !put_back) status().undone_at = now_;
+    if (!put_back || was_restored()) return;
+    // Only `retry` lifts an abort of that template, and whoever applies the stable one has answered it.
+    at().is_aborted = put_back->was_reapplied = put_back->revision == workload_.fingerprint;
+    if (!at().is_aborted) put_back.reset();
+  }
+
+  void follow_style() {
+    if (at().state == StepState::kBefore) at().is_extra = rollout_.spec->is_extra;
+    at().patched_hash = at().is_extra ? rollout_.spec->patch.hash_for(workload_.fingerprint) : "";
+  }
+
+  bool skips_the_steps() {
+    const Count place = std::ranges::find(status().history, workload_.fingerprint) - status().history.begin();
+    if (was_restored()) return at().is_a_return || is_among(workload_.fingerprint, status().left);
+    return at().is_a_return && place < rollout_.spec->settings.rollback_window.value_or(0);
+  }
+
+  std::string aborted() { return status().abort_cause.empty() ? "aborted" : "aborted, as " + status().abort_cause; }
+
+  void roll_back() {
+    result_.goal = kAllPods;
+    result_.is_over = driver_.has_reached(roles_, kAllPods);
+    if (!status().put_back) status().abort_cause.clear();
+    say(Reason::kCancelling, status().put_back
+                                 ? aborted() + ": the stable template was put back, and its pods are returning"
+                                 : "rolling back to the stable version");
+  }
+
+  void stay_aborted() {
+    result_.goal = kNoPods;
+    if (!driver_.makes_stable_pods && roles_.stable != nullptr) {
+      const bool was_reapplied = status().put_back && status().put_back->was_reapplied;
+      status().put_back = {workload_.fingerprint, roles_.stable->fingerprint, was_reapplied};
+      // To put it back for no pod's sake would only fight whatever applies it.
+      result_.puts_back = !was_reapplied || roles_.canaries() > 0;
+      say(Reason::kAborted,
+          aborted() + (result_.puts_back
+                           ? ": putting the stable template back"
+                           : ": the template was applied again, and goes to no pod unless the release is retried"));
+    } else if (const Count left = roles_.unwanted_at(kNoPods); left > 0) {
+      say(Reason::kAborted,
+          fmt::format("{}: stable pods have yet to replace {}", aborted(), count_of(left, "canary pod")));
+    } else {
+      say(Reason::kAborted, aborted() + ": every pod stays on the stable version until the template changes");
+    }
+  }
+
+  // The version that a return would be aborted to is the one that someone is fleeing from.
+  void abort_if_it_fails() {
+    if (is_frozen_ || !rollout_.spec->settings.aborts_on_failure.value_or(false) || at().is_a_return ||
+        result_.is_over || roles_.stable == nullptr)
+      return;
+    // With no stable pod to compare with, an outage would look the same, unless the canaries never ran at all.
+    const bool can_compare =
+        roles_.stable->replicas > 0 || (status().most_available == 0 && at().state != StepState::kPaused);
+    if (can_compare) status().abort_cause = why_canaries_fail(roles_, wanted_canaries() - fewest_canaries(), now_);
+    if (status().abort_cause.empty() && status().reason == Reason::kDeadlineExceeded)
+      status().abort_cause =
+          fmt::format("step {} was past its deadline of {} s", at().step, workload_.deadline.count());
+    at().is_aborted = !status().abort_cause.empty();
+  }
+
+  void tell_of_excess() {
+    const Count excess = result_.goal == kAllPods ? 0 : roles_.unwanted_at(result_.goal);
+    if (!driver_.makes_stable_pods && excess > 0)
+      status().message += fmt::format("; {} in excess, as a {} can't make stable ones", count_of(excess, "pod"),
+                                      name_of(workload_.kind));
+  }
+
+  [[nodiscard]] std::string why_frozen() const {
+    if (!rollout_.spec) return "held, since the Rollout is invalid: " + rollout_.spec.error().message;
+    if (rollout_.spec->is_paused) return "held by spec.strategy.paused";
+    if (workload_.kind == Kind::kDeployment)
+      return "held, since the Deployment was paused; `kubectl rollout resume` lets it go on";
+    return fmt::format("held, since the {}'s own updateStrategy {}; a plain RollingUpdate lets it go on",
+                       name_of(workload_.kind), workload_.hold->saved.is_on_delete ? "is OnDelete" : "has a partition");
   }
 
   // An edit of the other steps must never carry the release further than it had come.
@@ -110,11 +215,16 @@ class Stepper {
     at().next_step = natural_next();
   }
 
-  bool canaries_are_well() {
-    const Count wanted = split_for(result_.goal, workload_.replicas, workload_.strategy).canary;
+  [[nodiscard]] Count wanted_canaries() const { return roles_.split_at(result_.goal).canary; }
+
+  // That must be available.
+  [[nodiscard]] Count fewest_canaries() const {
+    const Count wanted = wanted_canaries();
     const Count may_fail = rollout_.spec ? rollout_.spec->failure_threshold.rounded_up(wanted) : 0;
-    return wanted == 0 || roles_.available_canaries() >= std::max<Count>(wanted - may_fail, 1);
+    return std::min(wanted, std::max<Count>(wanted - may_fail, 1));
   }
+
+  [[nodiscard]] bool canaries_are_well() const { return roles_.available_canaries() >= fewest_canaries(); }
 
   // Times are whole seconds, so only the second after is sure to be late enough.
   bool has_passed(seconds length, Time since) { return !status().is_clock_stopped && is_over(length, since); }
@@ -133,8 +243,7 @@ class Stepper {
       return;
     }
     const bool is_going_back = roles_.is_rolling_back() || result_.goal == kNoPods;
-    const Count wanted =
-        is_going_back ? workload_.replicas : split_for(result_.goal, workload_.replicas, workload_.strategy).stable;
+    const Count wanted = is_going_back ? workload_.replicas : roles_.split_at(result_.goal).stable;
     const Count unavailable = std::max<Count>(std::min(stable->replicas, wanted) - stable->available, 0);
     // After a scale-down, the unavailable ones are more likely still starting from the scale-up before it.
     if (!shortage) shortage = {stable->replicas > wanted ? 0 : unavailable, stable->available, now_};
@@ -151,7 +260,7 @@ class Stepper {
   const PodSet* awaited_set() {
     const auto is_short = [](const PodSet* set) { return set != nullptr && set->available < set->replicas; };
     if (result_.goal != kNoPods && is_short(roles_.canary) && !canaries_are_well()) return roles_.canary;
-    if (roles_.is_at(result_.goal)) return nullptr;
+    if (driver_.has_reached(roles_, result_.goal)) return nullptr;
     if (result_.goal != kNoPods && is_short(roles_.canary)) return roles_.canary;
     return is_short(roles_.stable) ? roles_.stable : nullptr;
   }
@@ -167,39 +276,44 @@ class Stepper {
     } else if (!pause) {
       say(Reason::kStepPaused, step + " waits for approval");
     } else if (workload_.replicas == 0) {
-      say(Reason::kStepPaused, step + " waits for the Deployment to have pods, or for approval");
+      say(Reason::kStepPaused,
+          fmt::format("{} waits for the {} to have pods, or for approval", step, name_of(workload_.kind)));
     } else {
       say(Reason::kStepPaused, fmt::format("{} pauses for {} s", step, pause->count()));
     }
   }
 
   void go_on() {
-    if (!is_frozen_ && at().state == StepState::kBefore) enter(1);
+    if (!is_frozen_ && at().state == StepState::kBefore)
+      skips_the_steps() ? enter(last_step(), StepState::kCompleted) : enter(1);
     if (!is_frozen_ && at().state == StepState::kReady)
       natural_next() > 0 ? enter(at().step + 1) : enter(at().step, StepState::kCompleted);
     const bool is_in_a_step = at().state != StepState::kBefore && at().step >= 1 && at().step <= last_step();
-    result_.goal = !is_in_a_step ? kNoPods : at().state == StepState::kCompleted ? kAllPods : at().steps[at().step - 1];
+    if (is_in_a_step)
+      result_.goal = at().state == StepState::kCompleted
+                         ? kAllPods
+                         : goal_of(at().steps[at().step - 1], workload_.replicas, at().is_extra);
     if (is_frozen_) {
-      say(Reason::kPaused, !rollout_.spec ? "held, since the Rollout is invalid: " + rollout_.spec.error().message
-                           : rollout_.spec->is_paused
-                               ? "held by spec.strategy.paused"
-                               : "held, since the Deployment was paused; `kubectl rollout resume` lets it go on");
+      say(Reason::kPaused, why_frozen());
       return;
     }
 
     const std::string step =
         fmt::format("step {} of {} ({})", at().step, last_step(), at().steps[at().step - 1].text());
     const auto pause = rollout_.spec->steps[at().step - 1].pause;
-    const bool is_reached = roles_.is_at(result_.goal) && canaries_are_well();
+    const bool is_reached = driver_.has_reached(roles_, result_.goal) && canaries_are_well();
     if (at().state == StepState::kUpgrade && is_reached) {
-      const bool is_the_end = !pause && natural_next() < 0 && result_.goal == kAllPods;
+      const bool is_the_end = !pause && natural_next() < 0 && at().steps.back() == kAllPods;
       enter(at().step, is_the_end ? StepState::kCompleted : StepState::kPaused);
     }
     if (at().state == StepState::kPaused) {
       wait_in_pause(step, pause);
       return;
     }
-    result_.is_over = at().state == StepState::kCompleted && is_reached;
+    result_.is_over = at().state == StepState::kCompleted && result_.goal == kAllPods && is_reached;
+    // A StatefulSet makes no canary until the pods of a version that was given up are stable again.
+    if (workload_.kind == Kind::kStatefulSet && roles_.stable != nullptr && roles_.unwanted_at(result_.goal) > 0)
+      status().since = std::max(status().since, std::min(roles_.stable->changed.value_or(Time()), now_));
     if (roles_.available_canaries() > status().most_available) {
       status().most_available = roles_.available_canaries();
       status().since = now_;
@@ -215,8 +329,9 @@ class Stepper {
   }
 
   const Rollout& rollout_;
-  const Roles& roles_;
+  Roles roles_;
   const Workload& workload_;
+  Driver driver_;
   Time now_;
   Advance result_;
   bool is_frozen_;  // the split still follows the size, but no step is taken

@@ -9,15 +9,16 @@ namespace inforce::rollout {
 
 struct Advance {
   RolloutStatus status;
-  IntOrPercent goal;                // how much of the Deployment the template is to have now
-  bool is_over = false;             // the Deployment can be handed back
+  IntOrPercent goal;                // how much of the workload the template is to have now
+  bool is_over = false;             // the workload can be handed back
   std::optional<Time> wake_at;      // when the time alone changes this
   const PodSet* awaited = nullptr;  // whose unavailable pods hold it up
+  bool puts_back = false;           // the stable template
 
   [[nodiscard]] Count excused() const { return status.shortage ? status.shortage->excused : 0; }
 };
 
-// The Deployment must be held.
+// The workload must be held. Afterwards, have the roles follow the position.
 Advance advance(const Rollout& rollout, const Roles& roles, Time now);
 
 }  // namespace inforce::rollout

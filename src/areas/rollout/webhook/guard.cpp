@@ -2,20 +2,17 @@
 
 #include <fmt/core.h>
 
-#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "areas/rollout/api/fingerprint.h"
 #include "areas/rollout/api/objects.h"
 #include "base/document/json_text.h"
+#include "base/document/json_tree.h"
 
 namespace inforce::rollout {
 namespace {
 
 using Json = nlohmann::json;
-
-// To the built-in controller this means that all are kept, the stable one too when it has no pods.
-constexpr Count kEndlessHistory = std::numeric_limits<std::int32_t>::max();
 
 bool has_label(const Value& object) { return object["metadata"]["labels"][kManagedLabel].text == "true"; }
 
@@ -26,40 +23,55 @@ void put_entry(Json& patch, const Value& sent, std::string_view map, std::string
   if (wanted ? entries[key].text == *wanted : !entries[key].is_set()) return;
   const std::string base = "/metadata/" + std::string(map);
   const std::string path = (Json::json_pointer(base) / std::string(key)).to_string();
-  if (!entries.is_set()) patch.push_back({{"op", "add"}, {"path", base}, {"value", Json::object()}});
+  const Json new_map{{"op", "add"}, {"path", base}, {"value", Json::object()}};
+  if (!entries.is_set() && std::find(patch.begin(), patch.end(), new_map) == patch.end()) patch.push_back(new_map);
   patch.push_back(wanted ? Json{{"op", "add"}, {"path", path}, {"value", *wanted}}
                          : Json{{"op", "remove"}, {"path", path}});
 }
 
 }  // namespace
 
-void take_wishes(UsersValues& saved, const Value& spec) {
-  const UsersValues sent = UsersValues::of(spec);
-  if (!sent.strategy.is_recreate) saved.strategy = sent.strategy;
-  if (!saved.strategy.is_recreate) saved.strategy.take(spec["strategy"]["rollingUpdate"]);
+void take_wishes(Hold& hold, const Value& spec, Count stored_partition) {
+  UsersValues& saved = hold.saved;
+  const UsersValues sent = UsersValues::of(hold.kind, spec);
+  if (hold.kind == Kind::kStatefulSet) {
+    const bool is_ours = !sent.is_on_delete && (sent.partition == stored_partition ||
+                                                sent.partition == hold.partition || sent.partition == kClosedPartition);
+    if (!is_ours) saved = sent;
+    if (!saved.is_on_delete) saved.strategy.take(spec["updateStrategy"]["rollingUpdate"]);
+    return;
+  }
+  if (!sent.strategy.is_recreate && !sent.is_on_delete) saved.strategy = sent.strategy;
+  saved.is_on_delete = saved.is_on_delete && sent.is_on_delete;
+  if (!saved.strategy.is_recreate && !saved.is_on_delete)
+    saved.strategy.take(spec[hold.kind == Kind::kDeployment ? "strategy" : "updateStrategy"]["rollingUpdate"]);
   if (sent.history_limit != kEndlessHistory) saved.history_limit = sent.history_limit;
   saved.is_paused = saved.is_paused && sent.is_paused;
 }
 
-Guarded guard(const Value& stored, const Value& sent, bool claims_to_be_the_controller) {
+Guarded guard(Kind kind, const Value& stored, const Value& sent, bool claims_to_be_the_controller) {
   const Value& metadata = stored["metadata"];
   const std::string& version = metadata["resourceVersion"].text;
-  const auto before = Hold::of(stored);
-  const auto claimed = Hold::of(sent);
+  const auto before = Hold::of(kind, stored);
+  const UsersValues was = UsersValues::of(kind, stored["spec"]);
+  const UsersValues asked = UsersValues::of(kind, sent["spec"]);
   const std::string old_template = fingerprint_of(stored["spec"]["template"]);
-  const bool changes_template = old_template != fingerprint_of(sent["spec"]["template"]);
-  // The controller changes no template, and may share its user with a person.
+  const std::string new_template = fingerprint_of(sent["spec"]["template"]);
+  const bool changes_template = old_template != new_template;
+  // The controller may share its user with a person, so a new template is never taken for its word.
   const bool is_from_controller = claims_to_be_the_controller && !changes_template;
+  // It asks for a partition in the annotation alone.
+  const auto claimed = is_from_controller && before ? Hold::noted_on(kind, sent) : Hold::of(kind, sent);
 
   // A label that was copied in with a manifest means nothing until the controller has set it.
-  Guarded result{.is_managed = is_from_controller ? has_label(sent) : has_label(stored) || before};
+  Guarded result{.kind = kind, .is_managed = is_from_controller ? has_label(sent) : has_label(stored) || before};
   const bool is_handed_back = is_from_controller && !claimed;
   if (!result.is_managed || (before && is_handed_back)) {
-    if (before || claimed) result.restored = before ? before->saved : UsersValues::of(stored["spec"]);
+    if (before || claimed) result.restored = before ? before->saved : was;
     return result;
   }
 
-  const bool is_resumed = stored["spec"]["paused"].is_true() && !sent["spec"]["paused"].is_true();
+  const bool is_resumed = was.is_paused && !asked.is_paused;
   // Anyone can make it look so, and so only the user's own values are taken from it.
   const bool is_second_call = claimed && claimed->written_over == version;
   if (claimed && is_from_controller) {
@@ -71,18 +83,34 @@ Guarded guard(const Value& stored, const Value& sent, bool claims_to_be_the_cont
         .id = fmt::format("{}-{}", metadata["uid"].text.substr(0, Hold::kUidLength), metadata["generation"].text),
         .generation = count_in(metadata["generation"]),
         .from = old_template,
-        .saved = UsersValues::of(sent["spec"]),
-        .was_empty = count_in(stored["spec"]["replicas"]) == 0};
-    // A copy that was taken in an earlier release still shows that hold.
-    if (claimed) result.hold->saved = UsersValues::of(stored["spec"]);
+        // A copy that was taken in an earlier release still shows that hold.
+        .saved = claimed ? was : asked,
+        .was_empty = kind != Kind::kDaemonSet && count_in(stored["spec"]["replicas"]) == 0,
+        .kind = kind};
   } else {
-    if (claimed) result.restored = UsersValues::of(stored["spec"]);
+    if (claimed) result.restored = was;
     return result;
   }
-  if (is_second_call) result.hold->saved = claimed->saved;
-  take_wishes(result.hold->saved, sent["spec"]);
-  if (result.hold != before) result.hold->written_over = version;
+  Hold& hold = *result.hold;
+  if (is_second_call) hold.saved = claimed->saved;
+  take_wishes(hold, sent["spec"], before ? before->partition : kClosedPartition);
+  const bool is_restored = sent["metadata"]["annotations"][kRestoreAnnotation].is_set() ||
+                           (is_second_call && claimed->restored == new_template);
+  if (changes_template) hold.restored = is_restored ? new_template : "";
+  const bool is_scaled = stored["spec"]["replicas"].text != sent["spec"]["replicas"].text;
+  if (changes_template || (is_scaled && hold.partition > 0)) hold.partition = kClosedPartition;
+  if (result.hold != before) hold.written_over = version;
+  result.holds_it_back = !claims_to_be_the_controller && !is_restored && new_template != hold.stable_fingerprint() &&
+                         (changes_template || is_resumed || (before && asked != was));
   return result;
+}
+
+std::string patch_for_status(const Value& stored, const Value& sent) {
+  const std::string& current = stored["status"]["currentRevision"].text;
+  Json patch = Json::array();
+  if (Hold::of(Kind::kStatefulSet, stored) && !current.empty() && sent["status"]["currentRevision"].text != current)
+    patch.push_back({{"op", "add"}, {"path", "/status/currentRevision"}, {"value", current}});
+  return compact(patch);
 }
 
 std::string patch_for_fenced(const Value& stored, const Value& sent) {
@@ -107,11 +135,16 @@ std::string patch_for(const Value& sent, const Guarded& guarded) {
   put_entry(patch, sent, "labels", kUnadmittedLabel, std::nullopt);
   put_entry(patch, sent, "annotations", kHoldAnnotation,
             guarded.hold ? std::optional(guarded.hold->annotation()) : std::nullopt);
+  if (guarded.kind == Kind::kStatefulSet)
+    put_entry(patch, sent, "labels", kFenceLabel, guarded.hold ? std::optional<std::string>("true") : std::nullopt);
+  if (sent["metadata"]["annotations"][kRestoreAnnotation].is_set())
+    patch.push_back({{"op", "add"}, {"path", "/spec/template"}, {"value", to_tree(sent["spec"]["template"])}});
+  put_entry(patch, sent, "annotations", kRestoreAnnotation, std::nullopt);
   if (guarded.hold || guarded.restored) {
-    const UsersValues values = guarded.restored.value_or(UsersValues{{.is_recreate = true}, kEndlessHistory, true});
-    patch.push_back({{"op", "add"}, {"path", "/spec/paused"}, {"value", values.is_paused}});
-    patch.push_back({{"op", "add"}, {"path", "/spec/revisionHistoryLimit"}, {"value", values.history_limit}});
-    patch.push_back({{"op", "add"}, {"path", "/spec/strategy"}, {"value", parse_tree(strategy_json(values.strategy))}});
+    const Json fields =
+        parse_tree((guarded.hold ? guarded.hold->held_values() : *guarded.restored).spec_json(guarded.kind));
+    for (const auto& [key, value] : fields.items())
+      patch.push_back({{"op", "add"}, {"path", "/spec/" + key}, {"value", value}});
   }
   return compact(patch);
 }

@@ -13,6 +13,7 @@ struct Review {
   bool is_allowed = true;
 };
 
+// For a ConversionReview too.
 Mask review_mask();
 
 // `text` is what review_mask has kept. Fails if it is no AdmissionReview.

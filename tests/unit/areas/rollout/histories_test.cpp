@@ -5,10 +5,11 @@
 #include <map>
 #include <random>
 
-#include "areas/rollout/plan/built_in.h"
-#include "areas/rollout/plan/fence.h"
 #include "areas/rollout/plan/plan.h"
 #include "areas/rollout/plan/steps.h"
+#include "areas/rollout/workloads/built_in.h"
+#include "areas/rollout/workloads/deployment.h"
+#include "areas/rollout/workloads/fence.h"
 #include "base/text.h"
 #include "support.h"
 
@@ -49,6 +50,8 @@ class History {
     add_set("old", workload_.replicas);
     if (one_in(3)) add_set("bad", 0);
     rollout_ = {.finalizers = {std::string(kFinalizer)}, .spec = Spec{any_steps()}};
+    rollout_.spec->is_extra = one_in(4);
+    if (rollout_.spec->is_extra && one_in(2)) rollout_.spec->patch.labels = {{"track", "canary"}};
     see_all();
   }
 
@@ -194,6 +197,7 @@ class History {
     if (at.is_aborted || at.state == StepState::kBefore) return 0;
     const IntOrPercent step = at.state == StepState::kCompleted ? kAllPods : at.steps.at(at.step - 1);
     if (step == kAllPods || size <= 1) return size;
+    if (at.is_extra) return std::min(size, step.rounded_up(size));
     return std::min(size - 1, step.is_percent ? (step.value * size + 99) / 100 : step.value);
   }
 
@@ -207,19 +211,28 @@ class History {
     const Count had = move.set != nullptr ? move.set->replicas : 0;
     if (move.replicas > had) {
       const bool is_the_one_pod = (had == 0 || excused > 0) && move.replicas == had + 1;
-      require(sum(after, &PodSet::replicas) <= size + std::max<Count>(surge, is_the_one_pod ? 1 : 0),
+      const Count extra = seen_.rollouts[0].spec->is_extra ? most_canaries(seen_) : 0;
+      require(sum(after, &PodSet::replicas) <= size + extra + std::max<Count>(surge, is_the_one_pod ? 1 : 0),
               "maxSurge is broken");
       if (move.set == nullptr || move.set->meta.name != workload.hold->stable) {
-        require(move.set == nullptr || move.set->fingerprint == workload.fingerprint, "an abandoned version is raised");
+        require(move.set == nullptr || move.set->fingerprint == workload.fingerprint ||
+                    move.set->fingerprint == patched_hash(),
+                "an abandoned version is raised");
         require(move.replicas <= most_canaries(seen_), "the canary is raised above its target");
       }
     }
     const Count available = sum(after, &PodSet::available);
     require(available >= std::min(sum(before, &PodSet::available), size - std::max(unavailable, excused)),
             "maxUnavailable is broken");
+    const bool keeps_stable_whole =
+        seen_.rollouts[0].spec->is_extra && seen_.rollouts[0].status.position.state != StepState::kCompleted;
+    if (keeps_stable_whole && move.set != nullptr && move.set->meta.name == workload.hold->stable)
+      require(move.replicas >= std::min(had, size), "the stable version shrinks beside an extra workload");
     require(!move.deletes || (move.set != nullptr && move.set->meta.name != workload.hold->stable),
             "the stable ReplicaSet is deleted");
   }
+
+  [[nodiscard]] const std::string& patched_hash() const { return seen_.rollouts[0].status.position.patched_hash; }
 
   void try_move(Move move, Count excused) {
     const PodSet* stable = Roles(*seen_.workload, seen_.sets, seen_.workload->hold->stable).stable;
@@ -227,10 +240,12 @@ class History {
     Sets imagined = seen_.sets;
     Move there = move;
     if (move.set != nullptr) there.set = &imagined[move.set - seen_.sets.data()];
-    apply(there, *seen_.workload, now_, imagined);
+    apply(there, *seen_.workload, now_, imagined, patched_hash());
     check_move(move, excused, seen_.sets, imagined);
 
-    const std::string name = move.set != nullptr ? move.set->meta.name : "web-" + seen_.workload->fingerprint;
+    const std::string name = move.set != nullptr
+                                 ? move.set->meta.name
+                                 : "web-" + (move.patches ? patched_hash() : seen_.workload->fingerprint);
     const auto stored = find_set(name);
     const bool conflicts = move.set == nullptr
                                ? stored != sets_.end() || seen_.workload->meta.generation != workload_.meta.generation
@@ -238,7 +253,7 @@ class History {
     if (conflicts) return;
     const Sets before = sets_;
     there.set = move.set != nullptr ? &*stored : nullptr;
-    apply(there, workload_, now_, sets_);
+    apply(there, workload_, now_, sets_, patched_hash());
     forget_sick_pods_that_went(before);
     if (!sets_have_worsened_) check_move(move, excused, before, sets_);
     see_sets();
@@ -330,7 +345,11 @@ class History {
     }
   }
 
-  [[nodiscard]] Roles roles() const { return {workload_, sets_, workload_.hold->stable}; }
+  [[nodiscard]] Roles roles() const {
+    Roles roles(workload_, sets_, workload_.hold->stable);
+    roles.follow(rollout_.status.position);
+    return roles;
+  }
 
   [[nodiscard]] Count stable_pods() const { return roles().stable != nullptr ? roles().stable->replicas : 0; }
   [[nodiscard]] Count other_pods() const { return roles().total() - stable_pods(); }
@@ -399,7 +418,7 @@ class History {
   }
 
   [[nodiscard]] bool is_at_its_split() const {
-    const Split split = split_for(goal(), workload_.replicas, workload_.strategy);
+    const Split split = split_for(goal(), workload_.replicas, workload_.strategy, rollout_.spec->is_extra);
     return Split{roles().canaries(), stable_pods()} == split && roles().total() == split.total();
   }
 

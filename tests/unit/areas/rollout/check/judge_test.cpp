@@ -37,7 +37,7 @@ webhooks:
     renew_lease(cluster_.time);
   }
 
-  Workload& workload() { return cluster_.workloads[{"shop", "web"}]; }
+  Workload& workload() { return cluster_.workloads["shop/web"]; }
 
   void renew_lease(Time time) {
     cluster_.guards.leases[kLeaseName] = std::vector{

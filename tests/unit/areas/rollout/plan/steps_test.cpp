@@ -42,6 +42,19 @@ class Release : public testing::Test {
   std::vector<PodSet> sets_{{.meta = {.name = "stable"}, .fingerprint = "old"}, {.fingerprint = "new"}};
 };
 
+TEST_F(Release, AStatefulSetsReturningPodsAreProgress) {
+  workload_.kind = Kind::kStatefulSet;
+  set_steps({"10%", "100%"});
+  sets_[0].replicas = 5;
+  sets_.push_back({.fingerprint = "given up", .replicas = 5});
+  go();
+  sets_[0].changed = now_ + seconds(500);
+  go(seconds(700));
+  EXPECT_EQ(rollout_.status.reason, Reason::kInRolling);
+  go(seconds(700));
+  EXPECT_EQ(rollout_.status.reason, Reason::kDeadlineExceeded);
+}
+
 TEST_F(Release, AnEditOfOtherStepsNeverCarriesItFurther) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> edits{{{"50%", "100%"}, "50%"},
                                                                             {{"10%", "20%", "50%", "100%"}, "50%"},

@@ -10,19 +10,19 @@ namespace {
 TEST(Guard, OnlyTheControllerEndsAHold) {
   Value sent = held();
   sent.erase("metadata");
-  EXPECT_EQ(guard(held(), sent, false).hold, Hold::of(held()));
-  EXPECT_TRUE(guard(held(), sent, false).is_managed);
-  EXPECT_EQ(guard(held(), sent, true).restored, Hold::of(held())->saved);
+  EXPECT_EQ(guard(Kind::kDeployment, held(), sent, false).hold, Hold::of(Kind::kDeployment, held()));
+  EXPECT_TRUE(guard(Kind::kDeployment, held(), sent, false).is_managed);
+  EXPECT_EQ(guard(Kind::kDeployment, held(), sent, true).restored, Hold::of(Kind::kDeployment, held())->saved);
 }
 
 TEST(Guard, AWishOfTheUsersSurvivesASecondCall) {
   Value sent = held();
   sent.ensure("spec").ensure("strategy").set("rollingUpdate", yaml("maxSurge: 2"));
-  const Hold first = guard(held(), sent, false).hold.value();
+  const Hold first = guard(Kind::kDeployment, held(), sent, false).hold.value();
   EXPECT_EQ(first.saved.strategy, (Strategy{false, {2}, {10, true}}));
   sent = held();
   sent.ensure("metadata").ensure("annotations").set(kHoldAnnotation, first.annotation());
-  EXPECT_EQ(guard(held(), sent, false).hold, first);
+  EXPECT_EQ(guard(Kind::kDeployment, held(), sent, false).hold, first);
 }
 
 }  // namespace

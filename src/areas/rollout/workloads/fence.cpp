@@ -1,4 +1,4 @@
-#include "areas/rollout/plan/fence.h"
+#include "areas/rollout/workloads/fence.h"
 
 namespace inforce::rollout {
 
@@ -7,8 +7,9 @@ const PodSet* wrongly_fenced_in_a_release(const Roles& roles, IntOrPercent step)
   for (const PodSet& set : roles.sets) newest = &set == roles.stable ? newest : &set;
   for (const PodSet& set : roles.sets) {
     const bool may_have_all = &set == roles.stable || (&set == roles.canary && step == kAllPods);
-    const bool could_be_picked =
-        set.replicas > 0 || &set == roles.canary || &set == newest || roles.workload.replicas == 0;
+    const bool could_be_picked = set.replicas > 0 || &set == roles.canary ||
+                                 set.fingerprint == roles.workload.fingerprint || &set == newest ||
+                                 roles.workload.replicas == 0;
     if (set.is_fenced ? may_have_all : !may_have_all && could_be_picked) return &set;
   }
   return nullptr;

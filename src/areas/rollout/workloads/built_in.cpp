@@ -1,4 +1,4 @@
-#include "areas/rollout/plan/built_in.h"
+#include "areas/rollout/workloads/built_in.h"
 
 #include <algorithm>
 
@@ -23,12 +23,16 @@ void run_built_in_controller(const Workload& workload, std::vector<PodSet>& sets
   }
 }
 
-void apply(const Move& move, const Workload& workload, Time now, std::vector<PodSet>& sets) {
+void apply(const Move& move, const Workload& workload, Time now, std::vector<PodSet>& sets,
+           const std::string& patched_hash) {
   if (move.set == nullptr) {
-    sets.push_back({.meta = {.name = workload.meta.name + "-" + workload.fingerprint, .created = now},
-                    .fingerprint = workload.fingerprint,
+    const std::string& version = move.patches ? patched_hash : workload.fingerprint;
+    sets.push_back({.meta = {.name = workload.meta.name + "-" + version, .created = now},
+                    .fingerprint = version,
+                    .hash = version,
                     .replicas = move.replicas,
-                    .is_fenced = move.fences});
+                    .is_fenced = move.fences,
+                    .is_patched = move.patches});
     return;
   }
   const auto set = sets.begin() + (move.set - sets.data());

@@ -1,0 +1,33 @@
+// All that the planner knows of how one kind of workload is brought to a split. No I/O.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "areas/rollout/plan/action.h"
+
+namespace inforce::rollout {
+
+// `goal` is how much of the workload the template is to have. The workload must be held.
+struct Driver {
+  // A write that keeps the built-in controller from spreading a version beyond the goal. It goes before all others.
+  std::optional<Action> (*secure)(const Roles& roles, IntOrPercent goal);
+  // One write toward the goal. None if it is there, or must wait for pods or the built-in controller.
+  // `excused` stable pods are unavailable anyway.
+  std::optional<Action> (*move)(const Roles& roles, IntOrPercent goal, Count excused);
+  bool (*has_reached)(const Roles& roles, IntOrPercent goal);
+  // Whether it can make stable pods beside another template. If not, an abort puts the stable template back.
+  bool makes_stable_pods = true;
+  std::string_view caveat;  // for the status
+};
+
+Driver deployment_driver();
+Driver stateful_set_driver();
+Driver daemon_set_driver();
+
+inline Driver driver_of(Kind kind) {
+  if (kind == Kind::kDeployment) return deployment_driver();
+  return kind == Kind::kStatefulSet ? stateful_set_driver() : daemon_set_driver();
+}
+
+}  // namespace inforce::rollout
