@@ -1,5 +1,6 @@
-"""The rollout controller: how soon it follows a change of scale, and what 1,000 releases cost it."""
+"""The rollout controller: how soon it follows a change of scale or a crash, and what 1,000 releases cost it."""
 
+import collections
 import contextlib
 import queue
 import re
@@ -17,13 +18,16 @@ from lab.support import Json, say
 from lab.watch import watching
 
 VERSION = "1.34.3"
-SCALINGS, RELEASES, QUIET_SECONDS = 1000, 1000, 60
+SCALINGS, RELEASES, CRASHES, QUIET_SECONDS = 1000, 1000, 100, 60
 APPS = "/apis/apps/v1/namespaces/default"
 
 
 @contextlib.contextmanager
 def cluster() -> Iterator[tuple[ControlPlane, Controller]]:
-    with control_plane(VERSION, ("deployment", "replicaset")) as plane, canary.ready_pods(plane):
+    with (
+        control_plane(VERSION, ("deployment", "replicaset", "statefulset", "daemonset")) as plane,
+        canary.ready_pods(plane),
+    ):
         yield plane, Controller(plane).start().wait_until_it_leads()
 
 
@@ -36,12 +40,15 @@ def start_releases(plane: ControlPlane, deployments: list[Json]) -> None:
         plane.workspace.wait_for(f"every Rollout to be {state}", are_there, seconds=900, every=len(deployments) / 300)
 
     def create(deployment: Json) -> None:
-        plane.api.create(f"{APPS}/deployments", deployment)
-        plane.api.create(f"{ROLLOUTS}/namespaces/default/rollouts", canary.rollout(name=deployment["metadata"]["name"]))
+        name, kind = deployment["metadata"]["name"], deployment["kind"]
+        plane.api.create(f"{APPS}/{kind.lower()}s", deployment)
+        rollout = canary.rollout(name=name, kind=kind, enableExtraWorkloadForCanary=name.startswith("extra"))
+        rollout["metadata"]["annotations"] = {"inforce.dev/on-failure": "abort"}
+        plane.api.create(f"{ROLLOUTS}/namespaces/default/rollouts", rollout)
 
     def change(deployment: Json) -> None:
         restart = {"spec": {"template": {"metadata": {"annotations": {"version": "2"}}}}}
-        plane.api.merge(f"{APPS}/deployments/{deployment['metadata']['name']}", restart)
+        plane.api.merge(f"{APPS}/{deployment['kind'].lower()}s/{deployment['metadata']['name']}", restart)
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(create, deployments))
@@ -86,21 +93,61 @@ def latency() -> list[bool]:
     return [target("p99 against the built-in controller's", worst["held"] / worst["plain"], 1)]
 
 
-def count_writes(plane: ControlPlane) -> int:
-    """By anyone, and of anything but Leases."""
+def count_writes(plane: ControlPlane) -> collections.Counter[str]:
+    """By anyone, and of anything but Leases. To ask for one's own name is a POST too, but stores nothing."""
     lines = plane.api.request("GET", "/metrics").decode().splitlines()
     writes = [
         line for line in lines if re.match(r'apiserver_request_total\{.*verb="(POST|PUT|PATCH|APPLY|DELETE)"', line)
     ]
-    return sum(int(float(line.split()[-1])) for line in writes if 'resource="leases"' not in line)
+    counts: collections.Counter[str] = collections.Counter()
+    for line in writes:
+        counts[re.findall(r'[{,]resource="([^"]*)"', line)[0]] += int(float(line.split()[-1]))
+    del counts["leases"], counts["selfsubjectreviews"]
+    return counts
+
+
+def mixed_workloads(count: int) -> list[Json]:
+    makers = [
+        lambda number: canary.deployment(name=f"app-{number}", replicas=2),
+        lambda number: canary.deployment(name=f"extra-{number}", replicas=2),
+        lambda number: canary.stateful_set(name=f"db-{number}", replicas=2),
+        lambda number: canary.daemon_set("all", name=f"agent-{number}"),
+    ]
+    return [makers[number % len(makers)](number) for number in range(count)]
+
+
+def times_to_abort(plane: ControlPlane, workloads: list[Json]) -> dict[str, list[float]]:
+    """The baseline is how long the write that tells of the crash takes by itself."""
+    aborts: queue.SimpleQueue[tuple[str, float]] = queue.SimpleQueue()
+    times: dict[str, list[float]] = {"to the abort's first write": [], "to the server's reply to the crash": []}
+
+    def on_rollout(_: str, rollout: Json) -> None:
+        if rollout["status"]["inforce"]["aborted"]:
+            aborts.put((rollout["metadata"]["name"], time.perf_counter()))
+
+    with watching(plane.api, f"{ROLLOUTS}/rollouts", on_rollout):
+        for workload in workloads:
+            name = workload["metadata"]["name"]
+            selector = f"app={name},rollouts.kruise.io/rollout-id"
+            (pod,) = plane.api.get(f"/api/v1/namespaces/default/pods?labelSelector={selector}")["items"]
+            start = time.perf_counter()
+            canary.fail(plane, pod, "Error")
+            times["to the server's reply to the crash"].append(1000 * (time.perf_counter() - start))
+            arrival = next(at for whose, at in iter(lambda: aborts.get(timeout=60), None) if whose == name)
+            times["to the abort's first write"].append(1000 * (arrival - start))
+            time.sleep(0.3)
+    return times
 
 
 def many() -> list[bool]:
-    deployments = [canary.deployment(name=f"app-{number}", replicas=2) for number in range(RELEASES)]
+    deployments = mixed_workloads(RELEASES)
     for one in deployments:
-        one["spec"]["template"]["spec"] = fleet.manifest(fleet.Place("default", one["metadata"]["name"], ""))["spec"]
+        placement = {key: value for key, value in one["spec"]["template"]["spec"].items() if key != "containers"}
+        usual = fleet.manifest(fleet.Place("default", one["metadata"]["name"], ""))["spec"]
+        one["spec"]["template"]["spec"] = usual | placement
     say(f"Starting {RELEASES} releases (a few minutes)")
     with cluster() as (plane, controller):
+        canary.size_pool(plane, "all", 2)
         start_releases(plane, deployments)
         peaks = {"inforce, which started them all": resident_mebibytes(controller.pid)}
         controller.terminate()
@@ -110,11 +157,16 @@ def many() -> list[bool]:
         time.sleep(QUIET_SECONDS)
         writes = count_writes(plane) - before
         peaks["inforce, started again among them"] = resident_mebibytes(controller.pid)
+        crashes = times_to_abort(plane, deployments[:CRASHES])
         baseline = resident_mebibytes(plane.workspace.pid_of("controllers-deployment"))
-    print(f"\n{RELEASES} Rollouts in mid-release\n  {'':52}{'peak MiB':>10}")
+    print(f"\n{RELEASES} Rollouts of four styles in mid-release\n  {'':52}{'peak MiB':>10}")
     for label, peak in (peaks | {"kube-controller-manager, which caches pods too": baseline}).items():
         print(f"  {label:52}{peak:10.1f}")
+    print(f"\nAmong them, from a canary's crash, {CRASHES} times\n  {'':52}{'median ms':>10}{'worst ms':>10}")
+    for label, samples in crashes.items():
+        print(f"  {label:52}{statistics.median(samples):10.1f}{max(samples):10.1f}")
     return [
+        target("ms from a crash to the abort's first write", max(crashes["to the abort's first write"]), 1000),
         target("peak MiB", max(peaks.values()), 50),
-        target(f"writes in a restart and {QUIET_SECONDS} s", writes, 0),
+        target(f"writes in a restart and {QUIET_SECONDS} s {dict(writes) or ''}", writes.total(), 0),
     ]
