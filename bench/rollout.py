@@ -107,13 +107,14 @@ def count_writes(plane: ControlPlane) -> collections.Counter[str]:
 
 
 def mixed_workloads(count: int) -> list[Json]:
-    makers = [
-        lambda number: canary.deployment(name=f"app-{number}", replicas=2),
-        lambda number: canary.deployment(name=f"extra-{number}", replicas=2),
-        lambda number: canary.stateful_set(name=f"db-{number}", replicas=2),
-        lambda number: canary.daemon_set("all", name=f"agent-{number}"),
-    ]
-    return [makers[number % len(makers)](number) for number in range(count)]
+    def workload(number: int) -> Json:
+        if number % 4 < 2:
+            return canary.deployment(name=f"{'extra' if number % 4 else 'app'}-{number}", replicas=2)
+        if number % 4 == 2:
+            return canary.stateful_set(name=f"db-{number}", replicas=2)
+        return canary.daemon_set("all", name=f"agent-{number}")
+
+    return [workload(number) for number in range(count)]
 
 
 def times_to_abort(plane: ControlPlane, workloads: list[Json]) -> dict[str, list[float]]:

@@ -1,6 +1,8 @@
 // Whole admission reviews and watch events, from their bytes to the controller's decision.
 #include "areas/rollout/api/masks.h"
+#include "areas/rollout/api/revisions.h"
 #include "areas/rollout/plan/plan.h"
+#include "areas/rollout/webhook/conversion.h"
 #include "areas/rollout/webhook/review.h"
 #include "kube/api/object.h"
 #include "kube/api/trimmer.h"
@@ -28,10 +30,15 @@ void decide_on_events(std::string_view text) {
     if (!event) continue;
     const Value& object = (*event)["object"];
     if (object["kind"].text == "Rollout") observed.rollouts.push_back(Rollout::read(object));
-    if (object["kind"].text == "Deployment") observed.deployment = Deployment::read(object);
-    if (object["kind"].text == "ReplicaSet") observed.sets.push_back(ReplicaSet::read(object));
+    if (const auto kind = kind_named(object["kind"].text)) observed.workload = Workload::read(*kind, object);
+    if (object["kind"].text == "Pod") observed.pods.push_back(rollout::Pod::read(object));
+    if (object["kind"].text == "ControllerRevision") observed.sets.push_back(read_revision(object));
+    if (object["kind"].text == "ReplicaSet") observed.sets.push_back(PodSet::read(object));
   }
   const Time now{std::chrono::seconds(1'700'000'000)};
+  observed.knows_pods = observed.may_label_pods = true;
+  if (observed.workload && observed.workload->kind != Kind::kDeployment)
+    observed.sets = sets_of_revisions(*observed.workload, std::move(observed.sets), observed.pods, now);
   const Decision decision = decide(observed, now);
   require(!decision.is<DoNothing>() || !decision.wake_at || *decision.wake_at > now);
   require(parse_object(decision.status.to_json()).has_value());
@@ -44,5 +51,6 @@ void fuzz(const std::string& text) {
   const std::string kept = trimmed(mask, text, text.size());
   if (parse_object(text)) require(kept == trimmed(mask, text, 7));
   if (const auto answer = review(kept, "controller")) require(parse_object(answer->reply).has_value());
+  if (const auto reply = convert(kept)) require(parse_object(*reply).has_value());
   decide_on_events(text);
 }

@@ -30,7 +30,16 @@ def controller_seeds():
     wide = rollout | {"spec": {"k" * 40_000: [0] * 50_000}}
     every = [held, stable, rollout, deep, wide]
     requests = [{"uid": "1", "kind": one, "object": one, "oldObject": one} for one in every]
-    watches = [every[:3], [deep, stable, rollout], [held, wide]]
+    requests.append({"uid": "1", "desiredAPIVersion": "rollouts.kruise.io/v1alpha1", "objects": [rollout]})
+    ordered = canary.stateful_set("v2", replicas=1) | {"metadata": held["metadata"], "status": held["status"]}
+    ordered["spec"]["updateStrategy"] = {"rollingUpdate": {"partition": 2**31 - 1}}
+    pod = {"kind": "Pod", "metadata": {"name": "web-0", "labels": {"controller-revision-hash": "web-a"}}}
+    watches = [
+        [ordered, stable | {"kind": "ControllerRevision"}, pod, rollout],
+        every[:3],
+        [deep, stable, rollout],
+        [held, wide],
+    ]
     return [json.dumps({"request": request}) for request in requests] + [
         "\n".join(json.dumps({"type": "ADDED", "object": one}) for one in watch) for watch in watches
     ]

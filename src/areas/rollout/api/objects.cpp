@@ -12,7 +12,7 @@ namespace inforce::rollout {
 
 namespace {
 
-constexpr std::size_t kLongestName = 253;
+constexpr std::size_t kLongestHelmRelease = 63;
 
 // What anyone else writes there, as a restore from a backup does, says nothing of when the pods changed.
 std::optional<Time> last_status_write_of(const Value& set) {
@@ -46,7 +46,7 @@ void add_deployment(const Value& object, Workload& workload) {
 
 void add_stateful_set(const Value& object, Workload& workload) {
   const Value& status = object["status"];
-  workload.first_ordinal = count_in(object["spec"]["ordinals"]["start"]);
+  workload.first_ordinal = std::max<Count>(count_in(object["spec"]["ordinals"]["start"]), 0);
   workload.current_revision = status["currentRevision"].text;
   workload.update_revision = status["updateRevision"].text;
   workload.is_rolling =
@@ -139,7 +139,7 @@ Workload Workload::read(Kind kind, const Value& object) {
                                          (shown.is_paused && annotations[kKruiseControlInfo].is_set()),
                     .has_rollout_id = !annotations[kKruiseRolloutId].text.empty(),
                     .spec_written = last_spec_write_of(object),
-                    .helm_release = annotations[kHelmRelease].text.substr(0, kLongestName),
+                    .helm_release = annotations[kHelmRelease].text.substr(0, kLongestHelmRelease),
                     .min_ready = std::chrono::seconds(count_in(spec["minReadySeconds"]))};
   if (kind == Kind::kDeployment) {
     add_deployment(object, workload);

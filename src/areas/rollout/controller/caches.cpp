@@ -34,10 +34,10 @@ std::string lacks_the_right_to_watch(const Resource& resource) {
 }  // namespace
 
 template <class T>
-Cache<T> Caches::watch(Client& client, const Resource& resource, Mask mask, std::function<T(const Value&)> cut_down,
-                       std::function<std::string(const T&)> key_of) {
+Cache<T> Caches::watch(Client& client, const Resource& resource, const Mask& mask,
+                       std::function<T(const Value&)> cut_down, std::function<std::string(const T&)> key_of) {
   return {client,
-          {.collection = Collection(resource), .mask = std::move(mask)},
+          {.collection = Collection(resource), .mask = mask},
           {.cut_down = std::move(cut_down),
            .key_of = std::move(key_of),
            .on_change = handler_.on_change,

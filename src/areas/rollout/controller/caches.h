@@ -42,7 +42,7 @@ class Caches {
 
  private:
   template <class T>
-  Cache<T> watch(Client& client, const Resource& resource, Mask mask, std::function<T(const Value&)> cut_down,
+  Cache<T> watch(Client& client, const Resource& resource, const Mask& mask, std::function<T(const Value&)> cut_down,
                  std::function<std::string(const T&)> key_of);
   Cache<Workload> watch_workloads(Client& client, Kind kind);
   void on_error(const Resource& resource, const ApiError& error);

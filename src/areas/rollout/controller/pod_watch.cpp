@@ -171,6 +171,7 @@ void PodWatch::stop_lists() {
 void PodWatch::start_lists() {
   if (!is_watching_ || listings_.size() >= kMostLists) return;
   std::vector<std::string> names;
+  names.reserve(unlisted_.size());
   for (const auto& [name, keys] : unlisted_) names.push_back(name);
   std::ranges::rotate(names, std::ranges::upper_bound(names, last_listed_));
   for (const std::string& name : names) {

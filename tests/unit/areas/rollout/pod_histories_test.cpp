@@ -162,6 +162,7 @@ class PodHistory {
                                .ready_since = pod.is_ready ? std::optional(Time()) : std::nullopt});
     }
     std::vector<PodSet> revisions;
+    revisions.reserve(versions_.size());
     for (const std::string& version : versions_)
       revisions.push_back(
           {.meta = {.name = version}, .fingerprint = version, .hash = version, .owner_kind = workload_.kind});
