@@ -173,3 +173,12 @@ def test_promtool_takes_the_alerts_and_they_fire(tmp_path, synced):
     run([programs.promtool(), "test", "rules", tmp_path / "test.json"])
     source = "".join(path.read_text() for path in (PROJECT / "src").rglob("*.cpp"))
     assert [name for name in re.findall(r"inforce_\w+", json.dumps(rules)) if f'"{name}"' not in source] == []
+
+
+@pytest.mark.parametrize(("values", "port"), [("", 9443), (",controller.webhookPort=10250", 10250)])
+def test_the_controller_listens_where_its_service_leads(values, port):
+    rendered = objects_in(render("--set", f"controller.enabled=true,controller.onFailure=abort{values}"))
+    by_kind = {one["kind"]: one["spec"] for one in rendered if one["kind"] in ("Service", "Deployment")}
+    (container,) = by_kind["Deployment"]["template"]["spec"]["containers"]
+    assert {"name": by_kind["Service"]["ports"][0]["targetPort"], "containerPort": port} in container["ports"]
+    assert {f"--listen=:{port}", "--on-failure=abort", "--rollback-window=0"} <= set(container["args"])
