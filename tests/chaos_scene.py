@@ -118,6 +118,8 @@ class PodLedger(Ledger):
         makes_a_canary = not before and image == self.template
         if self.is_daemon_set:
             makes_a_canary = is_gone and f"delete pod {pod['metadata']['name']}\n" in log
+            if is_gone and not makes_a_canary:
+                self.resized = now  # its node has left, and the status has yet to say so
         if makes_a_canary and self.template not in self.released:
             self.rises += 1
             others = sum(other != self.template for other in self.pods.values())

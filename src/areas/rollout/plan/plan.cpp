@@ -157,6 +157,7 @@ Decision for_a_release(const Rollout& rollout, const Observed& observed, Time no
   const bool is_stored =
       next.status.position == rollout.status.position && next.status.put_back == rollout.status.put_back &&
       next.status.shortage.has_value() == rollout.status.shortage.has_value() &&
+      next.excused() >= rollout.status.shortage.value_or(Shortage{}).excused &&
       (!next.is_over ||
        (next.status.reason == rollout.status.reason && next.status.released == rollout.status.released));
   if (!is_stored) return then(WriteStatus{});

@@ -12,6 +12,29 @@ TEST(Plan, AtZeroTheStableVersionIsTheOneFromBeforeTheChange) {
   EXPECT_EQ(choose_stable(workload, sets)->fingerprint, "a");
 }
 
+// Or the replacement that is started next would pass for the pod that was unavailable anyway.
+TEST(Plan, AStablePodsRecoveryIsStoredBeforeAnotherIsStarted) {
+  Observed observed{{{.finalizers = {std::string(kFinalizer)}, .spec = Spec{{{{1}}}}}},
+                    Workload{.observed_generation = 1,
+                             .replicas = 2,
+                             .fingerprint = "new",
+                             .is_managed = true,
+                             .is_paused = true,
+                             .strategy = {false, {1}, {0}},
+                             .hold = Hold{.id = "1", .stable = "stable"}},
+                    {{.meta = {.name = "stable"}, .fingerprint = "old", .replicas = 1},
+                     {.fingerprint = "new", .replicas = 1, .available = 1, .is_fenced = true}}};
+  RolloutStatus& status = observed.rollouts[0].status;
+  status = decide(observed, {}).status;
+  status.position.is_aborted = true;
+  status = decide(observed, {}).status;
+  ASSERT_EQ(status.shortage.value().excused, 1);
+  observed.sets[0].available = 1;
+  const Decision decision = decide(observed, {});
+  EXPECT_EQ(decision.name(), WriteStatus::kName);
+  EXPECT_EQ(decision.status.shortage.value().excused, 0);
+}
+
 TEST(Plan, NothingMovesBeforeTheBuiltInControllerHasSeenTheHold) {
   Observed observed{
       {{.finalizers = {std::string(kFinalizer)}, .spec = Spec{{{kAllPods}}}}},
