@@ -14,8 +14,9 @@ def checks():
 
 
 def test_each_has_three_ways_to_break_it_and_a_near_miss():
-    for path in Path(__file__).parent.rglob("test_sabotage.py"):
-        runpy.run_path(str(path))
+    for path in Path(__file__).parent.rglob("test_*.py"):
+        if "@breaks(" in path.read_text() and str(path) != __file__:
+            runpy.run_path(str(path))
     names = {entry["check"] for entry in checks()}
     assert {name for name in names if len(WAYS_TO_BREAK[name]) < 3 or not NEAR_MISSES[name]} == set()
     assert set(WAYS_TO_BREAK) == set(NEAR_MISSES) == names
