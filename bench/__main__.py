@@ -4,7 +4,7 @@ import argparse
 import resource
 import sys
 
-from bench import admission, agent, check, gc, limits, rollout, tenant
+from bench import admission, agent, check, gc, limits, rollout, tenant, traffic
 from lab.workspace import run_to_the_end
 
 BENCHMARKS = {
@@ -17,6 +17,7 @@ BENCHMARKS = {
     "rollout-latency": rollout.latency,
     "rollout-fleet": rollout.many,
     "rollout-tenant": tenant.hostile_namespace,
+    "rollout-traffic": traffic.aborts,
     "gc-plan": gc.planning,
     "gc-delete": gc.deleting,
     "check-largest": check.largest_cluster,

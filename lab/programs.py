@@ -1,4 +1,4 @@
-"""Finds or installs the programs that apt does not bring: Kubernetes, etcd, Helm, Argo CD, promtool and ruff."""
+"""Finds or installs Kubernetes, etcd, Helm, Argo CD, Traefik, Prometheus and ruff."""
 
 import hashlib
 import os
@@ -16,6 +16,7 @@ RUFF_VERSION = "0.16.9"
 HELM_VERSION = "3.15.1"
 HELM_4_VERSION = "4.2.0"
 ARGOCD_VERSION = "3.4.3"
+TRAEFIK_VERSION = "3.7.1"
 _ARCH = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 
 
@@ -55,18 +56,29 @@ def argocd() -> Path:
     return cached(f"argocd-{ARGOCD_VERSION}", install) / "bin/argocd"
 
 
+def traefik() -> Path:
+    release = f"https://github.com/traefik/traefik/releases/download/v{TRAEFIK_VERSION}/traefik_v{TRAEFIK_VERSION}"
+    return _one_program(
+        "traefik", TRAEFIK_VERSION, f"{release}_linux_{_ARCH}.tar.gz", f"{release}_checksums.txt", "traefik"
+    )
+
+
 def promtool() -> Path:
-    """Debian's is part of the package prometheus, whose installation would start a server."""
+    return Path(shutil.which("promtool") or prometheus().with_name("promtool"))
+
+
+def prometheus() -> Path:
+    """Debian's package is only unpacked, as its installation would start a server."""
 
     def unpack(prefix: Path) -> None:
-        say(f"Will unpack promtool from Debian's package prometheus, into {prefix}")
+        say(f"Will unpack Debian's package prometheus, into {prefix}")
         prefix.mkdir()
         run(["env", "-C", prefix, "apt-get", "download", "prometheus"])
         (package,) = prefix.glob("*.deb")
         run(["dpkg-deb", "--extract", package, prefix])
         package.unlink()
 
-    return Path(shutil.which("promtool") or cached("promtool", unpack) / "usr/bin/promtool")
+    return cached("prometheus", unpack) / "usr/bin/prometheus"
 
 
 def _one_program(package: str, version: str, url: str, checksums_url: str, member: str) -> Path:

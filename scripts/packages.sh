@@ -6,7 +6,7 @@
   BUILD_PACKAGES=(g++ cmake ninja-build ccache pkg-config dpkg-dev ca-certificates libssl-dev libnghttp2-dev
     zlib1g-dev libyaml-dev libcli11-dev libexpected-dev nlohmann-json3-dev libboost1.81-dev)
   UNIT_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev)
-  LAB_PACKAGES=(python3 openssl util-linux)
+  LAB_PACKAGES=(python3 openssl util-linux iproute2)
   TEST_PACKAGES=(python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml python3-selenium chromium
     chromium-driver systemd git groff-base zsh fish)
   SANITIZER_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19 libfmt-dev libcurl4-openssl-dev libsimdjson-dev

@@ -23,6 +23,7 @@ target_include_directories(unit_tests PRIVATE unit)
 target_compile_definitions(unit_tests PRIVATE INFORCE_RECORDINGS="${PROJECT_SOURCE_DIR}/lab/recordings")
 target_compile_options(unit_tests PRIVATE -O0) # they take far longer to optimise than to run
 set_source_files_properties(unit/areas/rollout/histories_test.cpp unit/areas/rollout/pod_histories_test.cpp
+                            unit/areas/rollout/traffic_histories_test.cpp
                             PROPERTIES COMPILE_OPTIONS -O2) # so they compile alone
 target_link_libraries(unit_tests PRIVATE inforce_areas GTest::gmock GTest::gtest_main ${RAPIDCHECK})
 add_test(NAME unit_tests COMMAND unit_tests)

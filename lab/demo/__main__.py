@@ -32,7 +32,6 @@ def main() -> None:
         admission.cure(plane, server, intruders)
         tell("The same command again.")
         inforce(plane, CHECK, 0)
-    tell("To check your own cluster: ./run check")
 
 
 run_to_the_end(main)

@@ -24,6 +24,9 @@ bool is_alphanumeric(char c);
 // The whole text must be the number.
 std::optional<std::int64_t> parse_integer(std::string_view text, int base = 10);
 
+// Likewise. It also takes NaN and +Inf.
+std::optional<double> parse_number(std::string_view text);
+
 // "1 pod", "2 pods"
 std::string count_of(std::size_t count, std::string_view noun);
 

@@ -10,6 +10,7 @@ import pytest
 from lab import canary
 from lab.recording import FOLDER, Recording
 from lab.support import PROJECT
+from lab.traffic import manifests as routing
 
 BUILD = PROJECT / "build/address"
 
@@ -45,7 +46,27 @@ def controller_seeds():
     ]
 
 
+def traffic_seeds():
+    matches = [{"path": {"value": "/a"}}, {"headers": [{"name": "a", "value": "b"}]}]
+    claim = {"kind": "Deployment", "workload": "web", "service": "web", "route": "web", "weight": 20, "witness": True}
+    claim |= {"matches": json.dumps(matches), "modifier": json.dumps({"remove": ["a"]})}
+    metadata = {"name": "web", "annotations": {"inforce.dev/routing": json.dumps({"version": 1, "claims": [claim]})}}
+    claimed = [
+        one | {"metadata": metadata} for one in (routing.http_route("*.a"), routing.ingress("a"), routing.service())
+    ]
+    counts = {"bad": 1, "total": 10}
+    others = [
+        routing.routed_rollout("gateway", routing.step(1, matches=matches)) | {"status": {"phase": "Progressing"}},
+        {"spec": {"interval": "1s", "metrics": [{"name": "a", "compare": {"bad": "<<pods>>", "total": "<<pods>>"}}]}},
+        {"metrics": [{"canary": counts, "stable": counts, "evidence": {"calm": counts, "calmLooks": 2, "worse": [1]}}]},
+        {"status": "success", "data": {"result": [{"metric": {}, "values": [[100, "1"], [110.5, "NaN"]]}]}},
+    ]
+    return [json.dumps(seed) for seed in claimed + others]
+
+
 def seeds(target):
+    if target == "traffic":
+        return traffic_seeds()
     if target == "controller":
         return controller_seeds()
     recording = Recording.load("v2")

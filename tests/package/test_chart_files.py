@@ -182,3 +182,22 @@ def test_the_controller_listens_where_its_service_leads(values, port):
     (container,) = by_kind["Deployment"]["template"]["spec"]["containers"]
     assert {"name": by_kind["Service"]["ports"][0]["targetPort"], "containerPort": port} in container["ports"]
     assert {f"--listen=:{port}", "--on-failure=abort", "--rollback-window=0"} <= set(container["args"])
+
+
+def test_the_controller_takes_the_proxies_and_servers_of_its_values(tmp_path):
+    server = {"url": "https://prometheus:9090", "namespaces": "team in (a,b)", "secret": "reader", "tokenKey": "token"}
+    values = {"enabled": True, "analysis": "web", "proxies": {"traefik": "service/edge/traefik:web"}}
+    values["prometheus"] = {"default": server, "open": {"url": "http://other", "namespaces": ""}}
+    (tmp_path / "values.yaml").write_text(json.dumps({"controller": values}))
+    (pod,) = (
+        one["spec"]["template"]["spec"]
+        for one in objects_in(render("-f", tmp_path / "values.yaml"))
+        if one["kind"] == "Deployment"
+    )
+    (container,), (volume,) = pod["containers"], pod["volumes"]
+    (mount,) = container["volumeMounts"]
+    assert (mount["name"], volume["secret"]) == (volume["name"], {"secretName": "reader"})
+    arguments = [argument.replace(mount["mountPath"], str(tmp_path)) for argument in container["args"]]
+    inforce(*arguments).assert_error("--prometheus-token-file", f"{tmp_path}/token")
+    (tmp_path / "token").write_text("t")
+    inforce(*arguments).assert_error("kubeconfig")

@@ -28,6 +28,15 @@ controller:
   webhookPort: 9443 # of its pods; a private GKE cluster's control plane reaches 10250 without a firewall rule
   onFailure: hold # or abort; for a Rollout without the annotation inforce.dev/on-failure
   rollbackWindow: 0 # for a Rollout without the annotation inforce.dev/rollback-window
+  analysis: "" # for a Rollout without the annotation inforce.dev/analysis
+  proxies: {} # by GatewayClass or IngressClass, such as {traefik: service/traefik/traefik:web}
+  prometheus: {} # by the name that an Analysis gives; "default" is the one it needn't name
+  #   default:
+  #     url: https://prometheus.monitoring:9090
+  #     namespaces: team=shop # a selector of those that may query it; "" for all
+  #     secret: prometheus-reader # optional, in the controller's namespace
+  #     tokenKey: token # of the bearer token in that Secret
+  #     caKey: ca.crt # of the certificate authority in it
   nodeSelector: {}
   tolerations: []
   priorityClassName: ""

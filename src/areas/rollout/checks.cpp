@@ -5,16 +5,16 @@
 namespace inforce::rollout {
 
 std::span<const Check> checks() {
-  static constexpr std::array<Check, 7> kChecks{{
+  static constexpr std::array<Check, 8> kChecks{{
       {kCanaryCount, Basis::kConfigured,
        "The template has as many pods as the step declares, and outside a release, all.",
-       "Which share of the requests they get.",
+       "Which share of the requests they get; rollout/traffic does.",
        "Counts are the ReplicaSets' spec.replicas, or a StatefulSet's or DaemonSet's pods. A percentage rounds up, and "
        "below 100% one stable pod is left. "
        "Where Kruise or Argo rounds otherwise, its count passes too.\n"
        "Pending: the count is on its way, or waits for pods; after progressDeadlineSeconds that is drift. Drift is "
        "reported only if it is still there 2 s later. Unknown: a release of a kind that is not judged, such as "
-       "blue-green, or Argo with traffic routing. Not checked: an idle Rollout of another workload than a Deployment, "
+       "blue-green under Kruise or Argo. Not checked: an idle Rollout of another workload than a Deployment, "
        "under Kruise.",
        Priority::kWrongVersion},
       {kReplicaTotal, Basis::kConfigured, "The ReplicaSets add up to the declared replicas.",
@@ -30,9 +30,23 @@ std::span<const Check> checks() {
       {kProgress, Basis::kReported, "A release is not stuck, and its controller finds no fault with it.",
        "That anyone will approve a step that waits for it.",
        "Drift: a step has made no progress within progressDeadlineSeconds, or a timed pause has run over by that much; "
-       "the controller says Degraded or InvalidSpec; or its writes keep failing. Pending: it has not seen the "
+       "the controller says Degraded or InvalidSpec; an analysis has failed; or its writes keep failing. Unknown: an "
+       "analysis can't be had, or has no verdict in time. Pending: it has not seen the "
        "Rollout's "
        "last change. Warning: the release was aborted, so the template is not what runs."},
+      {kTraffic, Basis::kConfigured,
+       "A routed release's routes have the step's weights, each Service has only its own version, and no other route "
+       "shadows them.",
+       "That the proxies have loaded the routes, unless inforce's controller has asked them; and callers that bypass "
+       "the route.",
+       "It reads HTTPRoutes and nginx Ingresses, under inforce, Kruise or Argo. Drift: a weight is not the step's; the "
+       "stable Service is not pinned to its version, or is left pinned; a Service with requests has no ready endpoint, "
+       "or one of the other version; the route is not accepted; another route takes all of a split path, or sends a "
+       "part of it to the same pods; or the requests that an Analysis counts don't fit the weight.\n"
+       "Pending: the controller is on its way to the step, or waits for a proxy; after progressDeadlineSeconds that is "
+       "drift. Unknown: no Gateway has said whether it accepts the route. Not checked: the weights of other routers, "
+       "such as Istio.",
+       Priority::kWrongVersion},
       {kProtection, Basis::kReported, "The next change of a Rollout's template would start a canary.",
        "Under Kruise, that its webhook answers; admission/calls does.",
        "Drift: the workload does not exist; the controller finds the Rollout invalid; its webhook is gone, leaves "

@@ -1,5 +1,6 @@
 #include "areas/rollout/rights.h"
 
+#include "areas/rollout/analysis/spec.h"
 #include "areas/rollout/api/objects.h"
 #include "areas/rollout/check/guards.h"
 #include "areas/rollout/install/install.h"
@@ -17,6 +18,13 @@ void add_workloads(const Verbs& verbs, const std::string& namespace_name, Rights
 void add_versions(const std::string& namespace_name, Rights& rights) {
   for (const Resource& resource : {resources::kReplicaSets, resources::kControllerRevisions, resources::kPods})
     rights.push_back({{"list"}, resource.full_name(), namespace_name});
+}
+
+void add_traffic(const std::string& namespace_name, const std::string& routes_in, Rights& rights) {
+  for (const Resource& resource : {resources::kServices, resources::kEndpointSlices})
+    rights.push_back({{"list"}, resource.full_name(), namespace_name});
+  for (const Resource& resource : {resources::kHttpRoutes, resources::kIngresses})
+    rights.push_back({{"list"}, resource.full_name(), routes_in});
 }
 
 void add_one_release(const RightsQuery& query, Rights& rights) {
@@ -51,6 +59,7 @@ Status check_rights(const RightsQuery& query, Rights& rights) {
     rights.push_back({{"list"}, resource.full_name(), query.namespace_name});
   add_workloads({"list"}, query.namespace_name, rights);
   add_versions(query.namespace_name, rights);
+  add_traffic(query.namespace_name, "", rights);
   add_guards(query, rights);
   rights.push_back({{"list"}, resources::kLeases.full_name(), "", kArgoLeaseName});
   return {};
@@ -58,6 +67,7 @@ Status check_rights(const RightsQuery& query, Rights& rights) {
 
 Status status_rights(const RightsQuery& query, Rights& rights) {
   add_one_rollout(query, rights);
+  add_traffic(query.namespace_name, query.namespace_name, rights);
   add_guards(query, rights);
   return {};
 }
@@ -101,6 +111,9 @@ Status uninstall_rights(const RightsQuery& query, Rights& rights) {
   add_workloads({"list", "patch"}, "", rights);
   rights.push_back({{"list"}, resources::kControllerRevisions.full_name()});
   rights.push_back({{"get", "update"}, resources::kCustomResourceDefinitions.full_name(), "", kRollouts.full_name()});
+  rights.push_back({{"delete", "list", "patch"}, resources::kServices.full_name()});
+  rights.push_back({{"delete", "list"}, resources::kIngresses.full_name()});
+  rights.push_back({{"list", "patch"}, resources::kHttpRoutes.full_name()});
   rights.push_back(on_our_webhook({"delete", "get"}));
   rights.push_back({{"delete", "get"}, resources::kLeases.full_name(), query.namespace_name, kLeaseName});
   rights.push_back({{"delete"}, "secrets", query.namespace_name, kSecretName});
@@ -135,6 +148,13 @@ Status controller_rights(const RightsQuery& query, Rights& rights) {
   rights.push_back(on_our_webhook({"list", "watch"}));
   rights.push_back({{"list", "watch"}, "namespaces"});
   rights.push_back({{"delete", "list", "patch", "watch"}, "pods"});
+  for (const Resource& resource : {resources::kServices, resources::kIngresses})
+    rights.push_back({{"create", "delete", "get", "list", "patch", "watch"}, resource.full_name()});
+  rights.push_back({{"get", "list", "patch", "watch"}, resources::kHttpRoutes.full_name()});
+  rights.push_back({{"list", "watch"}, resources::kEndpointSlices.full_name()});
+  for (const Resource& resource : {resources::kGateways, resources::kIngressClasses, kAnalyses})
+    rights.push_back({{"get"}, resource.full_name()});
+  rights.push_back({{"get", "update"}, resources::kCustomResourceDefinitions.full_name(), "", kAnalyses.full_name()});
   return {};
 }
 

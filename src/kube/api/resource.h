@@ -49,6 +49,10 @@ inline constexpr Resource kControllerRevisions{"apps", "v1", "controllerrevision
 inline constexpr Resource kServiceAccounts{"", "v1", "serviceaccounts", "ServiceAccount", kNamespaced};
 inline constexpr Resource kLeases{"coordination.k8s.io", "v1", "leases", "Lease", kNamespaced};
 inline constexpr Resource kEndpointSlices{"discovery.k8s.io", "v1", "endpointslices", "EndpointSlice", kNamespaced};
+inline constexpr Resource kIngresses{"networking.k8s.io", "v1", "ingresses", "Ingress", kNamespaced};
+inline constexpr Resource kIngressClasses{"networking.k8s.io", "v1", "ingressclasses", "IngressClass", kCluster};
+inline constexpr Resource kHttpRoutes{"gateway.networking.k8s.io", "v1", "httproutes", "HTTPRoute", kNamespaced};
+inline constexpr Resource kGateways{"gateway.networking.k8s.io", "v1", "gateways", "Gateway", kNamespaced};
 inline constexpr Resource kMutatingWebhooks{"admissionregistration.k8s.io", "v1", "mutatingwebhookconfigurations",
                                             "MutatingWebhookConfiguration", kCluster};
 inline constexpr Resource kValidatingWebhooks{"admissionregistration.k8s.io", "v1", "validatingwebhookconfigurations",

@@ -21,8 +21,10 @@ class Store {
     std::function<std::string(const T&)> key_of;  // several objects may share one
     std::function<void(const std::string& key)> on_change;
     std::function<void()> on_listed;
-    // Once for each object that becomes so. It is cut down and filed like any other.
-    std::function<void(const Value&)> on_unreadable = [](const Value&) {};
+    // If set, each object is filed under these too, and for_each visits it once for each.
+    std::function<std::set<std::string>(const T&)> more_keys_of;
+    // If set, once for each object that becomes so. It is cut down and filed like any other.
+    std::function<void(const Value&)> on_unreadable;
   };
 
   explicit Store(Handler handler) : handler_(std::move(handler)) {}
@@ -30,6 +32,7 @@ class Store {
   // Otherwise it is half of one list and half of another, and nothing may be decided from it.
   [[nodiscard]] bool is_whole() const { return is_whole_; }
   [[nodiscard]] std::size_t unreadable() const { return unreadable_.size(); }
+  [[nodiscard]] bool has(const std::string& uid) const { return keys_.contains(uid); }
   [[nodiscard]] std::size_t size() const { return keys_.size(); }
 
   [[nodiscard]] std::vector<T> under(const std::string& key) const {
@@ -45,8 +48,8 @@ class Store {
 
   void begin_list() {
     is_whole_ = false;
-    for (const auto& [uid, key] : std::exchange(keys_, {})) handler_.on_change(key);
-    entries_.clear();
+    keys_.clear();
+    for (const auto& [place, object] : std::exchange(entries_, {})) handler_.on_change(place.first);
   }
 
   void end_list() {
@@ -59,23 +62,31 @@ class Store {
     const Value object = TRY(parse_listed(text));
     const std::string& uid = object["metadata"]["uid"].text;
     if (const auto before = keys_.extract(uid)) {
-      entries_.erase({before.mapped(), uid});
-      handler_.on_change(before.mapped());
+      for (const std::string& key : all_keys(before.mapped(), entries_.at({before.mapped(), uid}))) {
+        entries_.erase({key, uid});
+        handler_.on_change(key);
+      }
     }
     if (type == WatchEvent::Type::kDeleted || trouble_with(object).empty()) {
       unreadable_.erase(uid);
-    } else if (unreadable_.insert(uid).second) {
+    } else if (unreadable_.insert(uid).second && handler_.on_unreadable) {
       handler_.on_unreadable(object);
     }
     if (type == WatchEvent::Type::kDeleted) return {};
-    T value = handler_.cut_down(object);
-    const std::string& key = keys_[uid] = handler_.key_of(value);
-    entries_.emplace(std::pair(key, uid), std::move(value));
-    handler_.on_change(key);
+    const T value = handler_.cut_down(object);
+    const std::set<std::string> keys = all_keys(keys_[uid] = handler_.key_of(value), value);
+    for (const std::string& key : keys) entries_.emplace(std::pair(key, uid), value);
+    for (const std::string& key : keys) handler_.on_change(key);
     return {};
   }
 
  private:
+  [[nodiscard]] std::set<std::string> all_keys(const std::string& first, const T& object) const {
+    std::set<std::string> keys = handler_.more_keys_of ? handler_.more_keys_of(object) : std::set<std::string>();
+    keys.insert(first);
+    return keys;
+  }
+
   Handler handler_;
   std::map<std::pair<std::string, std::string>, T> entries_;  // by key and UID
   std::unordered_map<std::string, std::string> keys_;         // by UID

@@ -5,7 +5,7 @@ from blackbox import inforce
 from rollout_scene import cluster, running_controller, watched_app
 
 
-@pytest.fixture(scope="module", params=["1.22.4", "1.34.3"])
+@pytest.fixture(scope="module", params=[pytest.param("1.22.4", marks=pytest.mark.slow), "1.34.3"])
 def workplace(request):
     """A control plane with kube-controller-manager, and no controller of ours."""
     with cluster(request.param) as plane:

@@ -71,7 +71,14 @@ def test_kruises_rollback_is_no_drift(foreign, name):
         ({"v1": 8, "v2": 2}, {"currentStepIndex": 2}, {}, {"canary-count": "pending"}),
         ({"v1": 10, "v2": 0}, {"abort": True}, {}, {"progress": "warning"}),
         ({"v1": 0, "v2": 10}, {"stableRS": "v2"}, {}, {}),
-        ({"v1": 10, "v2": 2}, {}, {"trafficRouting": {"nginx": {}}}, {"canary-count": "unknown"}),
+        ({"v1": 10, "v2": 2}, {}, {"trafficRouting": {"istio": {}}}, {}),
+        (
+            {"v1": 10, "v2": 5},
+            {},
+            {"trafficRouting": {"istio": {}}},
+            {"canary-count": "drift", "replica-total": "drift"},
+        ),
+        ({"v1": 8, "v2": 2}, {}, {"trafficRouting": {"istio": {}}, "dynamicStableScale": True}, {}),
     ],
 )
 def test_argo(foreign, name, counts, status, strategy, expected):

@@ -8,6 +8,7 @@ from blackbox import inforce
 
 from lab import canary
 from lab.support import PROJECT
+from lab.traffic.manifests import routed_rollout, step
 
 EXAMPLE = PROJECT / "examples/canary"
 
@@ -86,6 +87,58 @@ def test_v1alpha1_has_an_extra_workload_by_default():
     assert splits(outcome) == [[(8, 2, 8), (28, 7, 28)]] and "no router" in outcome.report["rollouts"][0]["notes"][0]
 
 
+def test_it_shows_traffic_beside_pods_and_warns_of_an_overload():
+    steps = [step(1, 10), step(2, 50), step("75%", 20), step("100%")]
+    (rollout,) = simulate(routed_rollout("gateway", *steps), canary.deployment()).report["rollouts"]
+    assert [one.get("traffic") for one in rollout["steps"]] == [10, 50, 20, None]
+    assert rollout["steps"][0]["splits"][0] == {
+        "replicas": 8,
+        "canary": 1,
+        "stable": 7,
+        "canaryLoad": 80,
+        "stableLoad": 103,
+    }
+    assert [warning.partition(") ")[2] for warning in rollout["warnings"]] == [
+        "overloads the canaries: at 28 replicas each gets 2.8 times its usual requests",
+        "overloads the canaries: at 28 replicas each gets 7.0 times its usual requests",
+        "overloads the stable pods: at 8 replicas each gets 3.2 times its usual requests",
+    ]
+    assert "preStop" in rollout["notes"][0]
+
+
+def routed(first=None, router="ingress", **routing):
+    rollout = routed_rollout(router, first or step(1, 10))
+    rollout["spec"]["strategy"]["canary"]["trafficRoutings"][0] |= routing
+    return rollout
+
+
+def header(name):
+    return {"headers": [{"name": name, "value": "b"}]}
+
+
+@pytest.mark.parametrize(
+    ("rollout", "message"),
+    [
+        (routed(step(1, matches=[{"path": {"value": "/a"}}])), "path: inforce does not carry out this on an nginx"),
+        (routed(step(1, matches=[header("a"), header("b")])), "only one header and one cookie"),
+        (routed(step(1, 10, requestHeaderModifier={"remove": ["a"]})), "requestHeaderModifier on an nginx Ingress"),
+        (routed(step(1, matches=[header("a\nb")]), "gateway"), "must be one line"),
+        (routed(step(1, matches=[header("a b")]), "gateway"), "which HTTP does not take"),
+        (routed(step(1, matches=[{"headers": [{"name": "a", "value": "a@b"}]}])), "which ingress-nginx does not take"),
+        (routed(step(1, matches=[{"path": {"value": "/a//b"}}]), "gateway"), "have no empty part"),
+        (routed(step("100%", 50)), "100% leaves no stable pod"),
+        (routed(step(1, 0)), "must be from 1% to 100%"),
+        (routed(ingress={"name": "web", "classType": "mse"}), 'for the class "mse"'),
+        (routed(customNetworkRefs=[{"kind": "VirtualService"}]), "Istio or Lua"),
+        (routed(service="../web"), "service: must be an object's name"),
+        (canary.rollout(trafficRoutingRef="shared"), "a shared TrafficRouting"),
+        (routed_rollout("gateway", step(1, 0), is_blue_green=True, kind="StatefulSet"), "blue-green releases of a"),
+    ],
+)
+def test_what_a_router_cannot_do_is_refused_by_name(rollout, message):
+    simulate(rollout, canary.deployment()).assert_error(message)
+
+
 def test_every_spelling_gives_the_same_result(tmp_path):
     text = "---\n".join(path.read_text() for path in sorted(EXAMPLE.iterdir()))
     text = text.replace(": 28", ': "28"').replace("50%", '"50%"  # half').replace(": false", ': "false"')
@@ -99,3 +152,21 @@ def test_every_spelling_gives_the_same_result(tmp_path):
 
 def test_watch_is_a_switch_here_though_it_takes_a_value_in_the_audit():
     inforce("rollout", "status", "web", "--watch").assert_error("kubeconfig")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--proxies traefik", "expected CLASS=TARGET"),
+        ("--proxies traefik=10.0.0.1", "or URLs that start with http://"),
+        ("--proxies a=service/edge/traefik", "expected service/NAMESPACE/NAME:PORT"),
+        ("--prometheus https://user:secret@host", "may hold no credentials"),
+        ("--prometheus http://host --prometheus-token-file /dev/null", "only to an https URL"),
+        ("--prometheus https://host --prometheus-token-file /dev/null", "say with --prometheus-namespaces who"),
+        ("--prometheus https://host --prometheus-namespaces team=a", 'none of the name "team"'),
+    ],
+)
+def test_the_controller_refuses_an_address_that_it_could_not_use_safely(flags, message):
+    outcome = inforce("controller", *flags.split())
+    outcome.assert_error(message)
+    assert "secret" not in outcome.stderr

@@ -204,7 +204,7 @@ def test_a_wait_ends_when_it_loses_its_rights(app):
     [
         ("on-failure", "rollback", "abort or hold"),
         ("rollback-window", "x", "from 0 to 20"),
-        ("analysis", "a", "analysis"),
+        ("analysis", "a/b", "name of an Analysis"),
     ],
 )
 def test_a_wrong_setting_is_refused_by_name(app, annotation, value, cause):

@@ -111,11 +111,11 @@ def test_what_is_not_carried_out_is_refused_by_name(app):
     for manifest, message in [
         (
             canary.rollout(trafficRoutings=[{"service": "web"}]),
-            "spec.strategy.canary.trafficRoutings: inforce does not carry out traffic routing",
+            "spec.strategy.canary.trafficRoutings[0]: must name an ingress or a gateway",
         ),
         (canary.rollout({"replicas": 1, "matches": [{"path": {"value": "/"}}]}), "steps[0].matches: inforce does not"),
         (changed("spec", "workloadRef", kind="StatefulSet", apiVersion="apps.kruise.io/v1beta1"), "OpenKruise's"),
-        (changed("spec", "strategy", blueGreen={"steps": steps}), "spec.strategy.blueGreen: inforce does not"),
+        (changed("spec", "strategy", blueGreen={"steps": steps}), "spec.strategy.blueGreen: can't stand beside canary"),
         (changed("spec", "workloadRef", kind="CloneSet"), "spec.workloadRef.kind: inforce does not"),
         (changed("spec", "strategy", canary=None, steps=steps), "spec.strategy.steps: unknown field"),
         (changed(strategy={}), "check its spelling and its indentation"),

@@ -1,12 +1,19 @@
 # Written by ./run generate, from `inforce rbac controller`.
 cluster:
+  - {"apiGroups": ["inforce.dev"], "resources": ["analyses"], "verbs": ["get"]}
   - {"apiGroups": ["apps"], "resources": ["controllerrevisions"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["apiextensions.k8s.io"], "resources": ["customresourcedefinitions"], "verbs": ["create"]}
+  - {"apiGroups": ["apiextensions.k8s.io"], "resources": ["customresourcedefinitions"], "resourceNames": ["analyses.inforce.dev"], "verbs": ["get", "update"]}
   - {"apiGroups": ["apiextensions.k8s.io"], "resources": ["customresourcedefinitions"], "resourceNames": ["rollouts.rollouts.kruise.io"], "verbs": ["get", "update"]}
   - {"apiGroups": ["apps"], "resources": ["daemonsets"], "verbs": ["list", "patch", "watch"]}
   - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "patch", "watch"]}
   - {"apiGroups": ["apps"], "resources": ["deployments/finalizers"], "verbs": ["update"]}
+  - {"apiGroups": ["discovery.k8s.io"], "resources": ["endpointslices"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]}
+  - {"apiGroups": ["gateway.networking.k8s.io"], "resources": ["gateways"], "verbs": ["get"]}
+  - {"apiGroups": ["gateway.networking.k8s.io"], "resources": ["httproutes"], "verbs": ["get", "list", "patch", "watch"]}
+  - {"apiGroups": ["networking.k8s.io"], "resources": ["ingressclasses"], "verbs": ["get"]}
+  - {"apiGroups": ["networking.k8s.io"], "resources": ["ingresses"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
   - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["list"]}
   - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["mutatingwebhookconfigurations"], "verbs": ["create"]}
   - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["mutatingwebhookconfigurations"], "resourceNames": ["inforce"], "verbs": ["get", "list", "update", "watch"]}
@@ -17,6 +24,7 @@ cluster:
   - {"apiGroups": ["apps"], "resources": ["replicasets/scale"], "verbs": ["update"]}
   - {"apiGroups": ["rollouts.kruise.io"], "resources": ["rollouts"], "verbs": ["list", "patch", "watch"]}
   - {"apiGroups": ["rollouts.kruise.io"], "resources": ["rollouts/status"], "verbs": ["patch"]}
+  - {"apiGroups": [""], "resources": ["services"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
   - {"apiGroups": ["apps"], "resources": ["statefulsets"], "verbs": ["list", "patch", "watch"]}
   - {"apiGroups": ["apps"], "resources": ["statefulsets/status"], "verbs": ["patch"]}
   - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["validatingwebhookconfigurations"], "resourceNames": ["kruise-rollout-validating-webhook-configuration"], "verbs": ["get"]}

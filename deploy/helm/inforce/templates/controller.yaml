@@ -44,6 +44,33 @@ spec:
             - --metrics-listen=:9464
             - --on-failure={{ .Values.controller.onFailure | default "hold" }}
             - --rollback-window={{ .Values.controller.rollbackWindow | default 0 | int }}
+            {{- with .Values.controller.analysis }}
+            - {{ printf "--analysis=%s" . | quote }}
+            {{- end }}
+            {{- range $class, $target := .Values.controller.proxies }}
+            - {{ printf "--proxies=%s=%s" $class $target | quote }}
+            {{- end }}
+            {{- $mounts := list }}
+            {{- $volumes := list }}
+            {{- range $name, $server := .Values.controller.prometheus }}
+            - {{ printf "--prometheus=%s=%s" $name $server.url | quote }}
+            - {{ printf "--prometheus-namespaces=%s=%s" $name $server.namespaces | quote }}
+            {{- $folder := printf "/etc/inforce/prometheus/%s" $name }}
+            {{- with $server.tokenKey }}
+            - {{ printf "--prometheus-token-file=%s=%s/%s" $name $folder . | quote }}
+            {{- end }}
+            {{- with $server.caKey }}
+            - {{ printf "--prometheus-ca-file=%s=%s/%s" $name $folder . | quote }}
+            {{- end }}
+            {{- with $server.secret }}
+            {{- $mounts = append $mounts (dict "name" (printf "prometheus-%s" $name) "mountPath" $folder "readOnly" true) }}
+            {{- $volumes = append $volumes (dict "name" (printf "prometheus-%s" $name) "secret" (dict "secretName" .)) }}
+            {{- end }}
+            {{- end }}
           ports: [{name: webhook, containerPort: {{ $port }}}, {name: metrics, containerPort: 9464}]
           {{- include "inforce.probes" . | nindent 10 }}
+          {{- if $mounts }}
+          volumeMounts: {{ toJson $mounts }}
+      volumes: {{ toJson $volumes }}
+          {{- end }}
 {{- end }}

@@ -17,7 +17,7 @@ Mask all_but_template_and_status() {
            kHoldAnnotation, kSavedStable, kRevision, kDesiredReplicas, kMaxReplicas, kKruiseInProgress,
            kKruiseControlInfo, kKruiseStrategy, kKruiseRolloutId, "rollouts.kruise.io/rollback-in-batch",
            "rollouts.kruise.io/trafficrouting", "scale-down-deadline", kStyleAnnotation, kOnFailureAnnotation,
-           kWindowAnnotation, "inforce.dev/analysis", kDeadlineAnnotation, kHelmRelease})
+           kWindowAnnotation, kAnalysisAnnotation, kDeadlineAnnotation, kHelmRelease})
     mask.keep({"metadata", "annotations", std::string(key)});
   // Of these, only who last wrote the spec or the status, and when.
   mask.keep({"metadata", "managedFields"}, {"manager", "time"});
@@ -59,6 +59,25 @@ Mask revision_mask() {
 }
 
 Mask history_mask(Kind kind) { return kind == Kind::kDeployment ? workload_mask() : revision_mask(); }
+
+Mask routed_mask() {
+  Mask mask = Mask::of_identity();
+  mask.keep({"metadata"}, {"generation", "creationTimestamp", "deletionTimestamp"});
+  for (const char* key : {"labels", "annotations"}) mask.keep({"metadata", key}).room = Room::kLarge;
+  mask.keep({"spec"}).room = Room::kLarge;
+  mask.keep({"status", "parents"});
+  return mask;
+}
+
+Mask slice_mask() {
+  Mask mask = Mask::of_identity();
+  mask.keep({"metadata", "labels"});
+  mask.keep({"ports"});
+  mask.keep({"endpoints"}, {"addresses", "conditions"});
+  mask.keep({"endpoints", "targetRef"}, {"name", "uid"});
+  mask.at({"endpoints"}).room = Room::kLarge;
+  return mask;
+}
 
 Mask lease_mask() {
   Mask mask = Mask::of_identity();

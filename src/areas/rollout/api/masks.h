@@ -16,6 +16,10 @@ Mask revision_mask();
 // For history_of(kind).
 Mask history_mask(Kind kind);
 
+// For Services, routes, and whatever else a release looks up by its name.
+Mask routed_mask();
+Mask slice_mask();
+
 Mask lease_mask();
 
 }  // namespace inforce::rollout

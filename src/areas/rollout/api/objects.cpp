@@ -80,6 +80,11 @@ const Value& template_of(const Value& object) {
   return (object["data"].is_set() ? object["data"] : object)["spec"]["template"];
 }
 
+bool has_a_pre_stop(const Value& workload) {
+  return std::ranges::any_of(template_of(workload)["spec"]["containers"].children,
+                             [](const Value& container) { return container["lifecycle"]["preStop"].is_set(); });
+}
+
 Value original_template_of(const Value& version) {
   Value pod_template = template_of(version);
   pod_template.erase("$patch");
@@ -140,7 +145,8 @@ Workload Workload::read(Kind kind, const Value& object) {
                     .has_rollout_id = !annotations[kKruiseRolloutId].text.empty(),
                     .spec_written = last_spec_write_of(object),
                     .helm_release = annotations[kHelmRelease].text.substr(0, kLongestHelmRelease),
-                    .min_ready = std::chrono::seconds(count_in(spec["minReadySeconds"]))};
+                    .min_ready = std::chrono::seconds(count_in(spec["minReadySeconds"])),
+                    .has_a_pre_stop = rollout::has_a_pre_stop(object)};
   if (kind == Kind::kDeployment) {
     add_deployment(object, workload);
     return workload;

@@ -78,6 +78,7 @@ struct Workload {
   bool is_past_deadline = false;
   std::string helm_release;
   std::chrono::seconds min_ready{};
+  bool has_a_pre_stop = false;
   // A StatefulSet's.
   Count first_ordinal = 0;
   std::string current_revision;  // from which it makes the pods below its partition
@@ -121,6 +122,11 @@ std::optional<std::chrono::seconds> deadline_in(std::string_view annotation);
 const Value& controller_of(const Value& object);
 // Of a workload, a ReplicaSet or a ControllerRevision.
 const Value& template_of(const Value& object);
+// Whether some container of a workload's template has a preStop hook.
+bool has_a_pre_stop(const Value& workload);
+inline constexpr std::string_view kNoPreStop =
+    "no container has a preStop hook; unless the app serves on for some seconds after SIGTERM, requests fail whenever "
+    "a Service loses some of its pods";
 // The same as its workload had it, without what the built-in controller adds.
 Value original_template_of(const Value& version);
 // Null if it has none of that type.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "areas/rollout/api/fields.h"
 #include "areas/rollout/api/fingerprint.h"
 #include "base/text.h"
 #include "kube/api/object.h"
@@ -12,22 +13,6 @@ namespace inforce::rollout {
 namespace {
 
 constexpr std::size_t kMostSteps = 50;
-
-Status refuse(const Field& field, std::string_view feature) {
-  if (!field.is_set() || is_blank(*field.node()) || field.node()->is_false()) return {};
-  return field.error(fmt::format("inforce does not carry out {}", feature));
-}
-
-// A field that belongs one level further in is the usual sign of lost indentation.
-Status allow_only(const Field& field, std::initializer_list<std::string_view> keys) {
-  Status known = field.allow_only(keys);
-  if (known || known.error().code != ErrorCode::kUnknownField) return known;
-  return fail("{}; check its spelling and its indentation", known.error().message);
-}
-
-Status require(const Field& field) {
-  return field.is_set() ? Status{} : field.error("must be given; if it is, check the indentation of what follows it");
-}
 
 bool is_alpha(const Value& rollout) { return rollout["apiVersion"].text == kAlphaVersion; }
 
@@ -53,19 +38,20 @@ Result<Kind> read_kind(const Field& reference) {
 }
 
 // v1alpha1 has a number, and v1beta1 a percentage.
-Result<std::optional<IntOrPercent>> read_traffic(const Field& field, bool is_a_weight) {
+Result<std::optional<IntOrPercent>> read_traffic(const Field& field, bool is_a_weight, Count least) {
   if (!field.is_set()) return std::nullopt;
   const IntOrPercent share = TRY(read_int_or_percent(field));
-  if (share.is_percent == is_a_weight || share.value < 1 || share.value > 100)
-    return field.error(fmt::format("must be from 1{0} to 100{0}, and is {1}", is_a_weight ? "" : "%", share.text()));
+  if (share.is_percent == is_a_weight || share.value < least || share.value > 100)
+    return field.error(
+        fmt::format("must be from {2}{0} to 100{0}, and is {1}", is_a_weight ? "" : "%", share.text(), least));
   return IntOrPercent{share.value, true};
 }
 
-Result<Step> read_step(const Field& entry, bool is_in_alpha) {
+Result<Step> read_step(const Field& entry, bool is_in_alpha, const Spec& spec) {
   const char* share = is_in_alpha ? "weight" : "traffic";
   TRY(allow_only(entry, {"replicas", "pause", share, "matches", "requestHeaderModifier"}));
-  for (const char* key : {"matches", "requestHeaderModifier"}) TRY(refuse(entry[key], "traffic routing"));
-  Step step{.traffic = TRY(read_traffic(entry[share], is_in_alpha))};
+  Step step{.traffic = TRY(read_traffic(entry[share], is_in_alpha, spec.is_blue_green ? 0 : 1))};
+  step.share = TRY(read_share(entry, step.traffic, spec.routing));
   if (is_in_alpha && step.traffic && !entry["replicas"].is_set()) {
     step.replicas = *step.traffic;
   } else {
@@ -75,6 +61,11 @@ Result<Step> read_step(const Field& entry, bool is_in_alpha) {
   if (step.replicas.value == 0 || (step.replicas.is_percent && step.replicas.value > 100))
     return entry["replicas"].error(
         fmt::format("must be a number from 1, or from 1% to 100%, and is {}", step.replicas.text()));
+  if (step.share && step.replicas == kAllPods && !spec.is_extra) {
+    if (*step.share != Share{100})
+      return entry["replicas"].error("100% leaves no stable pod, so the step's traffic can't be split");
+    step.share.reset();
+  }
   TRY(allow_only(entry["pause"], {"duration"}));
   const Field duration = entry["pause"]["duration"];
   if (!duration.is_set()) return step;
@@ -120,16 +111,42 @@ Result<std::optional<T>> read_setting(const Field& annotation, Result<T> (*parse
   return *value;
 }
 
-Result<Spec> read_canary(const Field& canary, bool is_in_alpha) {
+Result<Spec> read_blue_green_style(const Field& strategy, Kind kind, bool is_in_alpha) {
+  const Field blue_green = strategy["blueGreen"];
+  if (is_in_alpha) return blue_green.error("is no field of v1alpha1");
+  if (strategy["canary"].is_set() && !is_blank(*strategy["canary"].node()))
+    return blue_green.error("can't stand beside canary");
+  if (kind != Kind::kDeployment) TRY(refuse(blue_green, fmt::format("blue-green releases of a {}", name_of(kind))));
+  TRY(allow_only(blue_green, {"steps", "failureThreshold", "trafficRoutings", "trafficRoutingRef",
+                              "disableGenerateCanaryService"}));
+  return Spec{.is_extra = true, .is_blue_green = true};
+}
+
+Result<Spec> read_canary_style(const Field& rollout, Kind kind, bool is_in_alpha) {
+  const Field canary = rollout["spec"]["strategy"]["canary"];
+  const Field extra = canary["enableExtraWorkloadForCanary"];
   TRY(require(canary));
   TRY(allow_only(canary, {"steps", "failureThreshold", "enableExtraWorkloadForCanary", "patchPodTemplateMetadata",
                           "trafficRoutings", "trafficRoutingRef", "disableGenerateCanaryService"}));
-  if (is_in_alpha && canary["enableExtraWorkloadForCanary"].is_set())
-    return canary["enableExtraWorkloadForCanary"].error(
-        fmt::format("is no field of v1alpha1, which goes by the annotation {}", kStyleAnnotation));
-  for (const char* key : {"trafficRoutings", "trafficRoutingRef"}) TRY(refuse(canary[key], "traffic routing"));
-  TRY(canary["disableGenerateCanaryService"].boolean());
+  if (is_in_alpha && extra.is_set())
+    return extra.error(fmt::format("is no field of v1alpha1, which goes by the annotation {}", kStyleAnnotation));
   Spec spec;
+  TRY(add_style(canary, kind, is_in_alpha ? has_extra_style(*rollout.node()) : TRY(extra.boolean()), spec));
+  return spec;
+}
+
+void add_notes_on_traffic(Spec& spec) {
+  const auto any_step = [&](auto holds) { return std::ranges::any_of(spec.steps, holds); };
+  if (!spec.routing && (spec.is_blue_green || any_step([](const Step& step) { return step.traffic.has_value(); })))
+    spec.notes.emplace(spec.notes.begin(),
+                       "with no router, a step's share of the traffic follows from its share of the pods");
+  if (any_step([](const Step& step) { return step.share && step.traffic && step.share->weight < step.traffic->value; }))
+    spec.notes.emplace_back("as in Kruise, on an HTTPRoute a step with matches gets those requests and no others");
+}
+
+// `canary` may be a blueGreen.
+Status add_steps(const Field& canary, bool is_in_alpha, Spec& spec) {
+  spec.routing = TRY(read_routing(canary));
   if (canary["failureThreshold"].is_set())
     spec.failure_threshold = TRY(read_int_or_percent(canary["failureThreshold"]));
   TRY(require(canary["steps"]));
@@ -137,16 +154,15 @@ Result<Spec> read_canary(const Field& canary, bool is_in_alpha) {
   if (entries.empty() || entries.size() > kMostSteps)
     return canary["steps"].error(fmt::format("must have from 1 to {} steps", kMostSteps));
   for (const Field& entry : entries) {
-    const Step step = TRY(read_step(entry, is_in_alpha));
+    const Step step = TRY(read_step(entry, is_in_alpha, spec));
     const IntOrPercent before = spec.steps.empty() ? kNoPods : spec.steps.back().replicas;
     if (before.is_percent == step.replicas.is_percent && before.value > step.replicas.value)
       return entry[entry["replicas"].is_set() ? "replicas" : "weight"].error(
           fmt::format("is less than the step before it, {}", before.text()));
     spec.steps.push_back(step);
   }
-  if (std::ranges::any_of(spec.steps, [](const Step& step) { return step.traffic.has_value(); }))
-    spec.notes.emplace_back("with no router, a step's share of the traffic follows from its share of the pods");
-  return spec;
+  add_notes_on_traffic(spec);
+  return {};
 }
 
 }  // namespace
@@ -161,6 +177,21 @@ Result<Count> parse_rollback_window(std::string_view text) {
   if (size < 0 || size > kLongestHistory)
     return fail("must be a number from 0 to {}, and is {}", kLongestHistory, quote(text));
   return size;
+}
+
+Result<std::string> parse_analysis_name(std::string_view text) {
+  if (!text.empty() && !is_a_dns_name(text)) return fail("must be the name of an Analysis, and is {}", quote(text));
+  return std::string(text);
+}
+
+bool Spec::ends_with(Count step) const {
+  return step == std::ssize(steps) && steps.back().replicas == kAllPods && !steps.back().pause && !is_blue_green;
+}
+
+bool Spec::switches_at_the_end() const {
+  const bool is_patched = !patch.labels.empty() || !patch.annotations.empty();
+  return routing && (is_blue_green || (is_extra && !is_patched && steps.back().replicas == kAllPods &&
+                                       steps.back().share == Share{100}));
 }
 
 std::string MetadataPatch::hash_for(const std::string& fingerprint) const {
@@ -201,18 +232,16 @@ Result<Spec> read_spec(const Field& rollout) {
   const Field strategy = spec["strategy"];
   TRY(require(strategy));
   TRY(allow_only(strategy, {"canary", "paused", "blueGreen"}));
-  TRY(refuse(strategy["blueGreen"], "blue-green releases"));
   const Field annotations = rollout["metadata"]["annotations"];
   TRY(refuse(annotations["rollouts.kruise.io/rollback-in-batch"], "a rollback in batches"));
-  TRY(refuse(annotations["rollouts.kruise.io/trafficrouting"], "traffic routing"));
-  TRY(refuse(annotations["inforce.dev/analysis"], "analysis"));
-  const Field canary = strategy["canary"];
-  Spec result = TRY(read_canary(canary, is_in_alpha));
-  TRY(add_style(canary, kind,
-                is_in_alpha ? has_extra_style(*rollout.node()) : TRY(canary["enableExtraWorkloadForCanary"].boolean()),
-                result));
+  TRY(refuse(annotations["rollouts.kruise.io/trafficrouting"], "traffic routing through a shared TrafficRouting"));
+  const bool is_blue_green = strategy["blueGreen"].is_set() && !is_blank(*strategy["blueGreen"].node());
+  Spec result = TRY(is_blue_green ? read_blue_green_style(strategy, kind, is_in_alpha)
+                                  : read_canary_style(rollout, kind, is_in_alpha));
+  TRY(add_steps(strategy[is_blue_green ? "blueGreen" : "canary"], is_in_alpha, result));
   result.settings = {TRY(read_setting(annotations[kOnFailureAnnotation], &parse_on_failure)),
-                     TRY(read_setting(annotations[kWindowAnnotation], &parse_rollback_window))};
+                     TRY(read_setting(annotations[kWindowAnnotation], &parse_rollback_window)),
+                     TRY(read_setting(annotations[kAnalysisAnnotation], &parse_analysis_name))};
   result.is_paused = TRY(strategy["paused"].boolean());
   return result;
 }

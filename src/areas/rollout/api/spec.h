@@ -8,6 +8,7 @@
 
 #include "areas/rollout/api/int_or_percent.h"
 #include "areas/rollout/api/kind.h"
+#include "areas/rollout/api/routing.h"
 #include "base/document/field.h"
 #include "kube/api/selector.h"
 
@@ -21,6 +22,7 @@ inline constexpr std::string_view kAlphaVersion = "rollouts.kruise.io/v1alpha1";
 inline constexpr std::string_view kStyleAnnotation = "rollouts.kruise.io/rolling-style";
 inline constexpr std::string_view kOnFailureAnnotation = "inforce.dev/on-failure";
 inline constexpr std::string_view kWindowAnnotation = "inforce.dev/rollback-window";
+inline constexpr std::string_view kAnalysisAnnotation = "inforce.dev/analysis";
 // How many earlier stable templates are remembered.
 inline constexpr Count kLongestHistory = 20;
 
@@ -28,10 +30,12 @@ inline constexpr Count kLongestHistory = 20;
 struct Settings {
   std::optional<bool> aborts_on_failure;
   std::optional<Count> rollback_window;
+  std::optional<std::string> analysis;  // its name, or "" for none
 };
 
 Result<bool> parse_on_failure(std::string_view text);
 Result<Count> parse_rollback_window(std::string_view text);
+Result<std::string> parse_analysis_name(std::string_view text);
 
 // For the pods of an extra canary workload.
 struct MetadataPatch {
@@ -46,6 +50,7 @@ struct Step {
   IntOrPercent replicas;
   std::optional<std::chrono::seconds> pause;  // none: until it is approved
   std::optional<IntOrPercent> traffic;
+  std::optional<Share> share;  // none: the traffic follows the pods
 };
 
 struct Spec {
@@ -56,6 +61,13 @@ struct Spec {
   MetadataPatch patch;
   Settings settings;
   std::vector<std::string> notes;  // on what is taken, but has no effect
+  std::optional<Routing> routing;
+  bool is_blue_green = false;  // then it is extra too
+
+  // Whether a step, from 1, is a last one of 100% that waits for nothing.
+  [[nodiscard]] bool ends_with(Count step) const;
+  // Whether all traffic goes to the new pods before the first old one is removed.
+  [[nodiscard]] bool switches_at_the_end() const;
 };
 
 // Of either version. Fails for whatever is wrong, and for whatever we would not carry out.

@@ -5,21 +5,13 @@
 
 #include "areas/rollout/api/spec.h"
 #include "base/document/json_text.h"
+#include "base/document/json_tree.h"
 #include "base/text.h"
 
 namespace inforce::rollout {
 namespace {
 
 using Json = nlohmann::json;
-
-// So that no sum of stored numbers overflows.
-constexpr Count kLargestCount = Count{1} << 48;
-
-template <class Enum, std::size_t Size>
-Enum named(const std::array<std::string_view, Size>& names, const Value& name, Enum otherwise) {
-  const auto found = std::ranges::find(names, name.text);
-  return found == names.end() ? otherwise : static_cast<Enum>(found - names.begin());
-}
 
 Time time_in(const Value& text) { return parse_time(text.text).value_or(Time()); }
 
@@ -38,10 +30,6 @@ std::string released_in(const Value& status) {
 }
 
 }  // namespace
-
-Count count_in(const Value& number) {
-  return std::clamp(parse_integer(number.text).value_or(0), -kLargestCount, kLargestCount);
-}
 
 RolloutStatus RolloutStatus::read(const Value& status) {
   const Value& canary = status["canaryStatus"];
@@ -81,6 +69,14 @@ RolloutStatus RolloutStatus::read(const Value& status) {
     result.put_back = {put_back["revision"].text, put_back["stable"].text, put_back["reapplied"].is_true()};
   if (const Value& shortage = own["shortage"]; shortage.is_set())
     result.shortage = {count_in(shortage["excused"]), count_in(shortage["available"]), time_in(shortage["since"])};
+  if (own["traffic"].is_set()) result.traffic = TrafficStatus::read(own["traffic"]);
+  if (own["analysis"].is_set()) result.analysis = AnalysisStatus::read(own["analysis"]);
+  if (const Value& mirror = status["blueGreenStatus"]; own.is_set() && mirror.is_set()) {
+    result.is_blue_green = true;
+    // That is where `kubectl kruise rollout approve` writes.
+    if (result.position.state == StepState::kPaused && mirror["currentStepState"].text == name_of(StepState::kReady))
+      result.position.state = StepState::kReady;
+  }
   result.awaited = {own["awaited"]["replicaSet"].text, own["awaited"]["pod"].text};
   for (const Value& step : own["steps"].children)
     result.position.steps.push_back(IntOrPercent::parse(step.text).value_or(kNoPods));
@@ -141,6 +137,16 @@ std::string RolloutStatus::to_json() const {
     own["shortage"] = {
         {"excused", shortage->excused}, {"available", shortage->available}, {"since", format_time(shortage->since)}};
   if (!awaited.set.empty()) own["awaited"] = {{"replicaSet", awaited.set}, {"pod", awaited.pod}};
+  if (traffic) own["traffic"] = to_tree(traffic->to_value());
+  if (analysis) own["analysis"] = to_tree(analysis->to_value());
+  if (is_blue_green) {
+    status["blueGreenStatus"] = {{"updatedRevision", position.revision},
+                                 {"stableRevision", stable_hash},
+                                 {"podTemplateHash", canary_hash},
+                                 {"updatedReplicas", canaries},
+                                 {"updatedReadyReplicas", available_canaries}};
+    status["blueGreenStatus"].update(where);
+  }
   status.update(where);
   return compact(status);
 }
@@ -159,14 +165,23 @@ void RolloutStatus::set_released(const std::string& fingerprint) {
 }
 
 bool RolloutStatus::has_failed() const {
-  constexpr std::array kFailures{Reason::kAborted, Reason::kDeadlineExceeded, Reason::kStableLost,
-                                 Reason::kInvalid, Reason::kConflict,         Reason::kUnreadable};
+  constexpr std::array kFailures{Reason::kAborted,        Reason::kDeadlineExceeded, Reason::kStableLost,
+                                 Reason::kInvalid,        Reason::kConflict,         Reason::kUnreadable,
+                                 Reason::kAnalysisFailed, Reason::kAnalysisOverdue};
   return put_back || std::ranges::count(kFailures, reason) > 0;
 }
 
+std::optional<Rung> RolloutStatus::proof() const {
+  if (!traffic) return std::nullopt;
+  const bool is_observed =
+      traffic->is_in_force && traffic->weight > 0 && analysis && analysis->split && !analysis->awaits_the_split();
+  return is_observed ? Rung::kObserved : traffic->proof;
+}
+
 void RolloutStatus::update_conditions(Time now) {
-  const bool is_stuck =
-      reason == Reason::kAborted || reason == Reason::kDeadlineExceeded || reason == Reason::kStableLost;
+  const bool is_stuck = reason == Reason::kAborted || reason == Reason::kDeadlineExceeded ||
+                        reason == Reason::kStableLost || reason == Reason::kAnalysisFailed ||
+                        reason == Reason::kAnalysisOverdue;
   const std::string why(name_of(reason));
   std::vector<Condition> next{{"Protected", !protected_uid.empty(), protected_uid.empty() ? why : "WebhookActs", now},
                               {"Progressing", phase == Phase::kProgressing && !is_stuck, why, now}};

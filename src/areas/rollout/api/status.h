@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "areas/rollout/api/int_or_percent.h"
+#include "areas/rollout/api/step_status.h"
 #include "base/document/document.h"
 #include "base/time.h"
 
@@ -45,9 +46,11 @@ enum class Reason {
   kInvalid,
   kConflict,
   kWorkloadMissing,
-  kDisabled
+  kDisabled,
+  kAnalysisFailed,
+  kAnalysisOverdue
 };
-inline constexpr std::array<std::string_view, 20> kReasonNames{"",
+inline constexpr std::array<std::string_view, 22> kReasonNames{"",
                                                                "Idle",
                                                                "NoCanary",
                                                                "Completed",
@@ -66,7 +69,9 @@ inline constexpr std::array<std::string_view, 20> kReasonNames{"",
                                                                "Invalid",
                                                                "Conflict",
                                                                "WorkloadMissing",
-                                                               "Disabled"};
+                                                               "Disabled",
+                                                               "AnalysisFailed",
+                                                               "AnalysisOverdue"};
 
 constexpr std::string_view name_of(Reason reason) { return kReasonNames.at(static_cast<std::size_t>(reason)); }
 
@@ -157,17 +162,20 @@ struct RolloutStatus {
   Awaited awaited;
   std::string rollout_id;
   std::vector<std::string> notes;  // on what is declared, and does not hold for this workload
+  std::optional<TrafficStatus> traffic;
+  std::optional<AnalysisStatus> analysis;
+  bool is_blue_green = false;  // then Kruise's clients look at blueGreenStatus
 
   void set_released(const std::string& fingerprint);
   // Whether it won't reach what is declared unless someone acts.
   [[nodiscard]] bool has_failed() const;
+  // The highest rung that the weight has reached.
+  [[nodiscard]] std::optional<Rung> proof() const;
   static RolloutStatus read(const Value& status);
   [[nodiscard]] std::string to_json() const;
   // Brings the conditions in line with the rest.
   void update_conditions(Time now);
   bool operator==(const RolloutStatus&) const = default;
 };
-
-Count count_in(const Value& number);
 
 }  // namespace inforce::rollout

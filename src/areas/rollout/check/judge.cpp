@@ -152,13 +152,19 @@ class Judge {
                       : compare_idle(workload, sets));
     release.unavailable_since = std::max(release.unavailable_since, rollout.status.unwell_since);
     const std::string& message = rollout.status.message;
+    const auto& analysis = rollout.status.analysis;
+    const bool lacks_its_metrics = analysis && analysis->verdict == Outlook::kUnknown && !analysis->trouble.empty() &&
+                                   rollout.status.reason != Reason::kDeadlineExceeded;
     const bool is_in_trouble = is_in_force && (message.starts_with(kTroubleLead) || !rollout.spec);
     if (is_in_trouble || (workload.hold && (rollout.status.reason == Reason::kStableLost ||
                                             rollout.status.reason == Reason::kUnreadable))) {
       release.complaint = {Conclusion::drift(status()), message};
     } else if ((workload.hold && rollout.status.reason == Reason::kAborted) || rollout.status.put_back) {
       release.complaint = {Conclusion::warning(status()), message};
-    } else if (workload.hold && rollout.status.reason == Reason::kDeadlineExceeded) {
+    } else if (workload.hold && (rollout.status.reason == Reason::kAnalysisOverdue || lacks_its_metrics)) {
+      release.complaint = {Conclusion::unknown(status()), message};
+    } else if (workload.hold && (rollout.status.reason == Reason::kDeadlineExceeded ||
+                                 rollout.status.reason == Reason::kAnalysisFailed)) {
       release.complaint = {Conclusion::drift(status()), message,
                            fmt::format("inforce{} rollout abort -n {} {}", flags_,
                                        name_word(rollout.meta.namespace_name), name_word(rollout.meta.name))};
@@ -231,11 +237,16 @@ class Judge {
                       : fmt::format("its {} {} does not exist", name_of(rollout.kind), quote(rollout.workload)));
     } else if (own.is_set()) {
       judge_under_inforce(remarks, object, rollout, *workload);
+      judge_traffic(remarks, traffic_declared_by(object, true), workload->deadline);
     } else if (cluster_.guards.runner_of(object) == Runner::kInforce) {
       remarks.add(kProtection, Conclusion::drift(status()),
                   "it is inforce's to run, and its controller has not taken it up");
     } else {
       judge_under_kruise(remarks, object, rollout, workload);
+      judge_traffic(
+          remarks,
+          traffic_declared_by(object, false, workload != nullptr ? std::optional(workload->replicas) : std::nullopt),
+          workload != nullptr ? workload->deadline : kUsualDeadline);
     }
   }
 
@@ -257,6 +268,7 @@ class Judge {
               : tl::unexpected(comparison.error());
     }
     judge_protection_under_argo(remarks, object);
+    judge_traffic(remarks, traffic_declared_by_argo(object), release.deadline);
     judge_release(remarks, release);
   }
 
@@ -271,6 +283,16 @@ bool may_be_passing(const Finding& finding) {
 }
 
 }  // namespace
+
+std::multimap<std::string, DeclaredTraffic> ClusterState::declared_traffic() const {
+  std::multimap<std::string, DeclaredTraffic> all;
+  const auto add = [&](const Value& object, std::optional<DeclaredTraffic> declared) {
+    if (declared) all.emplace(object["metadata"]["namespace"].text, std::move(*declared));
+  };
+  for (const Value& object : rollouts) add(object, traffic_declared_by(object, object["status"]["inforce"].is_set()));
+  for (const Value& object : argo_rollouts) add(object, traffic_declared_by_argo(object));
+  return all;
+}
 
 bool Judgement::has(Verdict verdict) const { return std::ranges::count(findings, verdict, &Finding::verdict) > 0; }
 

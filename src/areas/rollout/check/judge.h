@@ -7,6 +7,7 @@
 #include "areas/rollout/api/objects.h"
 #include "areas/rollout/api/pod.h"
 #include "areas/rollout/check/guards.h"
+#include "areas/rollout/check/traffic/objects.h"
 #include "check/finding.h"
 
 namespace inforce::rollout {
@@ -27,6 +28,10 @@ struct ClusterState {
   std::optional<ApiResult<std::vector<Value>>> hook_accounts;  // if any workload is Helm's
   bool has_every_rollout = true;                               // of these namespaces
   Guards guards;
+  TrafficObjects traffic;
+
+  // Of the Rollouts that route traffic, by namespace.
+  [[nodiscard]] std::multimap<std::string, DeclaredTraffic> declared_traffic() const;
 };
 
 struct Judgement {

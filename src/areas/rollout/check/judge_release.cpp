@@ -94,11 +94,9 @@ class ReleaseJudge {
     const Count canaries =
         comparison_.is_idle ? 0 : std::min(comparison_.canaries.declared, comparison_.canaries.actual);
     const Count pods = std::min(comparison_.total.declared, comparison_.total.actual);
-    const auto least = [](Count wanted, Count may_fail) {
-      return std::min(wanted, std::max<Count>(wanted - may_fail, 1));
-    };
-    const bool lacks_canaries = comparison_.available_canaries < least(canaries, comparison_.canaries_that_may_fail);
-    const bool lacks_pods = comparison_.available < least(pods, comparison_.pods_that_may_fail);
+    const bool lacks_canaries =
+        comparison_.available_canaries < fewest_available(canaries, comparison_.canaries_that_may_fail);
+    const bool lacks_pods = comparison_.available < fewest_available(pods, comparison_.pods_that_may_fail);
     const bool is_on_canaries = lacks_canaries || (!lacks_pods && comparison_.available_canaries < canaries);
     const Amounts amounts{is_on_canaries ? canaries : pods,
                           is_on_canaries ? comparison_.available_canaries : comparison_.available, Unit::kPods};

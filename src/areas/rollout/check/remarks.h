@@ -45,6 +45,9 @@ void judge_protection_under_inforce(const Remarks& remarks, const Rollout& rollo
                                     bool lacked_a_canary);
 void judge_protection_under_kruise(const Remarks& remarks, const Rollout& rollout, const Workload& workload,
                                    bool lacked_a_canary);
+// `declared` is none for a Rollout that routes no traffic.
+void judge_traffic(const Remarks& remarks, const std::optional<DeclaredTraffic>& declared,
+                   std::chrono::seconds deadline);
 void judge_helm_hook(const Remarks& remarks, const Workload& workload);
 void judge_leader_of_kruise(const Remarks& remarks);
 void judge_protection_under_argo(const Remarks& remarks, const Value& rollout);

@@ -75,6 +75,7 @@ class Look {
         cluster_.unlisted.emplace(kind, std::move(read.error()));
     }
     add_hook_accounts(client_, namespace_, cluster_);
+    cluster_.traffic = list_traffic(client_, cluster_.declared_traffic(), "", namespace_);
     cluster_.time = client_.now();
     Judgement judgement = rollout::judge(cluster_, flags);
     std::ranges::copy(gaps_.findings, std::back_inserter(judgement.findings));

@@ -7,6 +7,7 @@
 #include "areas/rollout/check/lists.h"
 #include "areas/rollout/install/install.h"
 #include "base/document/json_text.h"
+#include "base/document/json_tree.h"
 #include "check/formats/formats.h"
 #include "check/formats/words.h"
 #include "check/formats/wrap.h"
@@ -55,6 +56,54 @@ std::string counts_of(const Snapshot& snapshot) {
                      snapshot.rollout.status.reason == Reason::kCancelling ? "stable" : "canary",
                      comparison.canaries.actual, comparison.canaries.declared, comparison.available_canaries,
                      comparison.total.actual, comparison.total.declared, comparison.available);
+}
+
+std::vector<std::string> notes_of(const Snapshot& snapshot) {
+  std::vector<std::string> notes = snapshot.rollout.status.notes;
+  const auto& spec = snapshot.rollout.spec;
+  if (spec && spec->routing && snapshot.workload && !snapshot.workload->has_a_pre_stop) notes.emplace_back(kNoPreStop);
+  return notes;
+}
+
+std::string traffic_and_analysis(const Rollout& rollout) {
+  const RolloutStatus& status = rollout.status;
+  const bool has_matches =
+      status.traffic && status.traffic->is_split && rollout.spec &&
+      std::ranges::any_of(rollout.spec->steps, [&](const Step& step) {
+        return step.share && !step.share->matches.empty() && step.share->digest() == status.traffic->share;
+      });
+  std::string text;
+  if (const auto proof = status.proof()) {
+    const TrafficStatus& traffic = *status.traffic;
+    text += wrap("Traffic: ",
+                 printable(fmt::format("the canaries' weight is {}%{}, and its proof has reached \"{}\"{}{}",
+                                       traffic.weight.value_or(0), has_matches ? " beside the step's matches" : "",
+                                       name_of(*proof), traffic.remark.empty() ? "" : "; ", traffic.remark)));
+  }
+  if (!status.analysis) return text;
+  const AnalysisStatus& analysis = *status.analysis;
+  text += wrap(printable(fmt::format("Analysis {}: ", analysis.name)),
+               printable(fmt::format("{}{}{}", name_of(analysis.verdict), analysis.trouble.empty() ? "" : "; ",
+                                     analysis.trouble)));
+  for (const MetricStatus& metric : analysis.metrics)
+    text += wrap(printable(fmt::format("  {}: ", metric.name)),
+                 printable(fmt::format("{}: {}", name_of(metric.verdict), metric.message)));
+  return text;
+}
+
+OrderedJson in_order(const Value& value) { return parse_ordered_tree(compact(to_tree(value))); }
+
+OrderedJson traffic_in(const RolloutStatus& status) {
+  if (!status.traffic) return {};
+  const TrafficStatus& traffic = *status.traffic;
+  const auto or_null = [](const std::optional<Count>& number) { return number ? OrderedJson(*number) : OrderedJson(); };
+  const auto proof = status.proof();
+  return {{"declared", or_null(traffic.declared)},
+          {"weight", or_null(traffic.weight)},
+          {"proof", proof ? OrderedJson(name_of(*proof)) : OrderedJson()},
+          {"inForce", traffic.is_in_force},
+          {"waitsFor", traffic.waits_for},
+          {"remark", traffic.remark}};
 }
 
 }  // namespace
@@ -107,6 +156,8 @@ Judgement judge_snapshot(Client& client, const Snapshot& snapshot, const std::st
   }
   cluster.has_every_rollout = false;
   cluster.guards = read_guards(client, cluster.rollouts, {});
+  const std::string& namespace_name = snapshot.rollout.meta.namespace_name;
+  cluster.traffic = list_traffic(client, cluster.declared_traffic(), namespace_name, namespace_name);
   cluster.time = client.now();
   Judgement judgement = judge(cluster, flags);
   std::ranges::stable_sort(judgement.findings, {}, &Finding::verdict);
@@ -125,20 +176,24 @@ std::string to_text(const Snapshot& snapshot, const Judgement& judgement) {
     text += fmt::format(" for {} {}, {}", name_of(rollout.kind), printable(rollout.workload),
                         count_of(snapshot.workload->replicas, rollout.kind == Kind::kDaemonSet ? "node" : "replica"));
   text += "\n";
-  const auto line = [&](const auto&... cells) {
-    text += fmt::format("  {}\n", trim(fmt::format("{:<4}  {:<8}  {:<8}  {:<6}  {:<6}  {}", cells...)));
+  const bool is_routed = rollout.spec && rollout.spec->routing;
+  const auto line = [&](const auto& number, const auto& replicas, const std::string& share, const auto&... cells) {
+    const std::string traffic = is_routed ? fmt::format("{:<7}  ", share) : "";
+    text += fmt::format(
+        "  {}\n", trim(fmt::format("{:<4}  {:<8}  {}{:<8}  {:<6}  {:<6}  {}", number, replicas, traffic, cells...)));
   };
   const auto rows = rows_of(snapshot);
-  if (!rows.empty()) line("STEP", "REPLICAS", "PAUSE", "CANARY", "STABLE", "STATE");
+  if (!rows.empty()) line("STEP", "REPLICAS", "TRAFFIC", "PAUSE", "CANARY", "STABLE", "STATE");
   for (const auto& [number, step, declared, state] : rows) {
-    const bool is_the_end = number == std::ssize(rows) && step.replicas == kAllPods;
-    line(number, step.replicas.text(),
+    const bool is_the_end = rollout.spec->ends_with(number);
+    line(number, step.replicas.text(), step.share ? step.share->text() : "by pods",
          step.pause   ? fmt::format("{}s", step.pause->count())
          : is_the_end ? ""
                       : "approval",
          declared.canary, declared.stable, state);
   }
   if (snapshot.comparison) text += wrap("Now: ", counts_of(snapshot));
+  text += traffic_and_analysis(rollout);
   // A status outlives the controller that wrote it.
   const bool is_belied = rollout.status.phase == Phase::kHealthy && judgement.has(Verdict::kDrift);
   text += wrap(is_belied ? "Its status, which does not hold: " : fmt::format("{}: ", name_of(rollout.status.phase)),
@@ -148,7 +203,7 @@ std::string to_text(const Snapshot& snapshot, const Judgement& judgement) {
     text += wrap(fmt::format("{}: ", name_of(finding.verdict())),
                  printable(fmt::format("{}: {}", finding.check, reason_with_deadline(finding))));
   }
-  for (const std::string& note : rollout.status.notes) text += wrap("note: ", printable(note));
+  for (const std::string& note : notes_of(snapshot)) text += wrap("note: ", printable(note));
   for (const NotChecked& gap : judgement.not_checked) text += wrap("not checked: ", printable(gap.reason));
   return text;
 }
@@ -159,6 +214,7 @@ std::string to_json(const Snapshot& snapshot, const Judgement& judgement) {
   for (const auto& [number, step, declared, state] : rows_of(snapshot)) {
     steps.push_back({{"step", number},
                      {"replicas", step.replicas.text()},
+                     {"traffic", step.share ? OrderedJson(step.share->weight) : OrderedJson()},
                      {"pauseSeconds", step.pause ? OrderedJson(step.pause->count()) : OrderedJson()},
                      {"canary", declared.canary},
                      {"stable", declared.stable},
@@ -176,12 +232,14 @@ std::string to_json(const Snapshot& snapshot, const Judgement& judgement) {
                    {"currentStepIndex", rollout.status.position.step},
                    {"currentStepState", name_of(rollout.status.position.state)},
                    {"steps", steps},
-                   {"notes", rollout.status.notes}};
+                   {"notes", notes_of(snapshot)}};
   if (const auto& now = snapshot.comparison) {
     json["canary"] = {
         {"declared", now->canaries.declared}, {"actual", now->canaries.actual}, {"available", now->available_canaries}};
     json["total"] = {{"declared", now->total.declared}, {"actual", now->total.actual}, {"available", now->available}};
   }
+  json["traffic"] = traffic_in(rollout.status);
+  json["analysis"] = rollout.status.analysis ? in_order(rollout.status.analysis->to_value(false)) : OrderedJson();
   json["verdict"] =
       name_of(judgement.findings.empty() ? Verdict::kUnknown
                                          : std::ranges::min(judgement.findings, {}, &Finding::verdict).verdict());
@@ -202,15 +260,17 @@ std::optional<Ending> ending_of(const Snapshot& snapshot, const std::string& fin
   if (!snapshot.is_current()) return std::nullopt;
   if (status.put_back) return Ending{false, status.message};
   if (status.phase == Phase::kHealthy) return Ending{true, status.message};
-  constexpr std::array kFailures{Reason::kAborted, Reason::kDeadlineExceeded, Reason::kStableLost,
-                                 Reason::kInvalid, Reason::kConflict,         Reason::kWorkloadMissing};
+  constexpr std::array kFailures{Reason::kAborted,        Reason::kDeadlineExceeded, Reason::kStableLost,
+                                 Reason::kInvalid,        Reason::kConflict,         Reason::kWorkloadMissing,
+                                 Reason::kAnalysisFailed, Reason::kAnalysisOverdue};
   if (status.phase == Phase::kDisabled || std::ranges::count(kFailures, status.reason) > 0)
     return Ending{false, status.message};
   const Position& at = status.position;
   const bool waits_for_approval = at.state == StepState::kPaused && snapshot.rollout.spec && at.step >= 1 &&
                                   at.step <= std::ssize(snapshot.rollout.spec->steps) &&
                                   !snapshot.rollout.spec->steps[at.step - 1].pause;
-  if (ends_at_a_pause && waits_for_approval && status.reason != Reason::kCancelling)
+  const bool is_cleared = !status.analysis || status.analysis->lets_it_go_on();
+  if (ends_at_a_pause && waits_for_approval && is_cleared && status.reason != Reason::kCancelling)
     return Ending{true, status.message};
   return std::nullopt;
 }

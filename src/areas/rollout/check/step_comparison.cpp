@@ -1,7 +1,9 @@
 #include "areas/rollout/check/step_comparison.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "areas/rollout/check/traffic/declared.h"
 #include "areas/rollout/plan/steps.h"
 #include "areas/rollout/workloads/driver.h"
 #include "base/text.h"
@@ -78,6 +80,47 @@ std::optional<Time> end_of_argos_pause(const Value& rollout, const Value& step) 
   return std::nullopt;
 }
 
+// With a router, its canaries come on top, unless dynamicStableScale has the stable version shrink with its weight.
+StepComparison routed_under_argo(const Value& rollout, const PodSet* canary, std::span<const PodSet> sets) {
+  const Value& strategy = rollout["spec"]["strategy"]["canary"];
+  const auto& steps = strategy["steps"].children;
+  const bool is_aborted = rollout["status"]["abort"].is_true();
+  const Count index = std::max<Count>(count_in(rollout["status"]["currentStepIndex"]), 0);
+  const Count size = size_of_argo(rollout);
+  const auto pods_for = [&](double percent) {
+    const auto pods = static_cast<Count>(std::ceil(percent * static_cast<double>(size) / 100));
+    return pods == 0 ? 0 : std::max(pods, std::min(count_in(strategy["minPodsPerReplicaSet"]), size));
+  };
+  const double percent = is_aborted ? 0 : weight_under_argo(rollout);
+  Split declared{pods_for(percent), strategy["dynamicStableScale"].is_true() ? pods_for(100 - percent) : size};
+  for (Count earlier = 0; earlier <= index && !is_aborted; ++earlier) {
+    const Value& scale = steps[earlier]["setCanaryScale"];
+    if (!scale.is_set()) continue;
+    const Count most =
+        std::max<Count>(parse_integer(strategy["trafficRouting"]["maxTrafficWeight"].text).value_or(100), 1);
+    declared.canary = scale["replicas"].is_set()
+                          ? count_in(scale["replicas"])
+                          : pods_for(scale["weight"].is_set() ? 100 * static_cast<double>(count_in(scale["weight"])) /
+                                                                    static_cast<double>(most)
+                                                              : percent);
+  }
+  // Versions that were given up, or aborted, keep their pods for a while.
+  std::vector<PodSet> due;
+  std::ranges::copy_if(sets, std::back_inserter(due), [](const PodSet& set) { return !set.scale_down_at; });
+  const bool is_kept =
+      canary != nullptr && is_aborted && (canary->scale_down_at || strategy["abortScaleDownDelaySeconds"].text == "0");
+  if (is_kept && !canary->scale_down_at) declared.canary = canary->replicas;
+  StepComparison comparison =
+      counted(is_aborted ? "the abort" : fmt::format("step {} of {} ({:.3g}%)", index + 1, steps.size(), percent),
+              declared, is_kept && canary->scale_down_at ? nullptr : canary, due);
+  allow_for_movement(comparison, is_aborted
+                                     ? !comparison.total.is_right
+                                     : steps[index]["setWeight"].is_set() || steps[index]["setCanaryScale"].is_set());
+  if (comparison.is_moving) comparison.canaries.is_on_its_way = true;
+  if (!is_aborted) comparison.pause_end = end_of_argos_pause(rollout, steps[index]);
+  return with_argos_limits(rollout, comparison);
+}
+
 StepComparison with_kruises_limits(const Value& rollout, const Workload& workload, StepComparison comparison) {
   const Value& progressing = condition_of(rollout, "Progressing");
   const Value& strategy = rollout["spec"]["strategy"];
@@ -149,14 +192,17 @@ StepComparison compare_under_inforce(const Rollout& rollout, const Workload& wor
                               : step_text(at.step, at.steps.size(),
                                          at.state == StepState::kCompleted ? kAllPods : at.steps.at(at.step - 1)),
       roles.split_at(next.goal), roles.canary, sets);
+  const auto& traffic = next.status.traffic;
+  const bool waits_for_traffic = traffic && (!traffic->is_in_force || !traffic->waits_for.empty());
   // If a write is due and nobody makes it, nothing is on its way.
   comparison.canaries.is_on_its_way = comparison.total.is_on_its_way =
-      !driver.move(roles, next.goal, next.excused()) && next.status.reason != Reason::kDeadlineExceeded;
+      (waits_for_traffic || !driver.move(roles, next.goal, next.excused())) &&
+      next.status.reason != Reason::kDeadlineExceeded;
   comparison.kind = workload.kind;
   comparison.has_excess = !driver.makes_stable_pods && !at.is_aborted &&
                           comparison.canaries.actual > comparison.canaries.declared && next.goal != kAllPods;
   comparison.is_moving = (next.status.reason == Reason::kInRolling || next.status.reason == Reason::kFinalising) &&
-                         !next.status.is_clock_stopped;
+                         !next.status.is_clock_stopped && !next.status.analysis;
   if (next.status.since != Time()) comparison.last_progress = next.status.since;
   comparison.pods_that_may_fail = unavailable_of(workload.strategy, workload.replicas);
   if (rollout.spec)
@@ -208,8 +254,7 @@ Result<std::optional<StepComparison>> compare_under_argo(const Value& rollout, s
   const std::string& hash = status["currentPodHash"].text;
   if (status["stableRS"].text.empty() || status["stableRS"].text == hash) return std::nullopt;
   const Value& strategy = rollout["spec"]["strategy"]["canary"];
-  if (!strategy.is_set() || strategy["trafficRouting"].is_set())
-    return fail("it is in mid-release, and only canaries without traffic routing are judged");
+  if (!strategy.is_set()) return fail("it is in mid-release, and only canaries are judged");
   const PodSet* canary = current_set_of_argo(rollout, sets);
   const Count size = size_of_argo(rollout);
   const auto& steps = strategy["steps"].children;
@@ -217,6 +262,8 @@ Result<std::optional<StepComparison>> compare_under_argo(const Value& rollout, s
   const bool is_aborted = status["abort"].is_true();
   if (!is_aborted && (index >= std::ssize(steps) || status["promoteFull"].is_true()))
     return with_argos_limits(rollout, between_steps("the end of the release", size, canary, sets));
+
+  if (strategy["trafficRouting"].is_set()) return routed_under_argo(rollout, canary, sets);
 
   IntOrPercent weight{0, true};
   for (Count earlier = 0; earlier <= index && !is_aborted; ++earlier)

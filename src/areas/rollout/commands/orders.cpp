@@ -44,7 +44,10 @@ class Orders {
 
   [[nodiscard]] Result<Write> approve(bool is_forced) const {
     TRY(require_a_release());
-    const bool is_overruled = is_forced && at_.state == StepState::kUpgrade && has_sick_canaries();
+    const bool is_overruled =
+        is_forced && at_.state == StepState::kUpgrade && (has_sick_canaries() || status_.analysis);
+    if (!is_forced && !at_.is_aborted && status_.analysis && !status_.analysis->lets_it_go_on())
+      return fail("its analysis has not passed, and only --force widens such a release: {}", one_line(snapshot_));
     if (!is_forced && !at_.is_aborted && has_sick_canaries())
       return fail("its canaries are not healthy, and only --force widens such a release: {}", one_line(snapshot_));
     if ((at_.state != StepState::kPaused && !is_overruled) || at_.is_aborted)
@@ -61,7 +64,8 @@ class Orders {
         (snapshot_.rollout.spec && snapshot_.rollout.spec->is_paused))
       return fail("the release is paused, and must be resumed first: {}", one_line(snapshot_));
     Write write{go_to(std::ssize(at_.steps), StepState::kCompleted), {"promoted"}};
-    if ((at_.state == StepState::kPaused && has_sick_canaries()) || !status_.abort_cause.empty())
+    if ((at_.state == StepState::kPaused && has_sick_canaries()) || !status_.abort_cause.empty() ||
+        status_.reason == Reason::kAnalysisFailed)
       write.outcome.warning = "this version's canaries are not healthy; `" + command("abort") + "` stops it";
     return write;
   }
@@ -134,8 +138,7 @@ class Orders {
 
   [[nodiscard]] bool has_sick_canaries() const {
     const auto& now = snapshot_.comparison;
-    if (!now || now->canaries.declared == 0) return false;
-    return now->available_canaries < std::max<Count>(now->canaries.declared - now->canaries_that_may_fail, 1);
+    return now && now->available_canaries < fewest_available(now->canaries.declared, now->canaries_that_may_fail);
   }
 
   [[nodiscard]] std::string once_resumed() const {
@@ -210,7 +213,9 @@ class Orders {
                      {"currentStepState", name_of(state)},
                      {"nextStepIndex", -1},
                      {"lastUpdateTime", format_time(named_.client->now())}};
-    return patch_status({{"canaryStatus", where}, {"inforce", {{"aborted", false}, {"mostAvailable", 0}}}});
+    Json own{{"aborted", false}, {"mostAvailable", 0}, {"analysis", nullptr}};
+    if (status_.traffic) own["traffic"] = {{"inForce", false}};
+    return patch_status({{"canaryStatus", where}, {"inforce", own}});
   }
 
   const cli::NamedRollout& named_;

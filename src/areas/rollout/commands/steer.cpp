@@ -40,7 +40,9 @@ Result<ExitCode> run_steer(SteerFlags& flags, Order order) {
 Declare declare_rollout_order(Order order) {
   return [order](Flags& flags) -> Action {
     const auto own = std::make_shared<SteerFlags>();
-    if (order == Order::kApprove) flags.toggle("--force", own->is_forced, "Also while the canaries are not healthy");
+    if (order == Order::kApprove)
+      flags.toggle("--force", own->is_forced,
+                   "Also while the canaries are not healthy, or have not passed their analysis");
     if (order == Order::kUndo)
       flags.text("--to-revision", "N", own->to_revision, "As `kubectl rollout history` counts (the last stable one)");
     own->rollout.declare(flags);

@@ -34,8 +34,8 @@ ApiResult<std::string> what_is_left(Client& client, const Snapshot& snapshot) {
     const bool may_run = !pod.is_leaving || pod.stopped_by > client.now();
     if (may_run && !roles.is_a_canary(pod)) return fmt::format("pod {} is still of another version", pod.meta.name);
   }
-  const rollout::Count least = workload.replicas - compare_idle(workload, snapshot.sets).pods_that_may_fail;
-  if (roles.available_canaries() >= std::min(workload.replicas, std::max<rollout::Count>(least, 1))) return "";
+  const rollout::Count may_fail = compare_idle(workload, snapshot.sets).pods_that_may_fail;
+  if (roles.available_canaries() >= rollout::fewest_available(workload.replicas, may_fail)) return "";
   return fmt::format("{} of {} are available", roles.available_canaries(), count_of(workload.replicas, "pod"));
 }
 

@@ -5,6 +5,9 @@
 #include "areas/rollout/api/fingerprint.h"
 #include "areas/rollout/api/masks.h"
 #include "areas/rollout/controller/writes.h"
+#include "areas/rollout/traffic/edits.h"
+#include "areas/rollout/traffic/routers/router.h"
+#include "areas/rollout/traffic/services.h"
 #include "areas/rollout/webhook/guard.h"
 #include "kube/client/api.h"
 #include "kube/client/objects.h"
@@ -223,6 +226,11 @@ struct Performer {
 
   [[nodiscard]] const Rollout& rollout() const { return *decision.rollout; }
   [[nodiscard]] const Workload& workload() const { return *observed.workload; }
+  [[nodiscard]] Claim claim_pinned_to(const std::string& hash) const {
+    Claim claim = observed.traffic->claim;
+    claim.pin = hash;
+    return claim;
+  }
   void write_to_the_workload(Request request) const {
     actor.write(std::move(request), CacheName::kWorkloads, workload().meta.resource_version);
   }
@@ -268,6 +276,36 @@ struct Performer {
   void operator()(NameAwaited action) const {
     actor.name_the_awaited(rollout(), decision.status, workload(), *action.set);
   }
+  void operator()(const PinService& action) const {
+    const Value& service = *observed.traffic->stable->service;
+    const ObjectMeta meta = ObjectMeta::of(service);
+    actor.write(set_claims(resources::kServices, service,
+                           action.hash ? std::vector{claim_pinned_to(*action.hash)} : std::vector<Claim>()),
+                CacheName::kServices, meta.resource_version, action.hash ? "" : meta.uid);
+  }
+  void operator()(const WriteCanaryService& action) const {
+    const Traffic& traffic = *observed.traffic;
+    const Stored stored = traffic.canary ? traffic.canary->service : nullptr;
+    const ObjectMeta meta = stored ? ObjectMeta::of(*stored) : ObjectMeta();
+    if (!action.hash) return actor.write(remove_own(resources::kServices, *stored), CacheName::kServices, "", meta.uid);
+    const Labels patched = rollout().spec ? patch_of(*rollout().spec, *action.hash, observed.sets) : Labels();
+    actor.write(put(resources::kServices, stored,
+                    canary_service_for(*traffic.stable->service, claim_pinned_to(*action.hash), patched)),
+                CacheName::kServices, meta.resource_version);
+  }
+  void operator()(WriteRoute action) const {
+    const Route& route = *action.route;
+    std::string versions;
+    for (const Stored& object : {route.source, route.own.empty() ? nullptr : route.own.front()})
+      versions += object ? (*object)["metadata"]["resourceVersion"].text + " " : "";
+    // No proxy can have it from an earlier write, even of the same weights.
+    if (action.claim)
+      action.claim->token = digest_of(versions + (observed.workload ? workload().meta.resource_version : ""));
+    RouteWrite write = route.router->write(route, action.claim);
+    actor.write(std::move(write.request),
+                route.router == &ingress_router() ? CacheName::kIngresses : CacheName::kHttpRoutes, write.version,
+                write.gone_uid);
+  }
   void operator()(HandBack /*action*/) const { write_to_the_workload(hand_back(workload(), false)); }
   void operator()(LetGo /*action*/) const { write_to_the_workload(hand_back(workload(), true)); }
 };
@@ -296,6 +334,18 @@ std::string describe(const Decision& decision) {
   if (const auto* setting = std::get_if<SetPartition>(&decision.action))
     return setting->partition == kClosedPartition ? "close the partition"
                                                   : fmt::format("lower the partition to {}", setting->partition);
+  if (const auto* pin = std::get_if<PinService>(&decision.action))
+    return !pin->hash           ? "give the Service back"
+           : pin->hash->empty() ? "have the Service select every version"
+                                : "pin the Service to " + *pin->hash;
+  if (const auto* service = std::get_if<WriteCanaryService>(&decision.action))
+    return service->hash ? "have the canary Service select " + *service->hash : "delete the canary Service";
+  if (const auto* write = std::get_if<WriteRoute>(&decision.action)) {
+    const std::string& route = write->route->description;
+    if (!write->claim) return fmt::format("give {} back", route);
+    return write->claim->share ? fmt::format("set {} to {}", route, write->claim->share->text())
+                               : fmt::format("take the canaries out of {}", route);
+  }
   return std::string(decision.name());
 }
 

@@ -9,13 +9,13 @@
 
 namespace inforce::rollout {
 
-enum class CacheName { kRollouts, kWorkloads, kReplicaSets, kPods };
+enum class CacheName { kRollouts, kWorkloads, kReplicaSets, kPods, kServices, kHttpRoutes, kIngresses };
 
 // What a cache must show before the next decision.
 struct Written {
   CacheName resource = CacheName::kRollouts;
   std::string version;  // after the write; of a pod, before it
-  std::string uid;      // of a pod, or of a ReplicaSet that was deleted
+  std::string uid;      // of a pod, or of an object that has left its watch
 };
 
 // `may_write` is asked right before each write. A 409 or a 404 means that the observation was out of date.

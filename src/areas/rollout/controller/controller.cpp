@@ -19,15 +19,6 @@ constexpr int kQuietConflicts = 10;
 // A new webhook takes a moment to be loaded.
 constexpr int kQuietFailures = 3;
 
-void fill_in(const Settings& defaults, std::vector<Rollout>& rollouts) {
-  for (Rollout& rollout : rollouts) {
-    if (!rollout.spec) continue;
-    Settings& own = rollout.spec->settings;
-    if (!own.aborts_on_failure) own.aborts_on_failure = defaults.aborts_on_failure;
-    if (!own.rollback_window) own.rollback_window = defaults.rollback_window;
-  }
-}
-
 }  // namespace
 
 void Controller::tell_of_unreadable(const Resource& resource, const Value& object) {
@@ -38,18 +29,19 @@ void Controller::tell_of_unreadable(const Resource& resource, const Value& objec
                   std::string(name_of(Reason::kUnreadable)), message, true});
 }
 
-Controller::Controller(const Client& original, Settings defaults, ControllerHooks hooks)
-    : defaults_(defaults),
-      hooks_(std::move(hooks)),
+Controller::Controller(const Client& original, const ReleaseOptions& options, ControllerHooks hooks)
+    : hooks_(std::move(hooks)),
       client_(original, original.config().endpoint),
       watching_(original, original.config().endpoint),
       events_(original, "inforce"),
       queue_(original.loop(), kMostAtOnce, [this](const std::string& key) { reconcile(key); }),
-      caches_(watching_, {.on_change = [this](const std::string& key) { queue_.add(key); },
-                          .on_listed = [this] { queue_.set_stopped(!caches_.are_whole()); },
-                          .on_unreadable = [this](const Resource& resource,
-                                                  const Value& object) { tell_of_unreadable(resource, object); },
-                          .warn = [this](const std::string& text) { hooks_.log("warning", text); }}) {}
+      caches_(watching_, options,
+              {.on_change = [this](const std::string& key) { queue_.add(key); },
+               .on_listed = [this] { queue_.set_stopped(!caches_.are_whole()); },
+               .on_unreadable = [this](const Resource& resource,
+                                       const Value& object) { tell_of_unreadable(resource, object); },
+               .warn = [this](const std::string& text) { hooks_.log("warning", text); }}),
+      sampler_(original.loop(), options.prometheuses, [this](const std::string& key) { queue_.add(key); }) {}
 
 void Controller::rest(const std::string& key, const Decision& decision, const Observed& observed, Time now) {
   memories_.erase(key);
@@ -75,9 +67,10 @@ void Controller::reconcile(const std::string& key) {
     return;
   }
   const auto observed = std::make_shared<Observed>(std::move(*seen));
-  fill_in(defaults_, observed->rollouts);
+  observed->analysis.samples = sampler_.latest(key);
   observed->webhook_was_seen = observed->guard_version == memory.probed;
   Decision decision = decide(*observed, now);
+  if (decision.sampling || decision.is<DoNothing>()) sampler_.want(key, decision.sampling);
   if (decision.is<DoNothing>()) return rest(key, decision, *observed, now);
 
   if (decision.is<Probe>() && Clock::now() < caches_.guards().loaded_at()) {
@@ -96,6 +89,7 @@ void Controller::reconcile(const std::string& key) {
     hooks_.on_action(decision.name(), written ? "ok" : is_stale ? "conflict" : "error");
     // Labels are not worth holding a release up for.
     if (!written && !is_stale && decision.is<LabelPod>()) caches_.give_up_labels(key);
+    if (is_stale) caches_.look_up_again(key);
     if (!written) {
       on_failure(key, describe(decision), written.error());
       return;
@@ -137,9 +131,17 @@ void Controller::on_failure(const std::string& key, const std::string& what, con
 void Controller::announce(const Rollout& rollout, const RolloutStatus& status, bool is_trouble) {
   const bool only_drops_a_name =
       !rollout.status.awaited.set.empty() && rollout.status.message.starts_with(status.message);
-  if (status.message == rollout.status.message || only_drops_a_name) return;
+  // An analysis has new counts at each interval.
+  const auto verdict_of = [](const RolloutStatus& one) {
+    return one.analysis ? std::optional(one.analysis->verdict) : std::nullopt;
+  };
+  const bool only_counts_on =
+      status.analysis && verdict_of(status) == verdict_of(rollout.status) && !is_trouble &&
+      std::tie(status.reason, status.position) == std::tie(rollout.status.reason, rollout.status.position);
+  if (status.message == rollout.status.message || only_drops_a_name || only_counts_on) return;
   const ObjectMeta& meta = rollout.meta;
   const bool is_warning = is_trouble || status.reason == Reason::kDeadlineExceeded ||
+                          status.reason == Reason::kAnalysisFailed || status.reason == Reason::kAnalysisOverdue ||
                           status.reason == Reason::kAborted || status.reason == Reason::kNoCanary ||
                           status.reason == Reason::kStableLost || status.reason == Reason::kUnreadable ||
                           (status.phase == Phase::kInitial && status.reason != Reason::kUnprotected);

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "areas/rollout/controller/caches.h"
+#include "areas/rollout/controller/watch/caches.h"
 #include "kube/runtime/events.h"
 #include "kube/runtime/work_queue.h"
 
@@ -19,8 +19,7 @@ struct ControllerHooks {
 
 class Controller {
  public:
-  // `defaults` are for a Rollout that doesn't say.
-  Controller(const Client& original, Settings defaults, ControllerHooks hooks);
+  Controller(const Client& original, const ReleaseOptions& options, ControllerHooks hooks);
 
   [[nodiscard]] const Caches& caches() const { return caches_; }
   [[nodiscard]] std::size_t queue_depth() const { return queue_.depth(); }
@@ -42,13 +41,13 @@ class Controller {
   void on_success(const std::string& key, const Decision& decision, const Observed& observed, bool told_of_trouble);
   void announce(const Rollout& rollout, const RolloutStatus& status, bool is_trouble);
 
-  Settings defaults_;
   ControllerHooks hooks_;
   Client client_;
   Client watching_;  // a silent watch drops its connection, which must not take writes with it
   EventRecorder events_;
   WorkQueue queue_;
   Caches caches_;
+  Sampler sampler_;
   std::map<std::string, Memory> memories_;
 };
 

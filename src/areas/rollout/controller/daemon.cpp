@@ -43,6 +43,14 @@ class Releases : public ManagedController {
 
   Status install() override {
     TRY(ensure_crd(context_.client, options_.installs_crds));
+    if (const Status installed = options_.installs_crds ? install_analysis_crd(context_.client) : Status{}; !installed)
+      context_.log("warning", "no release can be analysed until its CRD is installed: " + installed.error().message);
+    for (const auto& [name, prometheus] : options_.releases.prometheuses) {
+      if (!prometheus.namespaces)
+        context_.log(
+            "warning",
+            fmt::format("every namespace may query Prometheus {}; --prometheus-namespaces narrows that", quote(name)));
+    }
     if (!TRY(kruise_webhooks(context_.client)).empty())
       return fail("Kruise Rollout's webhooks are still registered; `inforce rollout takeover` removes them");
     return {};
@@ -57,7 +65,7 @@ class Releases : public ManagedController {
     const auto count = [this](std::string_view action, std::string_view result) {
       context_.metrics.count(kActions, {{"action", std::string(action)}, {"result", std::string(result)}});
     };
-    controller_.emplace(context_.client, options_.defaults, ControllerHooks{context_.is_leader, context_.log, count});
+    controller_.emplace(context_.client, options_.releases, ControllerHooks{context_.is_leader, context_.log, count});
     return conversion;
   }
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "areas/rollout/api/spec.h"
+#include "areas/rollout/controller/options.h"
 #include "areas/rollout/install/install.h"
 #include "kube/runtime/manager.h"
 
@@ -16,7 +16,7 @@ struct ControllerOptions {
   std::string metrics_listen;  // empty: only beside the webhook
   std::chrono::seconds lease_duration{};
   std::chrono::seconds certificate_lifetime{};
-  Settings defaults;
+  ReleaseOptions releases;
   Log log;
 };
 

@@ -34,9 +34,7 @@ Json entry(const char* map, std::string_view key, Json value) {
 }
 
 // A write that the webhook must complete fails if the webhook is not asked.
-void require_the_webhook(Json& patch) {
-  patch["metadata"]["labels"][std::string(kUnadmittedLabel)] = "the inforce webhook was not asked";
-}
+void require_the_webhook(Json& patch) { patch["metadata"]["labels"][std::string(kUnadmittedLabel)] = kUnadmitted; }
 
 Request remove_as_seen(const Collection& collection, const ObjectMeta& meta) {
   const Json options{{"preconditions", {{"uid", meta.uid}, {"resourceVersion", meta.resource_version}}},

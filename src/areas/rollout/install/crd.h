@@ -6,6 +6,7 @@
 namespace inforce::rollout {
 
 std::string crd_yaml();
+std::string analysis_crd_yaml();
 
 ApiResult<Value> get_crd(Client& client);
 bool is_our_crd(const Value& crd);
@@ -14,6 +15,9 @@ Value with_our_definition(Value stored_crd);
 
 // Fails unless the cluster has our CRD, which it creates or updates if it may. It never touches someone else's.
 Status ensure_crd(Client& client, bool may_install);
+
+// Creates it, or brings an older one up to date.
+Status install_analysis_crd(Client& client);
 
 // Writes only if the stored CRD differs, and has that version at all.
 Status serve_v1alpha1(Client& client, const Registration& registration, const std::string& ca_bundle);

@@ -2,12 +2,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "areas/rollout/analysis/spec.h"
 #include "areas/rollout/api/hold.h"
 #include "areas/rollout/api/objects.h"
+#include "areas/rollout/traffic/claim.h"
 #include "base/document/json_text.h"
 #include "base/document/json_tree.h"
 #include "base/text.h"
 #include "kube/client/api.h"
+#include "kube/client/discovery.h"
 #include "kube/client/objects.h"
 #include "kube/runtime/elector.h"
 
@@ -35,7 +38,13 @@ Json hook(const std::string& name, const Json& client_config, const Json& rule, 
           {"admissionReviewVersions", Json::array({"v1"})}};
 }
 
-Json webhooks(const Registration& registration, const std::string& ca_bundle) {
+// A rule for a kind that is not served would be a fault to `admission/resources`.
+struct ServedKinds {
+  bool http_routes = false;
+  bool analyses = false;
+};
+
+Json webhooks(const Registration& registration, const std::string& ca_bundle, ServedKinds served = {}) {
   const Json config = to_tree(registration.client_config("/admit", ca_bundle));
   const auto rule = [](std::string_view group, const Texts& versions, const Texts& resources, const Texts& operations) {
     return Json{{"apiGroups", Json::array({group})},
@@ -56,14 +65,22 @@ Json webhooks(const Registration& registration, const std::string& ca_bundle) {
                     {"expression",
                      "has(oldObject.status.currentRevision) && (!has(object.status.currentRevision) || "
                      "object.status.currentRevision != oldObject.status.currentRevision)"}}});
-  return Json::array(
+  const Json is_routed{{"matchExpressions", Json::array({{{"key", kRoutedLabel}, {"operator", "Exists"}}})}};
+  Json routing = hook("routing", config, rule("", {"v1"}, {"services"}, {"UPDATE"}), is_routed);
+  if (served.http_routes)
+    routing["rules"].push_back(rule(resources::kHttpRoutes.group, {"v1"}, {"httproutes"}, {"UPDATE"}));
+  Json all = Json::array(
       {hook("deployments", config, rule("apps", {"v1"}, {"deployments", "statefulsets", "daemonsets"}, {"UPDATE"}),
             labelled(kManagedLabel)),
        hook("rollouts", config, rule(kGroup, {"v1beta1", "v1alpha1"}, {"rollouts"}, {"CREATE", "UPDATE"}),
             Json::object()),
        hook("definition", config, rule("apiextensions.k8s.io", {"v1"}, {"customresourcedefinitions"}, {"DELETE"}),
             labelled(kTakenOverLabel)),
-       fence, pin});
+       fence, pin, routing});
+  if (served.analyses)
+    all.push_back(hook("analyses", config, rule(kAnalyses.group, {"v1alpha1"}, {"analyses"}, {"CREATE", "UPDATE"}),
+                       Json::object()));
+  return all;
 }
 
 }  // namespace
@@ -117,18 +134,20 @@ ApiResult<bool> register_webhook(Client& client, const Registration& registratio
   if (!stored && !stored.error().is_not_found()) return tl::unexpected(stored.error());
   Json object = stored ? parse_tree(*stored) : Json{{"metadata", {{"name", "inforce"}}}};
   if (!object.is_object()) return tl::unexpected(ApiError{{"the webhook configuration is broken JSON"}});
-  Json wanted = webhooks(registration, ca_bundle);
+  const ServedKinds served{TRY(serves(client, resources::kHttpRoutes)), TRY(serves(client, kAnalyses))};
+  Json wanted = webhooks(registration, ca_bundle, served);
+  const std::string inputs = fmt::format("{} {} {}", ca_bundle, served.http_routes, served.analyses);
   // Some clouds add an exemption for their own namespaces, and would add it again after each of our writes.
   for (std::size_t index = 0; index < std::min(wanted.size(), object["webhooks"].size()); ++index)
     wanted[index]["namespaceSelector"] = object["webhooks"][index]["namespaceSelector"];
   Json& noted_namespace = object["metadata"]["annotations"][kNamespaceAnnotation];
-  const bool is_as_we_left_it = stored && last_write == *stored + ca_bundle;
+  const bool is_as_we_left_it = stored && last_write == *stored + inputs;
   if (is_as_we_left_it || (object["webhooks"] == wanted && noted_namespace == registration.namespace_name))
     return false;
   noted_namespace = registration.namespace_name;
   object["webhooks"] = std::move(wanted);
-  last_write = TRY(client.fetch(configurations.create_or_replace(stored.has_value(), kWebhookName, compact(object)))) +
-               ca_bundle;
+  last_write =
+      TRY(client.fetch(configurations.create_or_replace(stored.has_value(), kWebhookName, compact(object)))) + inputs;
   return true;
 }
 

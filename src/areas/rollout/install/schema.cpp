@@ -1,4 +1,4 @@
-// The text of the CRD.
+// The text of the CRDs.
 //
 // Every object in the schema keeps unknown fields, since the server would otherwise drop them before the webhook could
 // name them. Truth values have no type, since server-side apply checks types before the webhook can take quotes off.
@@ -38,26 +38,49 @@ std::string steps_schema(bool is_alpha) {
           : field("traffic", "The share of the traffic, such as 20%. With no router it has no effect.", kText);
   const std::string step = object_of(
       field("replicas", "The number of canaries, or their percentage of the replicas, rounded up.", kAmount) + share +
+      field("matches", "Requests that go to the canaries whatever the weight, by path, headers or queryParams.",
+            kAnything) +
+      field("requestHeaderModifier", "Headers to set, add or remove on the canaries' requests. Needs an HTTPRoute.",
+            kAnything) +
       field("pause", "Without a duration, the step waits for approval, unless it is a last step of 100%.",
             object_of(field("duration", "How many seconds the step waits.", kAmount))));
   return field("steps", "Up to 50 steps. After the last one, every pod gets the new version.",
                "type: array\nitems:\n" + indented(step));
 }
 
+std::string routings_schema() {
+  const std::string entry = object_of(
+      field("service", "The Service of the workload's pods.", kText) +
+      field("gracePeriodSeconds",
+            "For requests under way to end, and for a proxy that can't be asked. The default is 3.", kAnything) +
+      field("gateway", "A route of Gateway API.",
+            object_of(field("httpRouteName", "The HTTPRoute that leads to the Service.", kText))) +
+      field("ingress", "An Ingress.",
+            object_of(field("name", "The Ingress that leads to the Service.", kText) +
+                      field("classType", "Must be nginx.", kText))));
+  return field("trafficRoutings", "At most one entry: what splits the requests.",
+               "type: array\nitems:\n" + indented(entry));
+}
+
 std::string strategy_schema(bool is_alpha) {
-  std::string canary =
-      steps_schema(is_alpha) +
-      field("failureThreshold", "How many of a step's canaries may be unavailable. The default is 0.", kAmount) +
-      field("patchPodTemplateMetadata", "For the pods of an extra canary workload alone.",
-            object_of(field("labels", "Labels to add or replace.", kAnything) +
-                      field("annotations", "Annotations to add or replace.", kAnything)));
+  const std::string shared =
+      steps_schema(is_alpha) + routings_schema() +
+      field("failureThreshold", "How many of a step's canaries may be unavailable. The default is 0.", kAmount);
+  const std::string blue_green =
+      is_alpha
+          ? ""
+          : field("blueGreen", "A release whose new pods come on top, and get all requests before an old one goes.",
+                  object_of(shared));
+  std::string canary = shared + field("patchPodTemplateMetadata", "For the pods of an extra canary workload alone.",
+                                      object_of(field("labels", "Labels to add or replace.", kAnything) +
+                                                field("annotations", "Annotations to add or replace.", kAnything)));
   if (!is_alpha)
     canary +=
         field("enableExtraWorkloadForCanary",
               "If true, a Deployment's canaries come on top, and its stable version stays at full size.", kAnything);
   return field("strategy", "How a new template reaches the pods.",
                object_of(field("paused", "If true, the release stays at its step.", kAnything) +
-                         field("canary", "A release in steps.", object_of(canary))));
+                         field("canary", "A release in steps.", object_of(canary)) + blue_green));
 }
 
 std::string spec_schema(bool is_alpha) {
@@ -105,13 +128,55 @@ std::string version_entry(bool is_alpha) {
 
 }  // namespace
 
+std::string analysis_crd_yaml() {
+  const std::string metric = object_of(
+      field("name", "Its name in the status.", kText) +
+      field(
+          "compare", "The canaries' rate of bad requests against the stable pods'.",
+          object_of(
+              field("bad", "Raw counters of bad requests. <<pods>> and <<revision>> are filled in for each side.",
+                    kText) +
+              field("total", "Raw counters of all requests, likewise.", kText) +
+              field("worseBy", "The ratio that must not slip through. The default is 2.", kAnything) +
+              field("ceiling", "A rate that is shown to be below this passes too. The default is 0.1%.", kAnything))) +
+      field("threshold", "Any query, against bounds.",
+            object_of(field("query", "PromQL, with the same placeholders.", kText) +
+                      field("min", "The least that passes.", kAnything) +
+                      field("max", "The most that passes.", kAnything))));
+  const std::string spec = object_of(
+      field("prometheus", "A name from the controller's --prometheus. The default is default.", kText) +
+      field("interval", "Between two readings. The default is 30s.", kAnything) +
+      field("warmUp", "The start of a step that is not counted. The default is 0s.", kAnything) +
+      field("timeout", "With no verdict by then, the Rollout is Stalled. The default is 30m.", kAnything) +
+      field("observeSplit", "If false, a step doesn't wait for the counted requests to fit its weight.", kAnything) +
+      field("metrics", "Up to 10. Each must pass.", "type: array\nitems:\n" + indented(metric)));
+  const std::string schema = field("openAPIV3Schema", "How inforce judges a release's canaries by their metrics.",
+                                   object_of(field("spec", "What is asked of Prometheus.", spec)));
+  return R"(apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: analyses.inforce.dev
+  annotations:
+    inforce.dev/crd-version: "1"
+spec:
+  group: inforce.dev
+  scope: Namespaced
+  names: {kind: Analysis, listKind: AnalysisList, plural: analyses, singular: analysis}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      schema:
+)" + indented(indented(indented(indented(schema))));
+}
+
 std::string crd_yaml() {
   return R"(apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: rollouts.rollouts.kruise.io
   annotations:
-    inforce.dev/crd-version: "2"
+    inforce.dev/crd-version: "3"
 spec:
   group: rollouts.kruise.io
   scope: Namespaced

@@ -8,7 +8,9 @@
 #include "areas/rollout/controller/writes.h"
 #include "areas/rollout/install/crd.h"
 #include "areas/rollout/install/install.h"
+#include "areas/rollout/traffic/edits.h"
 #include "areas/rollout/webhook/guard.h"
+#include "areas/rollout/webhook/routing_guard.h"
 #include "base/document/json_text.h"
 #include "base/document/json_tree.h"
 #include "kube/client/api.h"
@@ -63,6 +65,36 @@ ApiResult<std::vector<Value>> list_ours(Client& client, Kind kind) {
   return all;
 }
 
+// Routes first, and the canary Services last. With no controller, nothing is proved on the way.
+Status add_routing(Client& client, bool is_in_use, std::vector<Removal>& steps) {
+  std::vector<Removal> last;
+  for (const Resource& resource : {resources::kHttpRoutes, resources::kIngresses, resources::kServices}) {
+    auto listed = Api<>(client, resource).list({.label_selector = std::string(kRoutedLabel), .mask = routed_mask()});
+    // An older role covers none of these.
+    if (!listed && (listed.error().is_not_found() || (listed.error().is_forbidden() && !is_in_use))) continue;
+    for (const Value& object : TRY(std::move(listed))) {
+      const ObjectMeta meta = ObjectMeta::of(object);
+      const std::vector<Claim> claims = claims_on(object);
+      if (claims.empty() || !is_named_as_claimed(resource, meta.name, claims.front()) || meta.is_deleted) continue;
+      const std::string what = fmt::format("{} {}/{}", lowercase(resource.kind), meta.namespace_name, meta.name);
+      const bool is_a_service = resource.kind == resources::kServices.kind;
+      if (is_a_service ? meta.name != claims.front().service : resource.kind == resources::kIngresses.kind) {
+        (is_a_service ? last : steps).push_back({"delete " + what, remove_own(resource, object), false, true});
+        continue;
+      }
+      Json patch = parse_tree(TRY(patch_for_claims(resource.kind, object, object, {})));
+      patch.push_back({{"op", "add"}, {"path", "/metadata/resourceVersion"}, {"value", meta.resource_version}});
+      // A Service that stayed pinned would lose every pod once its workload is handed back.
+      steps.push_back({fmt::format("put {} back as its owner wrote it", what),
+                       Collection(resource, meta.namespace_name)
+                           .patch(meta.name, PatchType::kJson, compact(patch), {.field_manager = kFieldManager}),
+                       false, true});
+    }
+  }
+  std::ranges::move(last, std::back_inserter(steps));
+  return {};
+}
+
 }  // namespace
 
 Result<std::vector<Removal>> plan_uninstall(Client& client, const std::string& namespace_name) {
@@ -78,6 +110,8 @@ Result<std::vector<Removal>> plan_uninstall(Client& client, const std::string& n
   // Before any write to a Rollout that was applied as v1alpha1, which would wait for its conversion.
   if (auto request = stop_serving_v1alpha1(get_crd(client).value_or(Value{})))
     steps.push_back({"stop serving Rollouts as v1alpha1, which needs the controller", std::move(*request), true});
+  TRY(add_routing(
+      client, std::ranges::any_of(rollouts, [](const Rollout& one) { return one.status.traffic.has_value(); }), steps));
   for (const Kind kind : kKinds) {
     auto ours = list_ours(client, kind);
     // An older role covers only Deployments.

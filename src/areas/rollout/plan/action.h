@@ -4,7 +4,9 @@
 #include <string_view>
 #include <variant>
 
+#include "areas/rollout/analysis/sampling.h"
 #include "areas/rollout/plan/split.h"
+#include "areas/rollout/traffic/state.h"
 
 namespace inforce::rollout {
 
@@ -107,6 +109,25 @@ struct NameAwaited {
   const PodSet* set;
 };
 
+// Has the owner's Service select that version, or with "" all. With none, gives it back to its owner.
+struct PinService {
+  static constexpr std::string_view kName = "pin-service";
+  std::optional<std::string> hash;
+};
+
+// For that version. With none, deletes it.
+struct WriteCanaryService {
+  static constexpr std::string_view kName = "canary-service";
+  std::optional<std::string> hash;
+};
+
+// With no claim, gives the route back to its owner.
+struct WriteRoute {
+  static constexpr std::string_view kName = "route";
+  const Route* route;
+  std::optional<Claim> claim;
+};
+
 // Ends the hold.
 struct HandBack {
   static constexpr std::string_view kName = "hand-back";
@@ -119,13 +140,14 @@ struct LetGo {
 
 using Action = std::variant<DoNothing, WriteStatus, AddFinalizer, RemoveFinalizer, Adopt, Probe, ChooseStable, MoveSet,
                             ToggleFence, SetPartition, PinStable, DeletePod, LabelPod, PutStableBack, SaveStable,
-                            RestoreStable, NameAwaited, HandBack, LetGo>;
+                            RestoreStable, NameAwaited, PinService, WriteCanaryService, WriteRoute, HandBack, LetGo>;
 
 struct Decision {
   Action action;
   const Rollout* rollout = nullptr;  // null if there is none
   RolloutStatus status;              // what its status should be by now
   std::optional<Time> wake_at;
+  std::optional<Sampling> sampling;  // what is to be read from Prometheus meanwhile
 
   template <class T>
   [[nodiscard]] bool is() const {

@@ -4,6 +4,7 @@
 
 #include "areas/rollout/plan/batches.h"
 #include "areas/rollout/plan/steps.h"
+#include "areas/rollout/traffic/shift.h"
 #include "areas/rollout/workloads/deployment.h"
 #include "areas/rollout/workloads/fence.h"
 #include "base/text.h"
@@ -13,6 +14,8 @@ namespace {
 
 // Most pods are ready before it is worth a list to name one.
 constexpr std::chrono::seconds kQuietWait{2};
+// A move that waits for the traffic may be let through by the time alone.
+constexpr std::chrono::seconds kHeldMoveRecheck{5};
 
 // A ControllerRevision doesn't change with its pods.
 std::string key_of(const PodSet& set) {
@@ -20,16 +23,11 @@ std::string key_of(const PodSet& set) {
   return fmt::format("{}@{}@{}", set.meta.name, set.available, format_time(set.changed.value_or(Time())));
 }
 
-std::vector<std::string> notes_on(const Rollout& rollout) {
-  std::vector<std::string> notes = rollout.spec ? rollout.spec->notes : std::vector<std::string>();
-  if (const std::string_view caveat = driver_of(rollout.kind).caveat; !caveat.empty()) notes.emplace_back(caveat);
-  return notes;
-}
-
 // Writes the status only if there is nothing else to do.
 Decision decide_on(Action action, const Rollout& rollout, RolloutStatus status, Time now) {
   status.observed_generation = rollout.meta.generation;
-  status.notes = notes_on(rollout);
+  status.notes = notes_on(rollout.spec, rollout.kind);
+  status.is_blue_green = rollout.spec && rollout.spec->is_blue_green;
   status.update_conditions(now);
   if (std::holds_alternative<DoNothing>(action) && status != rollout.status) action = WriteStatus{};
   return {action, &rollout, std::move(status)};
@@ -123,6 +121,37 @@ Decision wait_for(const Rollout& rollout, Advance next, Time now) {
   return decision;
 }
 
+const TrafficStatus& set_traffic(RolloutStatus& status, TrafficStatus traffic, Time now) {
+  if (!traffic.is_in_force)
+    traffic.lacking_since = std::min(status.traffic.value_or(TrafficStatus{}).lacking_since.value_or(now), now);
+  return status.traffic.emplace(std::move(traffic));
+}
+
+// The one write that is due to the pods or the traffic, if any. It adds the traffic to the status.
+std::optional<Action> move_or_shift(const Rollout& rollout, const Observed& observed, const Roles& roles, Advance& next,
+                                    Time now) {
+  const auto& traffic = observed.traffic;
+  const Aim aim = traffic ? aim_of(rollout, next.status.position, roles, next.goal, *traffic) : Aim{};
+  const IntOrPercent goal = traffic ? goal_for_pods(*traffic, aim, roles, next.goal) : next.goal;
+  const Driver driver = driver_of(roles.workload.kind);
+  if (auto action = driver.secure(roles, goal)) return action;
+  if (roles.stable == nullptr && next.goal != kAllPods) return std::nullopt;
+  if (next.puts_back) return PutStableBack{roles.stable};
+  std::optional<Action> move = driver.move(roles, goal, next.excused());
+  if (!traffic) {
+    next.status.traffic.reset();
+    return move;
+  }
+  Shift shifted = shift(*traffic, aim, roles, next.goal, move, now);
+  shifted.status.share = share_digest_of(rollout, next.status.position);
+  const TrafficStatus& status = set_traffic(next.status, std::move(shifted.status), now);
+  if (!status.waits_for.empty()) next.status.message += "; " + status.waits_for;
+  next.is_over = next.is_over && status.is_in_force;
+  if (move && shifted.allows_the_move) return move;
+  if (move) next.wake_at = std::min(now + kHeldMoveRecheck, next.wake_at.value_or(Time::max()));
+  return shifted.action;
+}
+
 Decision for_a_release(const Rollout& rollout, const Observed& observed, Time now) {
   const Workload& workload = *observed.workload;
   const bool is_a_deployment = workload.kind == Kind::kDeployment;
@@ -161,17 +190,17 @@ Decision for_a_release(const Rollout& rollout, const Observed& observed, Time no
       (!next.is_over ||
        (next.status.reason == rollout.status.reason && next.status.released == rollout.status.released));
   if (!is_stored) return then(WriteStatus{});
-  const Driver driver = driver_of(workload.kind);
-  if (const auto action = driver.secure(roles, next.goal)) return then(*action);
+  if (const auto action = move_or_shift(rollout, observed, roles, next, now)) return then(*action);
   if (roles.stable == nullptr && next.goal != kAllPods) return without_a_stable(rollout, roles, next.goal, now);
-  if (next.puts_back) return then(PutStableBack{roles.stable});
-  if (const auto action = driver.move(roles, next.goal, next.excused())) return then(*action);
   if (const auto label = observed.may_label_pods ? next_label(roles, next.status) : std::nullopt) return then(*label);
   if (next.is_over) return then(HandBack{});
   if (is_a_deployment && roles.stable != nullptr && rollout.meta.trouble.empty() &&
       !rollout.saved_stable.ends_with(roles.stable->fingerprint))
     return then(SaveStable{roles.stable});
-  return wait_for(rollout, std::move(next), now);
+  auto sampling = analyse(rollout, roles, observed.analysis, next, now);
+  Decision decision = wait_for(rollout, std::move(next), now);
+  decision.sampling = std::move(sampling);
+  return decision;
 }
 
 RolloutStatus healthy(const Rollout& rollout, const Observed& observed) {
@@ -268,6 +297,20 @@ Decision for_the_owner(const Rollout& rollout, const Observed& observed, Time no
   return decision;
 }
 
+Decision without_a_release(const Observed& observed, const Rollout* owner, Time now) {
+  const Shift undoing = undo_routing(*observed.traffic);
+  const Rollout* rollout = owner != nullptr || observed.rollouts.empty() ? owner : observed.rollouts.data();
+  if (rollout == nullptr) return {undoing.action.value_or(DoNothing{})};
+  RolloutStatus status = rollout->status;
+  set_traffic(status, undoing.status, now);
+  if (!undoing.action) status.message = "giving the routes back to their owner; " + undoing.status.waits_for;
+  // Its last change is not carried out until then.
+  Decision decision = decide_on(undoing.action.value_or(DoNothing{}), *rollout, std::move(status), now);
+  decision.status.observed_generation = rollout->status.observed_generation;
+  if (decision.is<WriteStatus>() && decision.status == rollout->status) decision.action = DoNothing{};
+  return decision;
+}
+
 }  // namespace
 
 const Rollout* owner_among(const std::vector<Rollout>& rollouts) {
@@ -302,6 +345,10 @@ Decision decide(const Observed& observed, Time now) {
   // A restore from a backup may bring the Rollout later.
   if (observed.rollouts.empty() && workload && workload->hold && workload->hold->is_copied_to(workload->meta.uid))
     return {};
+  // The stable Service must not stay pinned while Kubernetes replaces the pods.
+  const bool is_in_a_release = owner != nullptr && workload && workload->hold && !workload->meta.is_deleted;
+  if (observed.traffic && observed.traffic->is_touched() && !is_in_a_release)
+    return without_a_release(observed, owner, now);
   if (owner == nullptr && workload && (workload->is_managed || workload->hold)) {
     const Rollout* last = observed.rollouts.empty() ? nullptr : observed.rollouts.data();
     // Only the webhook can end a hold, and it is asked only about a workload with the label.

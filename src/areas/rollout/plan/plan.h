@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "areas/rollout/analysis/analyse.h"
 #include "areas/rollout/plan/action.h"
 
 namespace inforce::rollout {
@@ -20,6 +21,8 @@ struct Observed {
   std::vector<Pod> pods;
   bool knows_pods = false;
   bool may_label_pods = false;
+  std::optional<Traffic> traffic;  // if a Rollout declares routing, or some is left over
+  AnalysisInputs analysis;
   std::string why_unwatched;  // what the controller's role keeps from it, without which this kind can't be released
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "areas/rollout/analysis/spec.h"
+#include "areas/rollout/traffic/shift.h"
 #include "areas/rollout/workloads/built_in.h"
 #include "areas/rollout/workloads/deployment.h"
 #include "base/document/json_text.h"
@@ -92,6 +94,39 @@ Split settle(const Workload& workload, std::vector<PodSet>& sets, IntOrPercent s
   }
 }
 
+// What each of a side's pods gets, as a percentage of its usual requests. None if it has no pod.
+std::optional<Count> load_of(Count weight, Count pods, Count size) {
+  return pods == 0 ? std::nullopt : std::optional(((weight * size) + (pods / 2)) / pods);
+}
+
+void warn_of_overload(std::size_t step, Simulation& result) {
+  const Share& share = *result.shares[step];
+  const std::string lead =
+      fmt::format("step {} ({} of the pods, {} of the traffic)", step + 1, result.steps[step].text(), share.text());
+  for (const bool is_canary : {true, false}) {
+    std::pair<Count, Count> worst;  // a load, and its size
+    for (std::size_t row = 0; row < result.sizes.size(); ++row) {
+      const auto [canaries, stable] = result.splits[step][row];
+      const auto load =
+          load_of(is_canary ? share.weight : 100 - share.weight, is_canary ? canaries : stable, result.sizes[row]);
+      if (canaries > 0 && load > worst.first) worst = {*load, result.sizes[row]};
+    }
+    if (worst.first > kMostLoad)
+      result.warnings.push_back(fmt::format("{} overloads the {}: at {} each gets {:.1f} times its usual requests",
+                                            lead, is_canary ? "canaries" : "stable pods",
+                                            count_of(worst.second, "replica"), static_cast<double>(worst.first) / 100));
+  }
+}
+
+void add_traffic_of(const Spec& spec, const Value& workload, Simulation& result) {
+  result.is_routed = spec.routing.has_value();
+  for (const Step& step : spec.steps) {
+    result.shares.push_back(step.share);
+    if (step.share) warn_of_overload(result.shares.size() - 1, result);
+  }
+  if (result.is_routed && !has_a_pre_stop(workload)) result.notes.emplace_back(kNoPreStop);
+}
+
 Result<Simulation> simulate_one(const Manifest& rollout, const std::vector<Manifest>& manifests,
                                 const std::vector<Count>& sizes) {
   if (rollout.api_version() != kApiVersion && rollout.api_version() != kAlphaVersion)
@@ -100,8 +135,7 @@ Result<Simulation> simulate_one(const Manifest& rollout, const std::vector<Manif
   Simulation result{TRY(rollout.root()["metadata"]["name"].required_text()), workload_named_by(rollout.object), sizes,
                     !sizes.empty()};
   result.kind = kind_named_by(rollout.object).value_or(Kind::kDeployment);
-  result.notes = spec.notes;
-  if (const std::string_view caveat = driver_of(result.kind).caveat; !caveat.empty()) result.notes.emplace_back(caveat);
+  result.notes = notes_on(spec, result.kind);
   const Manifest* target = nullptr;
   for (const Manifest& manifest : manifests) {
     if (manifest.kind() != name_of(result.kind)) continue;
@@ -126,6 +160,7 @@ Result<Simulation> simulate_one(const Manifest& rollout, const std::vector<Manif
       splits.push_back(settle(workload, sets, step.replicas, spec.is_extra));
     }
   }
+  add_traffic_of(spec, target->object, result);
   return result;
 }
 
@@ -134,6 +169,8 @@ Result<Simulation> simulate_one(const Manifest& rollout, const std::vector<Manif
 Result<std::vector<Simulation>> simulate(const std::vector<Manifest>& manifests, const std::vector<Count>& sizes) {
   std::vector<Simulation> all;
   for (const Manifest& manifest : manifests) {
+    if (manifest.kind() == kAnalyses.kind && manifest.api_version() == kAnalyses.api_version())
+      TRY(read_analysis(manifest.root()));
     if (manifest.kind() == "Rollout") all.push_back(TRY(simulate_one(manifest, manifests, sizes)));
   }
   if (all.empty()) return fail("{}: holds no Rollout", manifests.at(0).file);
@@ -148,6 +185,9 @@ std::string to_text(const std::vector<Simulation>& simulations) {
     std::string line = one.kind == Kind::kDaemonSet ? "NODES     " : "REPLICAS  ";
     for (const IntOrPercent step : one.steps) line += fmt::format("{:13} ", step.text());
     text += fmt::format("  {}\n", trim(line));
+    line = "TRAFFIC   ";
+    for (const auto& share : one.shares) line += fmt::format("{:13} ", share ? share->text() : "by pods");
+    if (one.is_routed) text += fmt::format("  {}\n", trim(line));
     const std::size_t stride = one.are_sizes_given ? 1 : (one.sizes.size() + kMostRows - 1) / kMostRows;
     for (std::size_t row = 0; row < one.sizes.size(); ++row) {
       if (row % stride != 0 && row + 1 < one.sizes.size()) continue;
@@ -157,6 +197,7 @@ std::string to_text(const std::vector<Simulation>& simulations) {
       text += fmt::format("  {}\n", trim(line));
     }
     if (stride > 1) text += fmt::format("One size in {} is shown; -o json has all.\n", stride);
+    for (const std::string& warning : one.warnings) text += wrap("warning: ", warning);
     for (const std::string& note : one.notes) text += wrap("note: ", note);
   }
   return text;
@@ -169,17 +210,25 @@ std::string to_json(const std::vector<Simulation>& simulations) {
     Json steps = Json::array();
     for (std::size_t step = 0; step < one.steps.size(); ++step) {
       Json splits = Json::array();
-      for (std::size_t row = 0; row < one.sizes.size(); ++row)
-        splits.push_back({{"replicas", one.sizes[row]},
-                          {"canary", one.splits[step][row].canary},
-                          {"stable", one.splits[step][row].stable}});
-      steps.push_back({{"step", step + 1}, {"replicas", one.steps[step].text()}, {"splits", std::move(splits)}});
+      const auto& share = one.shares[step];
+      for (std::size_t row = 0; row < one.sizes.size(); ++row) {
+        const auto [canaries, stable] = one.splits[step][row];
+        Json split{{"replicas", one.sizes[row]}, {"canary", canaries}, {"stable", stable}};
+        if (share && canaries > 0) split["canaryLoad"] = *load_of(share->weight, canaries, one.sizes[row]);
+        if (share && canaries > 0 && stable > 0)
+          split["stableLoad"] = *load_of(100 - share->weight, stable, one.sizes[row]);
+        splits.push_back(std::move(split));
+      }
+      Json entry{{"step", step + 1}, {"replicas", one.steps[step].text()}, {"splits", std::move(splits)}};
+      if (share) entry.update({{"traffic", share->weight}, {"hasMatches", !share->matches.empty()}});
+      steps.push_back(std::move(entry));
     }
     rollouts.push_back({{"name", one.rollout},
                         {"deployment", one.kind == Kind::kDeployment ? one.workload : ""},
                         {"workload", {{"kind", name_of(one.kind)}, {"name", one.workload}}},
                         {"steps", std::move(steps)},
-                        {"notes", one.notes}});
+                        {"notes", one.notes},
+                        {"warnings", one.warnings}});
   }
   return pretty(Json{{"schema", "inforce.simulation/v1"}, {"rollouts", std::move(rollouts)}});
 }

@@ -20,6 +20,9 @@ struct Simulation {
   std::vector<std::vector<Split>> splits;  // for each step, one for each size
   Kind kind = Kind::kDeployment;
   std::vector<std::string> notes;
+  bool is_routed = false;
+  std::vector<std::optional<Share>> shares;  // for each step
+  std::vector<std::string> warnings;
 };
 
 // One for each Rollout. With no `sizes`, it takes the autoscaler's range, or else the workload's replicas.

@@ -4,6 +4,8 @@
 
 namespace inforce::rollout {
 
+Count fewest_available(Count wanted, Count may_fail) { return std::min(wanted, std::max<Count>(wanted - may_fail, 1)); }
+
 Count surge_of(const Strategy& strategy, Count replicas) {
   return strategy.is_recreate ? 0 : strategy.max_surge.rounded_up(replicas);
 }

@@ -24,6 +24,9 @@ Split split_for(IntOrPercent step, Count replicas, const Strategy& strategy, boo
 // kAllPods leaves no stable pod, but a step of 100% with an extra workload leaves them all.
 IntOrPercent goal_of(IntOrPercent step, Count replicas, bool is_extra);
 
+// Of `wanted` pods, how many must be available if `may_fail` need not. One always must.
+Count fewest_available(Count wanted, Count may_fail);
+
 Count surge_of(const Strategy& strategy, Count replicas);
 // How many of its pods may be unavailable.
 Count unavailable_of(const Strategy& strategy, Count replicas);

@@ -51,7 +51,7 @@ class Stepper {
     } else if (at().is_aborted) {
       stay_aborted();
     }
-    if (workload_.kind == Kind::kDeployment) follow_shortage();
+    if (driver_.excuses_sick_pods) follow_shortage();
     result_.awaited = awaited_set();
     if (at().state != StepState::kPaused || is_clock_stopped || at().is_aborted) status().unwell_since.reset();
     if (roles_.stable != nullptr)
@@ -94,7 +94,21 @@ class Stepper {
     status().most_available = 0;
     status().unwell_since.reset();
     roles_.follow(at());
+    if (state != StepState::kPaused) forget_the_step();
   }
+
+  // What was proved of one step says nothing of the next.
+  void forget_the_step() {
+    if (status().traffic) status().traffic->is_in_force = false;
+    status().analysis.reset();
+  }
+
+  // The traffic's planner leaves its word in the status.
+  bool traffic_is_in_force() {
+    return status().traffic ? status().traffic->is_in_force : !rollout_.spec || !rollout_.spec->routing;
+  }
+
+  bool has_an_analysis() { return status().analysis || !rollout_.spec->settings.analysis.value_or("").empty(); }
 
   [[nodiscard]] bool was_restored() const { return workload_.hold->restored == workload_.fingerprint; }
 
@@ -104,6 +118,7 @@ class Stepper {
             .step = 1,
             .state = StepState::kBefore,
             .is_a_return = is_among(workload_.fingerprint, status().history)};
+    forget_the_step();
     std::optional<PutBack>& put_back = status().put_back;
     if (roles_.is_rolling_back() && was_restored() && !put_back) status().undone_at = now_;
     if (!put_back || was_restored()) return;
@@ -127,7 +142,7 @@ class Stepper {
 
   void roll_back() {
     result_.goal = kAllPods;
-    result_.is_over = driver_.has_reached(roles_, kAllPods);
+    result_.is_over = driver_.has_reached(roles_, kAllPods) && traffic_is_in_force();
     if (!status().put_back) status().abort_cause.clear();
     say(Reason::kCancelling, status().put_back
                                  ? aborted() + ": the stable template was put back, and its pods are returning"
@@ -162,6 +177,8 @@ class Stepper {
     const bool can_compare =
         roles_.stable->replicas > 0 || (status().most_available == 0 && at().state != StepState::kPaused);
     if (can_compare) status().abort_cause = why_canaries_fail(roles_, wanted_canaries() - fewest_canaries(), now_);
+    if (status().abort_cause.empty() && status().reason == Reason::kAnalysisFailed)
+      status().abort_cause = "its analysis failed: " + status().analysis->message;
     if (status().abort_cause.empty() && status().reason == Reason::kDeadlineExceeded)
       status().abort_cause =
           fmt::format("step {} was past its deadline of {} s", at().step, workload_.deadline.count());
@@ -169,8 +186,8 @@ class Stepper {
   }
 
   void tell_of_excess() {
-    const Count excess = result_.goal == kAllPods ? 0 : roles_.unwanted_at(result_.goal);
-    if (!driver_.makes_stable_pods && excess > 0)
+    if (driver_.makes_stable_pods || result_.goal == kAllPods) return;
+    if (const Count excess = roles_.unwanted_at(result_.goal); excess > 0)
       status().message += fmt::format("; {} in excess, as a {} can't make stable ones", count_of(excess, "pod"),
                                       name_of(workload_.kind));
   }
@@ -213,6 +230,14 @@ class Stepper {
       enter(at().next_step);
     }
     at().next_step = natural_next();
+    if (has_a_new_share()) enter(at().step);
+  }
+
+  // The step's traffic was edited after it was proved.
+  bool has_a_new_share() {
+    const bool is_in_a_step = at().state == StepState::kUpgrade || at().state == StepState::kPaused;
+    if (!is_in_a_step || at().is_aborted || !status().traffic || !status().traffic->is_in_force) return false;
+    return status().traffic->share != share_digest_of(rollout_, at());
   }
 
   [[nodiscard]] Count wanted_canaries() const { return roles_.split_at(result_.goal).canary; }
@@ -220,8 +245,7 @@ class Stepper {
   // That must be available.
   [[nodiscard]] Count fewest_canaries() const {
     const Count wanted = wanted_canaries();
-    const Count may_fail = rollout_.spec ? rollout_.spec->failure_threshold.rounded_up(wanted) : 0;
-    return std::min(wanted, std::max<Count>(wanted - may_fail, 1));
+    return fewest_available(wanted, rollout_.spec ? rollout_.spec->failure_threshold.rounded_up(wanted) : 0);
   }
 
   [[nodiscard]] bool canaries_are_well() const { return roles_.available_canaries() >= fewest_canaries(); }
@@ -265,11 +289,31 @@ class Stepper {
     return is_short(roles_.stable) ? roles_.stable : nullptr;
   }
 
+  // No deadline applies but its own, since a lack of data must never abort a release.
+  void wait_for_the_analysis(const std::string& step, Reason usual) {
+    const auto& analysis = status().analysis;
+    if (!analysis) return say(usual, step + " begins its analysis");
+    if (analysis->verdict == Outlook::kFail)
+      return say(Reason::kAnalysisFailed, fmt::format("{} has failed its analysis: {}", step, analysis->message));
+    const bool lacks_the_split = analysis->awaits_the_split() && analysis->trouble.empty();
+    const std::string& why = lacks_the_split ? analysis->split->message : analysis->message;
+    if (analysis->is_overdue)
+      return say(Reason::kAnalysisOverdue,
+                 fmt::format("{} is held, as its analysis has no verdict in time: {}", step, why));
+    say(usual,
+        fmt::format("{} waits for its {}: {}", step, lacks_the_split ? "traffic to be observed" : "analysis", why));
+  }
+
   void wait_in_pause(const std::string& step, std::optional<seconds> pause) {
     const bool are_well = canaries_are_well();
     status().unwell_since = are_well ? std::nullopt : std::optional(status().unwell_since.value_or(now_));
-    if (pause && has_passed(*pause, status().since) && are_well) at().state = StepState::kReady;
-    if (!are_well && has_passed(workload_.deadline, *status().unwell_since)) {
+    const auto& analysis = status().analysis;
+    const bool is_cleared = !has_an_analysis() || (analysis && analysis->lets_it_go_on());
+    if (pause && has_passed(*pause, status().since) && are_well && is_cleared && traffic_is_in_force())
+      at().state = StepState::kReady;
+    if ((are_well && !is_cleared) || (analysis && analysis->verdict == Outlook::kFail)) {
+      wait_for_the_analysis(step, Reason::kStepPaused);
+    } else if (!are_well && has_passed(workload_.deadline, *status().unwell_since)) {
       say(Reason::kDeadlineExceeded, step + " is past its deadline, as its canaries are no longer available");
     } else if (!are_well) {
       say(Reason::kStepPaused, step + " waits for its canaries to be available");
@@ -301,18 +345,26 @@ class Stepper {
     const std::string step =
         fmt::format("step {} of {} ({})", at().step, last_step(), at().steps[at().step - 1].text());
     const auto pause = rollout_.spec->steps[at().step - 1].pause;
-    const bool is_reached = driver_.has_reached(roles_, result_.goal) && canaries_are_well();
-    if (at().state == StepState::kUpgrade && is_reached) {
-      const bool is_the_end = !pause && natural_next() < 0 && at().steps.back() == kAllPods;
-      enter(at().step, is_the_end ? StepState::kCompleted : StepState::kPaused);
+    const bool has_its_pods = driver_.has_reached(roles_, result_.goal) && canaries_are_well();
+    const bool is_reached = has_its_pods && traffic_is_in_force();
+    const auto& analysis = status().analysis;
+    const bool was_reached = is_reached || analysis;
+    if (at().state == StepState::kUpgrade && is_reached && rollout_.spec->ends_with(at().step)) {
+      enter(at().step, StepState::kCompleted);
+    } else if (at().state == StepState::kUpgrade && was_reached) {
+      result_.is_at_its_step = true;
+      if (has_an_analysis() && (!analysis || analysis->awaits_the_split()))
+        return wait_for_the_analysis(step, Reason::kInRolling);
+      enter(at().step, StepState::kPaused);
     }
     if (at().state == StepState::kPaused) {
+      result_.is_at_its_step = true;
       wait_in_pause(step, pause);
       return;
     }
-    result_.is_over = at().state == StepState::kCompleted && result_.goal == kAllPods && is_reached;
-    // A StatefulSet makes no canary until the pods of a version that was given up are stable again.
-    if (workload_.kind == Kind::kStatefulSet && roles_.stable != nullptr && roles_.unwanted_at(result_.goal) > 0)
+    result_.is_over =
+        at().state == StepState::kCompleted && result_.goal == kAllPods && has_its_pods && traffic_is_in_force();
+    if (driver_.restores_stable_pods_first && roles_.stable != nullptr && roles_.unwanted_at(result_.goal) > 0)
       status().since = std::max(status().since, std::min(roles_.stable->changed.value_or(Time()), now_));
     if (roles_.available_canaries() > status().most_available) {
       status().most_available = roles_.available_canaries();
@@ -324,7 +376,9 @@ class Stepper {
     } else if (at().state == StepState::kCompleted) {
       say(Reason::kFinalising, "moving the last pods to the new version");
     } else {
-      say(Reason::kInRolling, step + " waits for its pods");
+      say(Reason::kInRolling,
+          step + (has_its_pods || (canaries_are_well() && status().traffic) ? " waits for its traffic"
+                                                                            : " waits for its pods"));
     }
   }
 
@@ -338,6 +392,13 @@ class Stepper {
 };
 
 }  // namespace
+
+std::string share_digest_of(const Rollout& rollout, const Position& position) {
+  if (!rollout.spec) return rollout.status.traffic.value_or(TrafficStatus{}).share;
+  if (position.step < 1 || position.step > std::ssize(rollout.spec->steps)) return "";
+  const auto& share = rollout.spec->steps[position.step - 1].share;
+  return share ? share->digest() : "";
+}
 
 Advance advance(const Rollout& rollout, const Roles& roles, Time now) { return Stepper(rollout, roles, now).run(); }
 

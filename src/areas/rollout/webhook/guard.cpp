@@ -6,6 +6,7 @@
 
 #include "areas/rollout/api/fingerprint.h"
 #include "areas/rollout/api/objects.h"
+#include "areas/rollout/webhook/metadata_patch.h"
 #include "base/document/json_text.h"
 #include "base/document/json_tree.h"
 
@@ -15,19 +16,6 @@ namespace {
 using Json = nlohmann::json;
 
 bool has_label(const Value& object) { return object["metadata"]["labels"][kManagedLabel].text == "true"; }
-
-// `wanted` is absent to remove it.
-void put_entry(Json& patch, const Value& sent, std::string_view map, std::string_view key,
-               const std::optional<std::string>& wanted) {
-  const Value& entries = sent["metadata"][map];
-  if (wanted ? entries[key].text == *wanted : !entries[key].is_set()) return;
-  const std::string base = "/metadata/" + std::string(map);
-  const std::string path = (Json::json_pointer(base) / std::string(key)).to_string();
-  const Json new_map{{"op", "add"}, {"path", base}, {"value", Json::object()}};
-  if (!entries.is_set() && std::find(patch.begin(), patch.end(), new_map) == patch.end()) patch.push_back(new_map);
-  patch.push_back(wanted ? Json{{"op", "add"}, {"path", path}, {"value", *wanted}}
-                         : Json{{"op", "remove"}, {"path", path}});
-}
 
 }  // namespace
 

@@ -13,6 +13,7 @@ inline constexpr std::string_view kControllerManager = "inforce-controller";
 // The controller sends this label with a value that no server takes, so that a write which the webhook must complete
 // fails if the webhook is not asked.
 inline constexpr std::string_view kUnadmittedLabel = "inforce.dev/needs-webhook";
+inline constexpr std::string_view kUnadmitted = "the inforce webhook was not asked";
 
 // A pod template as JSON, which the webhook moves into the spec. So server-side apply never takes the sender for the
 // template's owner, and refuses the next upgrade.

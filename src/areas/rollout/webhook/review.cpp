@@ -2,12 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include "areas/rollout/analysis/spec.h"
 #include "areas/rollout/api/fingerprint.h"
 #include "areas/rollout/api/masks.h"
 #include "areas/rollout/api/objects.h"
 #include "areas/rollout/install/install.h"
 #include "areas/rollout/webhook/conversion.h"
 #include "areas/rollout/webhook/guard.h"
+#include "areas/rollout/webhook/routing_guard.h"
 #include "base/document/json_text.h"
 #include "base/text.h"
 #include "kube/api/object.h"
@@ -75,7 +77,8 @@ Result<Answer> review_workload(Kind kind, const Value& stored, Value sent, bool 
 // Kruise's clients can't read a number or a truth value in quotes.
 void unquote(const Value& node, const std::string& path, Json& patch) {
   const bool is_number =
-      is_among(node.key, {"replicas", "duration", "failureThreshold", "weight"}) && parse_integer(node.text);
+      is_among(node.key, {"replicas", "duration", "failureThreshold", "weight", "gracePeriodSeconds"}) &&
+      parse_integer(node.text);
   const bool is_truth =
       is_among(node.key, {"disabled", "paused", "enableExtraWorkloadForCanary", "disableGenerateCanaryService"}) &&
       (node.is_true() || node.is_false());
@@ -88,6 +91,32 @@ void unquote(const Value& node, const std::string& path, Json& patch) {
     const auto index = &child - node.children.data();
     unquote(child, path + "/" + (node.kind == Value::Kind::kList ? std::to_string(index) : child.key), patch);
   }
+}
+
+// A slip in a name can be mended for as long as no request has been routed by it.
+Status check_routing_may_change(const Rollout& before, const Spec& spec) {
+  if (spec.is_blue_green != before.spec->is_blue_green)
+    return fail("spec.strategy: its style can't be changed in mid-release");
+  const auto& routing = before.spec->routing;
+  const bool is_in_use = before.status.canaries > 0 || (before.status.traffic && before.status.traffic->weight);
+  if (!routing || !is_in_use || (spec.routing && spec.routing->names_the_same(*routing))) return {};
+  return fail("trafficRoutings: can't name other objects while the release has canaries; abort it first");
+}
+
+Result<Answer> review_routed(const std::string& kind, const Value& stored, const Value& sent, bool is_from_controller) {
+  if (ObjectMeta::of(stored).is_deleted && !is_from_controller) return Answer{};
+  std::vector<Claim> claims = claims_on(is_from_controller ? sent : stored);
+  // A copy under another name is in no release.
+  std::erase_if(claims, [&](const Claim& claim) {
+    return kind == resources::kServices.kind && !is_named_as_claimed(resources::kServices, name_of(stored), claim);
+  });
+  return Answer{TRY(patch_for_claims(kind, stored, sent, claims))};
+}
+
+Result<Answer> review_analysis(const Value& stored, const Value& sent) {
+  if (!trouble_with(sent).empty()) return fail("inforce can't read this Analysis: {}", trouble_with(sent));
+  if (!stored.is_set() || to_json(stored["spec"]) != to_json(sent["spec"])) TRY(read_analysis(Field("", sent)));
+  return Answer{};
 }
 
 Result<Answer> review_rollout(const Value& request) {
@@ -105,6 +134,7 @@ Result<Answer> review_rollout(const Value& request) {
       return fail("spec.workloadRef: can't be changed in mid-release");
     if (spec && before.spec && spec->is_extra != before.spec->is_extra)
       return fail("whether there is an extra canary workload can't be changed in mid-release");
+    if (spec && before.spec) TRY(check_routing_may_change(before, *spec));
   }
   if (!spec) return Answer{};
   Json patch = Json::array();
@@ -129,6 +159,9 @@ Result<Answer> answer_to(const Value& request, const std::string& controllers_us
     return answer;
   }
   if (kind == "Rollout") return review_rollout(request);
+  if (kind == kAnalyses.kind) return review_analysis(stored, sent);
+  if (kind == resources::kServices.kind || kind == resources::kHttpRoutes.kind)
+    return review_routed(kind, stored, sent, is_from_controller);
   return fail(
       "inforce has taken this CRD over, and every Rollout would go with it; to delete it all the same, first remove "
       "its label {}",
@@ -138,7 +171,12 @@ Result<Answer> answer_to(const Value& request, const std::string& controllers_us
 }  // namespace
 
 Mask review_mask() {
-  Mask request{.key = "request", .fields = {workload_mask().under("object"), workload_mask().under("oldObject")}};
+  Mask object = workload_mask();
+  object.keep({"spec"}, {"prometheus", "interval", "warmUp", "timeout", "observeSplit"});
+  for (const char* key : {"rules", "metrics"}) object.keep({"spec", key}).room = Room::kLarge;
+  for (const std::string_view key : {kClaimsAnnotation, kOwnRulesAnnotation})
+    object.keep({"metadata", "annotations", std::string(key)}).room = Room::kLarge;
+  Mask request{.key = "request", .fields = {object.under("object"), object.under("oldObject")}};
   request.fields.push_back(conversion_mask().under("objects"));
   request.keep({"object", "metadata", "annotations", std::string(kRestoreAnnotation)}).room = Room::kLarge;
   request.keep({}, {"uid", "subResource", "desiredAPIVersion"});

@@ -162,7 +162,8 @@ Driver deployment_driver() {
             if (const auto move = next_move(roles, goal, excused)) return MoveSet{*move};
             return std::nullopt;
           },
-          .has_reached = [](const Roles& roles, IntOrPercent goal) { return roles.is_at(goal); }};
+          .has_reached = [](const Roles& roles, IntOrPercent goal) { return roles.is_at(goal); },
+          .excuses_sick_pods = true};
 }
 
 }  // namespace inforce::rollout

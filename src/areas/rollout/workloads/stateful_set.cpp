@@ -114,6 +114,7 @@ Driver stateful_set_driver() {
               [](const Roles& roles, IntOrPercent goal) {
                 return roles.is_at(goal) && (goal == kAllPods || roles.workload.hold->partition == kClosedPartition);
               },
+          .restores_stable_pods_first = true,
           .caveat =
               "pods that a StatefulSet gains while a canary is being made may start as canaries, and are then "
               "replaced"};

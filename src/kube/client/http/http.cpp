@@ -56,6 +56,8 @@ struct Http::Transfer {
       reply = {.status = static_cast<int>(parse_integer(line.substr(line.find(' ') + 1, 3)).value_or(0))};
     } else if (name == "date") {
       reply.date = parse_http_date(value);
+    } else if (name == "location") {
+      reply.location = value;
     } else if (name == "retry-after") {
       if (const auto seconds = parse_integer(value); seconds && *seconds >= 0) reply.retry_after.emplace(*seconds);
     } else if (name == "warning" && value.starts_with("299 ") && reply.warnings.size() < kMostWarningsPerReply) {

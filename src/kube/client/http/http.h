@@ -32,6 +32,7 @@ struct HttpReply {
   std::string error_body;  // the start of the body, unless the status is 2xx
   std::optional<std::chrono::seconds> retry_after;
   std::optional<Time> date;
+  std::string location;  // of a redirect, which is never followed
   std::vector<std::string> warnings;
 };
 

@@ -4,8 +4,10 @@
 #include <array>
 
 #include "areas/rollout/controller/actor.h"
-#include "areas/rollout/controller/guard_watch.h"
-#include "areas/rollout/controller/pod_watch.h"
+#include "areas/rollout/controller/options.h"
+#include "areas/rollout/controller/watch/guard_watch.h"
+#include "areas/rollout/controller/watch/pod_watch.h"
+#include "areas/rollout/controller/watch/traffic_watch.h"
 #include "kube/runtime/cache.h"
 
 namespace inforce::rollout {
@@ -23,7 +25,7 @@ class Caches {
     std::function<void(const std::string&)> warn;
   };
 
-  Caches(Client& client, Handler handler);
+  Caches(Client& client, const ReleaseOptions& options, Handler handler);
 
   // Nothing may be decided until they are.
   [[nodiscard]] bool are_whole() const;
@@ -39,6 +41,7 @@ class Caches {
   [[nodiscard]] const GuardWatch& guards() const { return guards_; }
   [[nodiscard]] const PodWatch& pods() const { return pods_; }
   void give_up_labels(const std::string& key) { pods_.give_up_labels(key); }
+  void look_up_again(const std::string& key) { lookups_.read_again(key); }
 
  private:
   template <class T>
@@ -46,10 +49,13 @@ class Caches {
                  std::function<std::string(const T&)> key_of);
   Cache<Workload> watch_workloads(Client& client, Kind kind);
   void on_error(const Resource& resource, const ApiError& error);
+  std::optional<Observed> observe_pods(const std::string& key, Time now);
+  void add_analysis(const std::string& key, Observed& observed);
   void look_again_at(const std::string& namespace_name);
   [[nodiscard]] const Cache<Workload>& workloads_of(Kind kind) const;
   [[nodiscard]] bool is_off(const Resource& resource) const { return turned_off_.contains(resource.name); }
 
+  const ReleaseOptions& options_;
   Handler handler_;
   std::set<std::string_view> turned_off_;  // the resources' names
   Cache<Rollout> rollouts_;
@@ -60,6 +66,8 @@ class Caches {
   Cache<PodSet> revisions_;
   GuardWatch guards_;
   PodWatch pods_;
+  Lookups lookups_;
+  TrafficWatch traffic_;
 };
 
 }  // namespace inforce::rollout

@@ -27,6 +27,8 @@ class GuardWatch {
   }
   // Sets `guard_version` and `why_unguarded`. It must have a workload.
   void add_to(Observed& observed) const;
+  // None if they are not known.
+  [[nodiscard]] std::optional<Labels> labels_of(const std::string& namespace_name) const;
   // Until then an API server may still go by the configuration before.
   [[nodiscard]] EventLoop::Clock::time_point loaded_at() const { return loaded_at_; }
 

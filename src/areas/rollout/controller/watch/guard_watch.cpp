@@ -1,4 +1,4 @@
-#include "areas/rollout/controller/guard_watch.h"
+#include "areas/rollout/controller/watch/guard_watch.h"
 
 #include <fmt/ranges.h>
 
@@ -67,12 +67,14 @@ bool GuardWatch::is_settled() const {
   return (configurations_.is_whole() || configurations_are_off_) && (namespaces_.is_whole() || namespaces_are_off_);
 }
 
+std::optional<Labels> GuardWatch::labels_of(const std::string& namespace_name) const {
+  std::vector<Namespace> found = namespaces_.under(namespace_name);
+  return namespaces_are_off_ || found.empty() ? std::nullopt : std::optional(std::move(found.front().labels));
+}
+
 void GuardWatch::add_to(Observed& observed) const {
   const Workload& workload = *observed.workload;
-  std::optional<Labels> namespace_labels;
-  if (!namespaces_are_off_) {
-    for (Namespace& one : namespaces_.under(workload.meta.namespace_name)) namespace_labels = std::move(one.labels);
-  }
+  const std::optional<Labels> namespace_labels = labels_of(workload.meta.namespace_name);
   std::string version;
   if (!configurations_are_off_) {
     observed.why_unguarded = "mutatingwebhookconfiguration/inforce is gone, or has no webhook for Deployments";

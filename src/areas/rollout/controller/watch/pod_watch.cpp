@@ -1,4 +1,4 @@
-#include "areas/rollout/controller/pod_watch.h"
+#include "areas/rollout/controller/watch/pod_watch.h"
 
 #include <fmt/ranges.h>
 
@@ -37,6 +37,10 @@ void PodWatch::follow(const std::string& key, Observed& observed) {
     if (workload.kind != Kind::kDeployment || set.replicas == 0) continue;
     owners.insert(set.meta.uid);
     hashes.insert(set.hash);
+  }
+  // A version that has been taken away may still have pods that answer.
+  for (const auto& [uid, pod] : release.pods) {
+    if (workload.kind == Kind::kDeployment && pod.ready_since) owners.insert(pod.owner_uid);
   }
   if (owners != release.owners) {
     const bool has_a_new_one = !std::ranges::includes(release.owners, owners);

@@ -1,4 +1,4 @@
-#include "areas/rollout/controller/caches.h"
+#include "areas/rollout/controller/watch/caches.h"
 
 #include <algorithm>
 
@@ -31,6 +31,16 @@ std::string lacks_the_right_to_watch(const Resource& resource) {
   return fmt::format("the controller may not watch {}; give it the role of `inforce rbac controller`", resource.name);
 }
 
+void fill_in(const Settings& defaults, std::vector<Rollout>& rollouts) {
+  for (Rollout& rollout : rollouts) {
+    if (!rollout.spec) continue;
+    Settings& own = rollout.spec->settings;
+    if (!own.aborts_on_failure) own.aborts_on_failure = defaults.aborts_on_failure;
+    if (!own.rollback_window) own.rollback_window = defaults.rollback_window;
+    if (!own.analysis) own.analysis = defaults.analysis;
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -56,8 +66,9 @@ Cache<Workload> Caches::watch_workloads(Client& client, Kind kind) {
       &Workload::key);
 }
 
-Caches::Caches(Client& client, Handler handler)
-    : handler_(std::move(handler)),
+Caches::Caches(Client& client, const ReleaseOptions& options, Handler handler)
+    : options_(options),
+      handler_(std::move(handler)),
       rollouts_(watch<Rollout>(client, kRollouts, workload_mask(), &cut_down_rollout, &Rollout::workload_key)),
       deployments_(watch_workloads(client, Kind::kDeployment)),
       sets_(watch<PodSet>(client, resources::kReplicaSets, workload_mask(), &PodSet::read, &owners_key)),
@@ -71,7 +82,9 @@ Caches::Caches(Client& client, Handler handler)
                              handler_.on_listed();
                            },
                        .warn = handler_.warn}),
-      pods_(client, {handler_.on_change, handler_.warn}) {}
+      pods_(client, {handler_.on_change, handler_.warn}),
+      lookups_(client, handler_.on_change),
+      traffic_(client, options.proxies, lookups_, {handler_.on_change, handler_.warn}) {}
 
 void Caches::on_error(const Resource& resource, const ApiError& error) {
   const bool is_needed = is_among(resource.kind, {"Rollout", "Deployment", "ReplicaSet"});
@@ -109,6 +122,36 @@ bool Caches::are_in_sync() const {
 }
 
 std::optional<Observed> Caches::observe(const std::string& key, Time now) {
+  std::optional<Observed> observed = observe_pods(key, now);
+  if (!observed) return std::nullopt;
+  fill_in(options_.defaults, observed->rollouts);
+  const bool is_whole =
+      !observed->why_unwatched.empty() ||
+      traffic_.add_to(key, *observed, pods_.is_forbidden() ? lacks_the_right_to_watch(resources::kPods) : "");
+  add_analysis(key, *observed);
+  lookups_.sweep(key);
+  return is_whole ? observed : std::nullopt;
+}
+
+void Caches::add_analysis(const std::string& key, Observed& observed) {
+  const Rollout* owner = owner_among(observed.rollouts);
+  if (owner == nullptr || !owner->spec) return;
+  const std::string name = owner->spec->settings.analysis.value_or("");
+  if (name.empty() || !observed.workload || !observed.workload->hold) return;
+  const std::string& namespace_name = owner->meta.namespace_name;
+  const auto found = lookups_.get(key, Collection(kAnalyses, namespace_name).get(name), routed_mask());
+  if (!found || (!observed.knows_pods && !pods_.is_forbidden())) return;
+  observed.analysis.spec = in_context("Analysis " + name, [&]() -> Result<AnalysisSpec> {
+    const Stored object = TRY(*found);
+    if (!object) return fail("it does not exist");
+    if (!observed.knows_pods) return fail("{}", lacks_the_right_to_watch(resources::kPods));
+    AnalysisSpec spec = TRY(read_analysis(Field("", *object)));
+    TRY(check_may_use(options_.prometheuses, spec.prometheus, guards_.labels_of(namespace_name)));
+    return spec;
+  }());
+}
+
+std::optional<Observed> Caches::observe_pods(const std::string& key, Time now) {
   const Kind kind = kind_in(key);
   const Cache<PodSet>& history = kind == Kind::kDeployment ? sets_ : revisions_;
   Observed observed{rollouts_.under(key)};
@@ -132,6 +175,7 @@ std::optional<Observed> Caches::observe(const std::string& key, Time now) {
 
 bool Caches::show(const Written& written, const Observed& observed) const {
   const auto& [cache, version, uid] = written;
+  if (cache >= CacheName::kServices) return traffic_.shows(written);
   if (cache == CacheName::kPods)
     return std::ranges::none_of(observed.pods, [&](const Pod& pod) {
       return pod.meta.uid == written.uid && pod.meta.resource_version == written.version;
