@@ -205,3 +205,14 @@ def running_controller(plane, *flags, **options):
     finally:
         with contextlib.suppress(KeyError):  # the test has stopped it
             controller.terminate()
+
+
+@contextlib.contextmanager
+def controller_under_its_role(plane, *flags):
+    """Under the role that `inforce rbac` prints for it."""
+    roles = inforce("rbac", "controller", "-n", "default", "--user", "controller", "-o", "json").stdout
+    plane.kubectl("apply", "-f", "-", stdin=roles.encode())
+    for namespace in ("", "default"):
+        plane.grant("marker", ["get"], ["pods"], namespace)  # once that holds, so do the roles
+    with running_controller(plane, *flags, kubeconfig=plane.kubeconfig_for("controller")) as running:
+        yield running.wait_until_it_leads()

@@ -3,8 +3,7 @@
 import contextlib
 
 import pytest
-from blackbox import inforce
-from rollout_scene import App, running_controller
+from rollout_scene import App
 
 from lab import canary
 from lab.traffic import manifests
@@ -13,16 +12,6 @@ from lab.traffic.traefik import GATEWAY_API, NETWORKING
 
 # Longer than Traefik takes to see that a pod has left its Service.
 LINGER = 4
-
-
-@contextlib.contextmanager
-def controller_under_its_role(plane, *flags):
-    roles = inforce("rbac", "controller", "-n", "default", "--user", "controller", "-o", "json").stdout
-    plane.kubectl("apply", "-f", "-", stdin=roles.encode())
-    for namespace in ("", "default"):
-        plane.grant("marker", ["get"], ["pods"], namespace)  # once that holds, so do the roles
-    with running_controller(plane, *flags, kubeconfig=plane.kubeconfig_for("controller")) as running:
-        yield running.wait_until_it_leads()
 
 
 class RoutedApp(App):

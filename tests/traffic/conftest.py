@@ -2,8 +2,8 @@ import contextlib
 import itertools
 
 import pytest
-from rollout_scene import watched_app
-from traffic_scene import RoutedApp, controller_under_its_role
+from rollout_scene import controller_under_its_role, watched_app
+from traffic_scene import RoutedApp
 
 from lab.traffic.cluster import proxy_flags, routed_cluster
 

@@ -3,8 +3,7 @@
 import time
 
 import pytest
-from rollout_scene import running_controller
-from traffic_scene import controller_under_its_role
+from rollout_scene import controller_under_its_role, running_controller
 
 from lab.api import ApiError
 from lab.https import https_server

@@ -5,8 +5,8 @@ import re
 import time
 
 import pytest
-from rollout_scene import running_controller
-from traffic_scene import LINGER, controller_under_its_role
+from rollout_scene import controller_under_its_role, running_controller
+from traffic_scene import LINGER
 
 from lab import canary
 from lab.api import ApiError

@@ -1,8 +1,7 @@
 import contextlib
 
 import pytest
-from blackbox import inforce
-from rollout_scene import cluster, running_controller, watched_app
+from rollout_scene import cluster, controller_under_its_role, running_controller, watched_app
 
 
 @pytest.fixture(scope="module", params=[pytest.param("1.22.4", marks=pytest.mark.slow), "1.34.3"])
@@ -14,13 +13,8 @@ def workplace(request):
 
 @pytest.fixture(scope="module")
 def controller(workplace):
-    """Under the role that `inforce rbac` prints for it."""
-    roles = inforce("rbac", "controller", "-n", "default", "--user", "controller", "-o", "json").stdout
-    workplace.kubectl("apply", "-f", "-", stdin=roles.encode())
-    for namespace in ("", "default"):
-        workplace.grant("marker", ["get"], ["pods"], namespace)  # once that holds, so do the roles
-    with running_controller(workplace, kubeconfig=workplace.kubeconfig_for("controller")) as running:
-        yield running.wait_until_it_leads()
+    with controller_under_its_role(workplace) as running:
+        yield running
 
 
 @pytest.fixture

@@ -263,7 +263,7 @@ std::optional<Sampling> analyse(const Rollout& rollout, const Roles& roles, cons
   analyst.sum_up();
   const Time deadline = status.began + spec.warm_up + spec.timeout;
   status.is_overdue = now > deadline && status.verdict != Outlook::kFail && !status.lets_it_go_on();
-  if (now <= deadline) next.wake_at = std::min(deadline + std::chrono::seconds(1), next.wake_at.value_or(Time::max()));
+  if (now <= deadline) next.wake_by(deadline + std::chrono::seconds(1));
   if (status.verdict == Outlook::kFail || (sampling && sampling->queries.empty())) return std::nullopt;
   return sampling;
 }

@@ -8,9 +8,6 @@
 namespace inforce::rollout {
 namespace {
 
-// Kubernetes takes 2^31 - 1 seconds for no deadline at all, and nothing may stay pending for ever.
-constexpr std::chrono::seconds kLongestDeadline = std::chrono::days(1);
-
 Evidence controllers_status() { return {Basis::kReported, "the Rollout's status"}; }
 
 // Since when nothing is known to have come nearer to what is declared.

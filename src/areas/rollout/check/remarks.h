@@ -6,6 +6,9 @@
 
 namespace inforce::rollout {
 
+// Kubernetes takes 2^31 - 1 seconds for no deadline at all, and nothing may stay pending for ever.
+inline constexpr std::chrono::seconds kLongestDeadline = std::chrono::days(1);
+
 struct Remarks {
   const ClusterState& cluster;
   ObjectRef object;

@@ -114,7 +114,7 @@ Decision wait_for(const Rollout& rollout, Advance next, Time now) {
   } else if (set != nullptr) {
     const Time due = set->changed > now ? now : set->changed.value_or(Time()) + kQuietWait;
     if (due <= now) action = NameAwaited{set};
-    next.wake_at = std::min(due, next.wake_at.value_or(due));
+    next.wake_by(due);
   }
   Decision decision = decide_on(action, rollout, std::move(next.status), now);
   decision.wake_at = next.wake_at;
@@ -148,7 +148,7 @@ std::optional<Action> move_or_shift(const Rollout& rollout, const Observed& obse
   if (!status.waits_for.empty()) next.status.message += "; " + status.waits_for;
   next.is_over = next.is_over && status.is_in_force;
   if (move && shifted.allows_the_move) return move;
-  if (move) next.wake_at = std::min(now + kHeldMoveRecheck, next.wake_at.value_or(Time::max()));
+  if (move) next.wake_by(now + kHeldMoveRecheck);
   return shifted.action;
 }
 
@@ -297,9 +297,9 @@ Decision for_the_owner(const Rollout& rollout, const Observed& observed, Time no
   return decision;
 }
 
-Decision without_a_release(const Observed& observed, const Rollout* owner, Time now) {
+Decision without_a_release(const Observed& observed, Time now) {
   const Shift undoing = undo_routing(*observed.traffic);
-  const Rollout* rollout = owner != nullptr || observed.rollouts.empty() ? owner : observed.rollouts.data();
+  const Rollout* rollout = owner_or_first_among(observed.rollouts);
   if (rollout == nullptr) return {undoing.action.value_or(DoNothing{})};
   RolloutStatus status = rollout->status;
   set_traffic(status, undoing.status, now);
@@ -326,6 +326,11 @@ const Rollout* owner_among(const std::vector<Rollout>& rollouts) {
   return owner;
 }
 
+const Rollout* owner_or_first_among(const std::vector<Rollout>& rollouts) {
+  const Rollout* owner = owner_among(rollouts);
+  return owner != nullptr || rollouts.empty() ? owner : &rollouts.front();
+}
+
 void name_awaited(RolloutStatus& status, const PodSet& set, std::string pod) {
   status.message +=
       pod.empty() ? fmt::format("; not all pods of {} {} are available", history_of(set.owner_kind).kind, set.meta.name)
@@ -347,8 +352,7 @@ Decision decide(const Observed& observed, Time now) {
     return {};
   // The stable Service must not stay pinned while Kubernetes replaces the pods.
   const bool is_in_a_release = owner != nullptr && workload && workload->hold && !workload->meta.is_deleted;
-  if (observed.traffic && observed.traffic->is_touched() && !is_in_a_release)
-    return without_a_release(observed, owner, now);
+  if (observed.traffic && observed.traffic->is_touched() && !is_in_a_release) return without_a_release(observed, now);
   if (owner == nullptr && workload && (workload->is_managed || workload->hold)) {
     const Rollout* last = observed.rollouts.empty() ? nullptr : observed.rollouts.data();
     // Only the webhook can end a hold, and it is asked only about a workload with the label.

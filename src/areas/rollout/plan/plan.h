@@ -28,6 +28,8 @@ struct Observed {
 
 // Of several Rollouts for one workload, the one that is carried out.
 const Rollout* owner_among(const std::vector<Rollout>& rollouts);
+// Whose status tells of routes that are being given back.
+const Rollout* owner_or_first_among(const std::vector<Rollout>& rollouts);
 
 // Adds to the message what it waits for.
 void name_awaited(RolloutStatus& status, const PodSet& set, std::string pod);

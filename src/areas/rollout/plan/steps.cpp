@@ -255,7 +255,7 @@ class Stepper {
 
   bool is_over(seconds length, Time since) {
     const Time end = since + length + seconds(length.count() > 0 ? 1 : 0);
-    if (now_ < end) result_.wake_at = std::min(end, result_.wake_at.value_or(end));
+    if (now_ < end) result_.wake_by(end);
     return now_ >= end;
   }
 
@@ -327,7 +327,7 @@ class Stepper {
     }
   }
 
-  void go_on() {
+  void take_up_the_next_step() {
     if (!is_frozen_ && at().state == StepState::kBefore)
       skips_the_steps() ? enter(last_step(), StepState::kCompleted) : enter(1);
     if (!is_frozen_ && at().state == StepState::kReady)
@@ -337,10 +337,11 @@ class Stepper {
       result_.goal = at().state == StepState::kCompleted
                          ? kAllPods
                          : goal_of(at().steps[at().step - 1], workload_.replicas, at().is_extra);
-    if (is_frozen_) {
-      say(Reason::kPaused, why_frozen());
-      return;
-    }
+  }
+
+  void go_on() {
+    take_up_the_next_step();
+    if (is_frozen_) return say(Reason::kPaused, why_frozen());
 
     const std::string step =
         fmt::format("step {} of {} ({})", at().step, last_step(), at().steps[at().step - 1].text());
@@ -362,8 +363,13 @@ class Stepper {
       wait_in_pause(step, pause);
       return;
     }
+    // Entering a step has made the traffic's proof void, so that is asked again.
     result_.is_over =
         at().state == StepState::kCompleted && result_.goal == kAllPods && has_its_pods && traffic_is_in_force();
+    wait_for_progress(step, has_its_pods, is_reached);
+  }
+
+  void wait_for_progress(const std::string& step, bool has_its_pods, bool is_reached) {
     if (driver_.restores_stable_pods_first && roles_.stable != nullptr && roles_.unwanted_at(result_.goal) > 0)
       status().since = std::max(status().since, std::min(roles_.stable->changed.value_or(Time()), now_));
     if (roles_.available_canaries() > status().most_available) {

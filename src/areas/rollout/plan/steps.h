@@ -1,6 +1,7 @@
 // Takes a release through its steps. No I/O.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "areas/rollout/plan/split.h"
@@ -17,6 +18,7 @@ struct Advance {
   bool is_at_its_step = false;      // its pods and its traffic are there, so an analysis can begin
 
   [[nodiscard]] Count excused() const { return status.shortage ? status.shortage->excused : 0; }
+  void wake_by(Time time) { wake_at = std::min(time, wake_at.value_or(time)); }
 };
 
 // Of the share that the position's step declares, if any.

@@ -20,6 +20,13 @@ const Value& step_of(const Value& style, Count number) {
   return number >= 1 && number <= std::ssize(steps) ? steps[number - 1] : style[""];
 }
 
+// An HTTPRoute that is given matches takes no weight.
+void add_share(const Value& step, DeclaredTraffic& declared) {
+  declared.has_matches = !step["matches"].children.empty();
+  if (declared.is_split && (!declared.has_matches || declared.http_routes.empty()))
+    declared.percent = static_cast<double>(IntOrPercent::parse(step["traffic"].text).value_or(kNoPods).value);
+}
+
 void add_our_step(const Value& rollout, DeclaredTraffic& declared) {
   const RolloutStatus status = RolloutStatus::read(rollout["status"]);
   declared.stable_hash = status.stable_hash;
@@ -35,10 +42,8 @@ void add_our_step(const Value& rollout, DeclaredTraffic& declared) {
   const Value& step = step_of(style_of(rollout), status.position.step);
   declared.is_split = traffic.is_split;
   if (!declared.is_split) return;
-  declared.has_matches = !step["matches"].children.empty();
   // From the spec, so that an edit which no controller carries out shows.
-  if (!declared.has_matches || declared.http_routes.empty())
-    declared.percent = static_cast<double>(IntOrPercent::parse(step["traffic"].text).value_or(kNoPods).value);
+  add_share(step, declared);
   if (status.analysis && status.analysis->split && status.analysis->split->verdict == Outlook::kFail)
     declared.misfit = status.analysis->split->message;
 }
@@ -61,10 +66,8 @@ void add_kruises_step(const Value& rollout, std::optional<Count> replicas, Decla
                                     (pods == kAllPods || (replicas && pods.rounded_up(*replicas) >= *replicas));
   // It then unpins the Service, and leaves the route as the step before had it.
   declared.is_untold = leaves_no_stable_pod;
-  declared.has_matches = !step["matches"].children.empty();
-  declared.is_split = (declared.has_matches || step["traffic"].is_set()) && !leaves_no_stable_pod;
-  if (declared.is_split && (!declared.has_matches || declared.http_routes.empty()))
-    declared.percent = static_cast<double>(IntOrPercent::parse(step["traffic"].text).value_or(kNoPods).value);
+  declared.is_split = (!step["matches"].children.empty() || step["traffic"].is_set()) && !leaves_no_stable_pod;
+  add_share(step, declared);
   // It makes nothing of 0%.
   declared.is_split = declared.is_split && (declared.percent > 0 || declared.has_matches);
 }

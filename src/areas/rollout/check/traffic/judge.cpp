@@ -182,9 +182,7 @@ void judge_traffic(const Remarks& remarks, const std::optional<DeclaredTraffic>&
   if (declared->is_untold)
     return remarks.skip(kTraffic, "at this step, its controller's weights don't follow from what is declared");
   if (objects->second)
-    return TrafficJudge(remarks, *declared, *objects->second,
-                        std::min<std::chrono::seconds>(deadline, std::chrono::days(1)))
-        .run();
+    return TrafficJudge(remarks, *declared, *objects->second, std::min(deadline, kLongestDeadline)).run();
   if (objects->second.error().is_forbidden())
     return remarks.skip(kTraffic, "its Services and their endpoints can't be read",
                         "list services, endpointslices and pods");

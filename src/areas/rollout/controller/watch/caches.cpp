@@ -27,10 +27,6 @@ Kind kind_in(const std::string& key) {
   return Kind::kDeployment;
 }
 
-std::string lacks_the_right_to_watch(const Resource& resource) {
-  return fmt::format("the controller may not watch {}; give it the role of `inforce rbac controller`", resource.name);
-}
-
 void fill_in(const Settings& defaults, std::vector<Rollout>& rollouts) {
   for (Rollout& rollout : rollouts) {
     if (!rollout.spec) continue;

@@ -32,6 +32,10 @@ ListQuery claimed(const Resource& resource, Mask mask) {
 
 }  // namespace
 
+std::string lacks_the_right_to_watch(const Resource& resource) {
+  return fmt::format("the controller may not watch {}; give it the role of `inforce rbac controller`", resource.name);
+}
+
 // One look at one release's traffic.
 class TrafficWatch::Reader {
  public:
@@ -70,7 +74,7 @@ class TrafficWatch::Reader {
 
   Result<Stored> find(const Resource& resource, const std::string& namespace_name, const std::string& name) {
     if (const auto off = watch_.turned_off_.find(resource.name); off != watch_.turned_off_.end())
-      return fail("{}", off->second);
+      return fail("{}", off->second.why);
     if (const Cache<Stored>* cache = watch_.cache_of(resource)) {
       for (Stored& object : cache->under(object_key(namespace_name, name))) return std::move(object);
     }
@@ -113,7 +117,7 @@ class TrafficWatch::Reader {
                                                                      patch_of(*spec, backend.pin, observed_.sets)));
     }
     if (const auto off = watch_.turned_off_.find(Slice::kResource.name); off != watch_.turned_off_.end())
-      traffic.problem = off->second;
+      traffic.problem = off->second.why;
   }
 
   // The one that is declared, and any other on which the release has a claim.
@@ -123,7 +127,7 @@ class TrafficWatch::Reader {
     for (const Stored& object : watch_.cache_of(router.resource)->under(key_)) {
       for (const Claim& claim : claims_on(*object)) {
         if (claim.service != traffic.claim.service || releases_key(*object, claim) != key_) continue;
-        by_name[&router == &http_route_router() ? name_of(*object) : claim.route].push_back(object);
+        by_name[router.edits_in_place ? name_of(*object) : claim.route].push_back(object);
       }
     }
     const Find finder = [this](const Resource& resource, const std::string& namespace_name, const std::string& name) {
@@ -228,13 +232,10 @@ void TrafficWatch::on_error(const Resource& resource, const ApiError& error) {
   // An API server that has just started refuses a watch until it has read the roles.
   const bool is_whole = cache_of(resource) != nullptr ? cache_of(resource)->is_whole() : slices_.is_whole();
   if (is_whole || (!error.is_forbidden() && !error.is_not_found())) return handler_.warn(error.message);
-  forbidden_.erase(resource.name);
-  if (error.is_forbidden()) forbidden_.insert(resource.name);
-  const std::string why =
-      error.is_forbidden()
-          ? fmt::format("the controller may not watch {}; give it the role of `inforce rbac controller`", resource.name)
-          : fmt::format("the cluster does not serve {} in version {}", resource.full_name(), resource.version);
-  if (turned_off_.insert_or_assign(resource.name, why).second && error.is_forbidden())
+  const std::string why = error.is_forbidden() ? lacks_the_right_to_watch(resource)
+                                               : fmt::format("the cluster does not serve {} in version {}",
+                                                             resource.full_name(), resource.version);
+  if (turned_off_.insert_or_assign(resource.name, TurnedOff{why, error.is_forbidden()}).second && error.is_forbidden())
     handler_.warn("no traffic is routed that needs it, as " + why);
 }
 
@@ -254,17 +255,17 @@ bool TrafficWatch::is_settled() const {
 
 std::string TrafficWatch::why_unwatched(const Spec* spec) const {
   const Routing routing = spec != nullptr ? spec->routing.value_or(Routing{}) : Routing{};
-  for (const auto& [name, why] : turned_off_) {
+  for (const auto& [name, off] : turned_off_) {
     const bool is_unused = (name == resources::kHttpRoutes.name && routing.http_route.empty()) ||
                            (name == resources::kIngresses.name && routing.ingress.empty());
-    if (forbidden_.contains(name) && !is_unused) return why;
+    if (off.is_forbidden && !is_unused) return off.why;
   }
   return "";
 }
 
 bool TrafficWatch::add_to(const std::string& key, Observed& observed, const std::string& why_no_pods) {
   const Rollout* owner = owner_among(observed.rollouts);
-  const Rollout* rollout = owner != nullptr || observed.rollouts.empty() ? owner : observed.rollouts.data();
+  const Rollout* rollout = owner_or_first_among(observed.rollouts);
   const Spec* spec = rollout != nullptr && rollout->spec ? &*rollout->spec : nullptr;
   const bool is_held = observed.workload && observed.workload->hold;
   const bool is_routed = spec != nullptr && spec->routing;

@@ -10,6 +10,8 @@
 
 namespace inforce::rollout {
 
+std::string lacks_the_right_to_watch(const Resource& resource);
+
 // A watch that is forbidden, or whose kind is not served, turns off only the releases that need it.
 class TrafficWatch {
  public:
@@ -34,6 +36,10 @@ class TrafficWatch {
 
     explicit Release(EventLoop& loop) : next_look(loop) {}
   };
+  struct TurnedOff {
+    std::string why;
+    bool is_forbidden = false;  // otherwise it is not served
+  };
   class Reader;
 
   Cache<Stored> watch(Client& client, const Resource& resource);
@@ -48,8 +54,7 @@ class TrafficWatch {
   const Proxies& proxies_;
   Lookups& lookups_;
   Handler handler_;
-  std::map<std::string_view, std::string> turned_off_;  // why, by the resource's name
-  std::set<std::string_view> forbidden_;                // of those; the others are not served
+  std::map<std::string_view, TurnedOff> turned_off_;  // by the resource's name
   Cache<Stored> services_;
   Cache<Stored> http_routes_;
   Cache<Stored> ingresses_;

@@ -143,7 +143,7 @@ RouteWrite write_http_route(const Route& route, const std::optional<Claim>& clai
 }  // namespace
 
 const Router& http_route_router() {
-  static constexpr Router kRouter{resources::kHttpRoutes, &read_http_route, &write_http_route};
+  static constexpr Router kRouter{resources::kHttpRoutes, true, &read_http_route, &write_http_route};
   return kRouter;
 }
 

@@ -174,7 +174,7 @@ RouteWrite write_ingress(const Route& route, const std::optional<Claim>& claim) 
 }  // namespace
 
 const Router& ingress_router() {
-  static constexpr Router kRouter{resources::kIngresses, &read_ingress, &write_ingress};
+  static constexpr Router kRouter{resources::kIngresses, false, &read_ingress, &write_ingress};
   return kRouter;
 }
 

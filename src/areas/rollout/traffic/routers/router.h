@@ -30,6 +30,7 @@ struct RouteWrite {
 
 struct Router {
   Resource resource;
+  bool edits_in_place;  // the claim is on the owner's own route, and not on objects that we make beside it
   Route (*read)(const RouteQuery& query, const Find& find);
   // The next write toward that claim, which has a new token. With none, toward the route as its owner wrote it.
   RouteWrite (*write)(const Route& route, const std::optional<Claim>& claim);
