@@ -176,7 +176,7 @@ def test_no_evidence_never_passes_and_never_aborts(cluster, new_app, controller)
 @pytest.mark.slow
 def test_a_stretch_that_prometheus_refuses_is_passed_over(app):
     # Up to then, two series stand on one side of a join.
-    until = int(time.time()) + 12
+    until = int(time.time()) + 30  # a busy machine may take half of that to begin the analysis
     twice = f'(label_replace(vector(0), "a", "1", "", "") or (vector(0) and on() vector(time()) < {until}))'
     release(app, threshold(f"vector(0) + on() {twice}"))
     app.wait_for_phase("Progressing", "HTTP 422")
