@@ -110,6 +110,13 @@ Quantity Quantity::operator+(Quantity other) const {
   return Quantity(std::clamp(nanos_ + other.nanos_, -kLargestNanos, kLargestNanos));
 }
 
+bool are_same_amount(std::string_view one, std::string_view other) {
+  if (one == other) return true;
+  const auto first = Quantity::parse(one);
+  const auto second = Quantity::parse(other);
+  return first && second && *first == *second;
+}
+
 std::string format_bytes(Bytes bytes) {
   if (bytes < 1024) return fmt::format("{}", bytes);
   constexpr std::string_view kPrefixes = " KMGTPE";

@@ -37,6 +37,9 @@ class Quantity {
   __int128 nanos_ = 0;
 };
 
+// Whether the two are the same text, or two spellings of one quantity.
+bool are_same_amount(std::string_view one, std::string_view other);
+
 // As people write them: 128Mi, 100M, 1.5Gi. A value that no such form gives exactly is shown as ~95.4Mi.
 std::string format_bytes(Bytes bytes);
 // 500m, 2 CPUs

@@ -76,6 +76,7 @@ struct NotChecked {
   std::string reason;
   std::string right;  // that would allow it, such as "get /metrics"
   ObjectRef object{.kind = "Cluster"};
+  std::size_t count = 0;  // of its pods, if those are what was left out
 };
 
 // Whose findings a report shows first.

@@ -1,5 +1,5 @@
 // What the barrier and the audit read from an API server: its pages, its refusals, its objects and its events.
-#include "areas/admission/barrier/declared.h"
+#include "areas/admission/barrier/release/declared.h"
 #include "areas/admission/barrier/servers/executing.h"
 #include "areas/admission/dry_run/as_new.h"
 #include "areas/admission/dry_run/mutations.h"

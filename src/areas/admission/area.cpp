@@ -40,25 +40,23 @@ MakeTask declare_check(cli::Flags& flags) {
   return task_from(own);
 }
 
-// kubectl too takes -n and -A for cluster-scoped objects, and does nothing with them.
 MakeTask declare_check_alone(cli::Flags& flags, cli::ScopeFlags& scope) {
-  flags.text("-n,--namespace", "NAME", scope.namespace_name,
-             "It must exist, but narrows nothing: rules have no namespace");
-  flags.toggle("-A,--all-namespaces", scope.all_namespaces, "No effect");
+  flags.text("-n,--namespace", "NAME", scope.namespace_name, "Only its quotas, limit ranges and Pod Security labels");
+  flags.toggle("-A,--all-namespaces", scope.all_namespaces, "Those of all, as without -n");
   return task_from(std::make_shared<cli::AuditFlags>());
 }
 
 std::vector<cli::Command> commands(Areas areas) {
   return {
-      {"admission", "Webhooks and policies, against what gets stored"},
-      {"admission wait", "Wait until no later write can escape a rule", &cli::declare_admission_wait, &wait_rights},
-      {"admission apply", "Apply a rule, then wait for it", &cli::declare_admission_apply, &apply_rights},
+      {"admission", "Admission rules, against what gets stored"},
+      {"admission wait", "Wait until no later write can escape the rules", &cli::declare_admission_wait, &wait_rights},
+      {"admission apply", "Apply rules, then wait for them", &cli::declare_admission_apply, &apply_rights},
       {.words = "admission audit",
-       .summary = "Find the stored objects that would be denied today",
+       .summary = "Find the stored objects that would be denied or changed today",
        .declare = [areas](cli::Flags& flags) { return cli::declare_admission_audit(flags, areas); },
        .rights = &audit_rights,
        .audits_its_arguments = true},
-      {"admission check", "Find the webhooks and policies that can't be in force",
+      {"admission check", "Find the rules that can't be in force",
        cli::check_of_one_area(areas, "admission", &declare_check_alone), &lint_rights},
   };
 }

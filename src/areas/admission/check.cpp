@@ -9,22 +9,29 @@ namespace inforce::admission {
 namespace {
 
 Result<AreaOutcome> check_rules(const RunContext& context, Report& report) {
-  const ClusterState cluster = TRY(observe_cluster(*TRY(context.connect())));
+  const ClusterState cluster = TRY(observe_cluster(*TRY(context.connect()), report.namespace_name()));
   lint(cluster, "kubectl" + context.kubectl_flags, report);
-  const auto is_none = [](const auto& entry) { return entry.second && entry.second->empty(); };
+  const auto is_none = [](const auto& entry) {
+    return entry.second ? entry.second->empty() : is_built_in(entry.first) && entry.second.error().is_forbidden();
+  };
   if (cluster.left_over.empty() && std::ranges::all_of(cluster.rules, is_none))
     return AreaOutcome{"admission", false, "no webhooks or admission policies"};
 
   std::size_t webhooks = 0;
+  std::size_t policies = 0;
+  std::size_t bindings = 0;
   for (const RuleKind kind : kRuleKinds) {
     for (const Rule& rule : cluster.all(kind)) webhooks += rule.webhooks.size();
+    if (!has_webhooks(kind)) (is_policy(kind) ? policies : bindings) += cluster.all(kind).size();
   }
-  const std::size_t policies = cluster.all(RuleKind::kPolicy).size();
-  return AreaOutcome{"admission", true,
-                     fmt::format("{}, {} {} and {} of the whole cluster", count_of(webhooks, "webhook"),
-
-                                 policies, policies == 1 ? "policy" : "policies",
-                                 count_of(cluster.all(RuleKind::kBinding).size(), "binding"))};
+  std::string note = fmt::format("{}, {} {} and {} of the whole cluster", count_of(webhooks, "webhook"), policies,
+                                 policies == 1 ? "policy" : "policies", count_of(bindings, "binding"));
+  constexpr std::array kNouns{"Pod Security level", "quota", "limit range"};
+  for (std::size_t index = 0; index < kBuiltInKinds.size(); ++index) {
+    const std::size_t count = cluster.all(kBuiltInKinds.at(index)).size();
+    if (count > 0) note += ", " + count_of(count, kNouns.at(index));
+  }
+  return AreaOutcome{"admission", true, std::move(note)};
 }
 
 }  // namespace

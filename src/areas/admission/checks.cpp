@@ -5,16 +5,25 @@
 namespace inforce::admission {
 
 std::span<const Check> checks() {
-  static constexpr std::array<Check, 13> kChecks{{
-      {kBypassed, Basis::kMeasured, "No stored object would be denied today.",
-       "That mutating webhooks ran, or anything of rules on updates and of ephemeral containers.",
-       "`inforce admission audit` sends each stored object again, as a dry-run create. If a webhook or a policy denies "
-       "it, that is drift: it got past the rule. It is a warning if the object is more than a minute older than the "
-       "rule's last change.\n"
+  static constexpr std::array<Check, 17> kChecks{{
+      {kBypassed, Basis::kMeasured, "No stored object would be denied today, nor any workload's next pod.",
+       "Anything of rules on updates, or of ephemeral containers.",
+       "`inforce admission audit` sends each stored object again, as a dry-run create. If a webhook, a policy, Pod "
+       "Security or a limit range denies it, or a quota has no room for it alone, that is drift: it got past the rule. "
+       "It is a warning if the object is more than a minute older than the rule's last change.\n"
+       "It also sends a pod from each workload's template. A denial is drift, since a pod that ends would not be "
+       "replaced.\n"
        "Unknown: the dry run was refused before the rules had judged it, or a webhook or a policy failed open "
-       "meanwhile. Rules "
-       "can depend on who asks, so each finding names the user that the audit ran as.\n"
-       "Mutating webhooks change the dry run as they would a new object, so one that got past those is not found.",
+       "meanwhile. Rules can depend on who asks, so each finding names the user that the audit ran as.",
+       Priority::kRuleBypassed},
+      {kUnmutated, Basis::kMeasured, "No mutating webhook or policy would change a stored object today.",
+       "That an injected sidecar is the newest, or anything of the fields that the server itself sets, such as "
+       "imagePullSecrets.",
+       "`inforce admission audit` compares what a dry run gives with what is stored. Drift: a rule would add, remove "
+       "or change a field, so the object has missed it, as a pod with no sidecar has. It is a warning if the object is "
+       "more than a minute older than the last change of the rules that match it.\n"
+       "It is quiet about defaults, about values that differ from one call to the next, and about what admission has "
+       "put there itself. Not checked: the dry run is refused, as by a full quota, and so shows no object.",
        Priority::kRuleBypassed},
       {kBackend, Basis::kReported, "A webhook's Service has a ready endpoint on the port that is called.",
        "That the API server can reach it; admission/calls does.",
@@ -62,7 +71,8 @@ std::span<const Check> checks() {
        "checked, as those may do so already."},
       {kBinding, Basis::kConfigured, "Each policy has a binding, and each binding has its policy.",
        "That the policy's expressions work.",
-       "A ValidatingAdmissionPolicy does nothing until it is bound. That is a warning, since libraries and Gatekeeper "
+       "A validating or mutating policy does nothing until it is bound. That is a warning, since libraries and "
+       "Gatekeeper "
        "install policies ahead of their use. A binding whose policy does not exist is drift: the server passes it over "
        "in silence."},
       {kParameters, Basis::kConfigured, "The parameters that a binding refers to exist.",
@@ -75,13 +85,29 @@ std::span<const Check> checks() {
        "That the policy ever finds fault with anything.",
        "A warning: validationActions lacks Deny, so objects that break the policy are stored all the same; or the "
        "policy has no validations."},
+      {kPodSecurity, Basis::kConfigured, "A namespace's Pod Security labels are well formed, and enforce a level.",
+       "That the namespace or a user is not exempt in the server's configuration; `admission wait namespace/NAME` "
+       "tries a pod.",
+       "Drift: a label is misspelt, or was written as an annotation, so the server passes it over. Warning: the "
+       "namespace only warns or audits, or a label's value is invalid, which the server takes for restricted. Unknown: "
+       "the server's metrics show no sign of Pod Security admission, as before 1.23."},
+      {kQuota, Basis::kReported, "Admission has a quota's limits, its controller counts them, and none is passed.",
+       "That its scopes match any pod.",
+       "Admission goes by a quota's status. Drift: status.hard has not followed spec.hard for a minute; until then it "
+       "is pending. Warning: more is used than is allowed, as after a limit was lowered; or nothing is counted for a "
+       "limit, whose name may be misspelt. Unknown: the server's metrics show no sign of the ResourceQuota plugin."},
+      {kLimitRange, Basis::kConfigured, "A limit range sets something, and agrees with the others in its namespace.",
+       "That the pods which are there keep to it; the audit tries them.",
+       "Warning: it has no limits; or another one gives the same resource a different default, and which of them a pod "
+       "gets is not defined. Unknown: the server's metrics show no sign of the LimitRanger plugin."},
       {kSentinel, Basis::kConfigured, "No sentinel of `inforce admission wait` is left over.",
        "Anything about a run that is still going on.",
        "A warning: a run was killed before it could delete its sentinel. That is harmless, as it matches only dry runs "
        "with a one-time label. The next `wait` or `apply` deletes it."},
       {kAccess, Basis::kMeasured, "The rules and the objects can be read.", "That the rules work.",
        "Unknown: a right is missing or a request failed, and the reason says which. The check lists webhook "
-       "configurations, policies, bindings and namespaces, and reads the Services, EndpointSlices and parameters that "
+       "configurations, policies, bindings, namespaces, quotas and limit ranges, and reads the Services, "
+       "EndpointSlices and parameters that "
        "they name. The audit lists the resource, and needs the right to create it for its dry runs."},
   }};
   return kChecks;

@@ -1,5 +1,7 @@
 #include "areas/admission/rights.h"
 
+#include "areas/admission/dry_run/next_pod.h"
+#include "areas/admission/rules/rules.h"
 #include "base/text.h"
 #include "kube/api/resource.h"
 
@@ -7,9 +9,24 @@ namespace inforce::admission {
 namespace {
 
 void add_on_rules(const Verbs& verbs, Rights& rights) {
-  for (const Resource& resource : {resources::kMutatingWebhooks, resources::kValidatingWebhooks,
-                                   resources::kValidatingPolicies, resources::kValidatingPolicyBindings})
-    rights.push_back({verbs, resource.full_name()});
+  for (const RuleKind kind : kRuleKinds) rights.push_back({verbs, resource_of(kind).full_name()});
+}
+
+void add_on_bounds(const Verbs& verbs, const std::string& namespace_name, Rights& rights) {
+  for (const Resource& resource : {resources::kResourceQuotas, resources::kLimitRanges})
+    rights.push_back({verbs, resource.full_name(), namespace_name});
+}
+
+Status add_next_pods(const RightsQuery& query, Rights& rights) {
+  for (const std::string& given : query.audited) {
+    const std::string name = TRY(full_resource_name(given));
+    for (const Resource& workload : kWorkloads) {
+      if (name != "pods" && name != workload.full_name()) continue;
+      rights.push_back({{"list"}, workload.full_name(), query.namespace_name});
+      rights.push_back({{"create"}, "pods", query.namespace_name});
+    }
+  }
+  return {};
 }
 
 Status add_backends_and_parameters(const RightsQuery& query, Rights& rights) {
@@ -32,6 +49,8 @@ Status add_one_audit(const RightsQuery& query, Rights& rights) {
   for (const Resource& resource : {resources::kValidatingPolicies, resources::kValidatingPolicyBindings})
     rights.push_back({{"get"}, resource.full_name()});
   rights.push_back({{"get"}, kMetricsPage});
+  add_on_bounds({"list"}, query.namespace_name, rights);
+  TRY(add_next_pods(query, rights));
   TRY(add_backends_and_parameters(query, rights));
   return add_dry_runs(query.audited, query, rights);
 }
@@ -40,6 +59,7 @@ Status add_one_audit(const RightsQuery& query, Rights& rights) {
 
 Status lint_rights(const RightsQuery& query, Rights& rights) {
   add_on_rules({"list"}, rights);
+  add_on_bounds({"list"}, query.namespace_name, rights);
   for (const char* resource : {"namespaces", "pods"}) rights.push_back({{"list"}, resource});
   if (!query.resources.empty()) rights.push_back({{"get"}, resources::kCustomResourceDefinitions.full_name()});
   rights.push_back({{"get"}, "namespaces", query.namespace_name});
@@ -59,9 +79,14 @@ Status audit_rights(const RightsQuery& query, Rights& rights) {
 }
 
 Status wait_rights(const RightsQuery& query, Rights& rights) {
-  if (query.resources.empty()) return fail("give --resource with the witness's resource, such as pods");
   add_on_rules({"create", "delete", "get", "list"}, rights);
-  rights.push_back({{"patch"}, resources::kValidatingPolicies.full_name()});
+  for (const Resource& policies : {resources::kValidatingPolicies, resources::kMutatingPolicies})
+    rights.push_back({{"patch"}, policies.full_name()});
+  // A sentinel policy takes these as its parameters, and the server lets only those make one who may read them all.
+  add_on_bounds({"get", "list"}, "", rights);
+  rights.push_back({{"get", "list"}, "namespaces"});
+  rights.push_back({{"create"}, "podtemplates", query.namespace_name});
+  if (query.resources.empty()) rights.push_back({{"create"}, "pods", query.namespace_name});
   rights.push_back({{"list"}, resources::kLeases.full_name(), "kube-system"});
   rights.push_back({{"list"}, resources::kEndpointSlices.full_name(), "default"});
   for (const char* path : {kMetricsPage, kSliMetricsPage, kRequestsPage}) rights.push_back({{"get"}, path});

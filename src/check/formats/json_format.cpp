@@ -31,6 +31,7 @@ Json to_json(const NotChecked& gap) {
   set_if_given(json, "node", gap.object.node);
   json["reason"] = gap.reason;
   set_if_given(json, "right", gap.right);
+  if (gap.count > 0) json["count"] = gap.count;
   return json;
 }
 

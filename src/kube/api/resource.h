@@ -41,6 +41,11 @@ inline constexpr Resource kServices{"", "v1", "services", "Service", kNamespaced
 inline constexpr Resource kEndpoints{"", "v1", "endpoints", "Endpoints", kNamespaced};
 inline constexpr Resource kSecrets{"", "v1", "secrets", "Secret", kNamespaced};
 inline constexpr Resource kEvents{"", "v1", "events", "Event", kNamespaced};
+inline constexpr Resource kPodTemplates{"", "v1", "podtemplates", "PodTemplate", kNamespaced};
+inline constexpr Resource kResourceQuotas{"", "v1", "resourcequotas", "ResourceQuota", kNamespaced};
+inline constexpr Resource kLimitRanges{"", "v1", "limitranges", "LimitRange", kNamespaced};
+inline constexpr Resource kJobs{"batch", "v1", "jobs", "Job", kNamespaced};
+inline constexpr Resource kCronJobs{"batch", "v1", "cronjobs", "CronJob", kNamespaced};
 inline constexpr Resource kDeployments{"apps", "v1", "deployments", "Deployment", kNamespaced};
 inline constexpr Resource kReplicaSets{"apps", "v1", "replicasets", "ReplicaSet", kNamespaced};
 inline constexpr Resource kStatefulSets{"apps", "v1", "statefulsets", "StatefulSet", kNamespaced};
@@ -62,6 +67,11 @@ inline constexpr Resource kValidatingPolicies{"admissionregistration.k8s.io", "v
 inline constexpr Resource kValidatingPolicyBindings{"admissionregistration.k8s.io", "v1",
                                                     "validatingadmissionpolicybindings",
                                                     "ValidatingAdmissionPolicyBinding", kCluster};
+inline constexpr Resource kMutatingPolicies{"admissionregistration.k8s.io", "v1", "mutatingadmissionpolicies",
+                                            "MutatingAdmissionPolicy", kCluster};
+inline constexpr Resource kMutatingPolicyBindings{"admissionregistration.k8s.io", "v1",
+                                                  "mutatingadmissionpolicybindings", "MutatingAdmissionPolicyBinding",
+                                                  kCluster};
 inline constexpr Resource kCustomResourceDefinitions{"apiextensions.k8s.io", "v1", "customresourcedefinitions",
                                                      "CustomResourceDefinition", kCluster};
 inline constexpr Resource kApiServices{"apiregistration.k8s.io", "v1", "apiservices", "APIService", kCluster};

@@ -25,6 +25,12 @@ struct ApiResource {
   }
 };
 
+// For a resource that every cluster serves, with no verbs or aliases.
+inline ApiResource to_api_resource(const Resource& resource) {
+  return {std::string(resource.group), std::string(resource.version), std::string(resource.name),
+          std::string(resource.kind), resource.scope == Resource::Scope::kNamespaced};
+}
+
 struct Discovery {
   std::vector<ApiResource> resources;         // the core group first, and each group's preferred version first
   std::map<std::string, std::string> failed;  // group/version to cause; nothing is known of their resources

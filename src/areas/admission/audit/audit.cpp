@@ -4,11 +4,9 @@
 
 #include <algorithm>
 
-#include "areas/admission/audit/bypass.h"
-#include "areas/admission/audit/deniers.h"
-#include "areas/admission/audit/fail_open.h"
-#include "areas/admission/checks.h"
+#include "areas/admission/audit/pass.h"
 #include "areas/admission/dry_run/dry_run.h"
+#include "areas/admission/dry_run/next_pod.h"
 #include "base/text.h"
 #include "kube/client/objects.h"
 
@@ -35,68 +33,24 @@ Status check_namespace_exists(Client& client, const std::string& name) {
   return {};
 }
 
-class Audit {
- public:
-  Audit(Client& client, RuleApi api, const RunContext& context, Report& report)
-      : client_(client), api_(std::move(api)), context_(context), report_(report), user_(who_am_i(client)) {}
+bool is_same(const ApiResource& one, const Resource& other) {
+  return one.group == other.group && one.name == other.name;
+}
 
-  std::string run(const ReplayOptions& options) {
-    const ApiResource& resource = options.resource;
-    Deniers deniers(client_, api_, resource);
-    const FailOpenGuard guard(client_, api_);
-    std::size_t count = 0;
-    std::set<std::string> namespaces;
-    Report passed = report_.empty_part();
-    const auto replayed = replay(client_, options, [&](Replayed result) {
-      context_.progress.show(fmt::format("audited {} {}", ++count, resource.name));
-      namespaces.insert(result.object.namespace_name);
-      const bool is_new = result.is_new;
-      const bool is_whole = !result.has_ephemeral_containers;
-      const Denier denier = result.refusal && is_denial(*result.refusal) ? deniers.behind(result) : Denier{};
-      Finding finding = judge_replayed(std::move(result), denier, user_);
-      if (is_new && finding.verdict() != Verdict::kInForce && !report_.ignores().covers(finding)) announce(finding);
-      if (finding.verdict() != Verdict::kInForce) {
-        report_.add(std::move(finding));
-      } else if (is_whole) {
-        passed.add(std::move(finding));
-      } else {
-        report_.skip({kBypassed,
-                      "it has ephemeral containers, which a dry-run create can't carry; no rule denies the rest of it",
-                      "", std::move(finding.object)});
-      }
-    });
-    if (!replayed) {
-      const std::string& namespace_name = options.namespace_name;
-      report_.add({.check = kAccess,
-                   .object = {.kind = namespace_name.empty() ? "Cluster" : "Namespace", .name = namespace_name},
-                   .reason = fmt::format("not all {} were audited: {}", resource.name, replayed.error().message)});
-    }
-    client_.loop().set_interrupted(false);
-    // Having passed proves nothing if a rule may not have been heard.
-    if (count > 0 && guard.close(resource, options.namespace_name, namespaces, report_))
-      report_.absorb(std::move(passed));
-    has_any_ = has_any_ || count > 0 || !replayed;
-    return fmt::format("{} {}", count, count == 1 ? lowercase(resource.kind) : resource.name);
+// Where pods are audited, those are of all workloads, and the selector is for the pods.
+std::vector<ReplayOptions> next_pods_to_try(const std::vector<ApiResource>& audited, const ReplayOptions& usual) {
+  const auto is_audited = [&](const Resource& resource) {
+    return std::ranges::any_of(audited, [&](const ApiResource& one) { return is_same(one, resource); });
+  };
+  std::vector<ReplayOptions> all;
+  for (const Resource& workload : kWorkloads) {
+    if (!is_audited(workload) && !is_audited(resources::kPods)) continue;
+    ReplayOptions& options = all.emplace_back(usual);
+    options.resource = to_api_resource(workload);
+    options.next_pods = is_audited(workload) ? Selector() : std::exchange(options.selector, {});
   }
-
-  [[nodiscard]] const std::string& user() const { return user_; }
-  [[nodiscard]] bool has_any() const { return has_any_; }
-
- private:
-  void announce(const Finding& finding) const {
-    const ObjectRef& object = finding.object;
-    context_.notify(name_of(finding.verdict()),
-                    fmt::format("{} {}{}{}: {}", object.kind, object.namespace_name,
-                                object.namespace_name.empty() ? "" : "/", object.name, finding.reason));
-  }
-
-  Client& client_;
-  RuleApi api_;
-  const RunContext& context_;
-  Report& report_;
-  std::string user_;
-  bool has_any_ = false;
-};
+  return all;
+}
 
 }  // namespace
 
@@ -106,9 +60,7 @@ Result<AreaOutcome> audit(const AuditOptions& options, const RunContext& context
   std::vector<ApiResource> resources;
   for (const std::string& name : options.resources) {
     ApiResource resource = TRY(find_resource(client, discovery, name));
-    if (std::ranges::none_of(resources, [&](const ApiResource& other) {
-          return other.name == resource.name && other.group == resource.group;
-        }))
+    if (std::ranges::none_of(resources, [&](const ApiResource& other) { return is_same(other, resource.resource()); }))
       resources.push_back(std::move(resource));
   }
   if (options.watch && resources.size() > 1) return fail("--watch takes one resource");
@@ -118,18 +70,37 @@ Result<AreaOutcome> audit(const AuditOptions& options, const RunContext& context
   if (!namespace_name.empty()) TRY(check_namespace_exists(client, namespace_name));
   report.set_namespace(namespace_name);
 
-  Audit audit(client, TRY(RuleApi::discover(client)), context, report);
+  const RuleApi api = TRY(RuleApi::discover(client));
+  const std::string user = who_am_i(client);
+  const ReplayOptions usual{{}, namespace_name, options.selector, options.rate, options.concurrency};
+  const std::vector<ReplayOptions> next_pods = next_pods_to_try(resources, usual);
+  std::optional<Pass> pod_pass;
+  if (!next_pods.empty())
+    pod_pass.emplace(client, api, to_api_resource(resources::kPods), namespace_name, user, context, report);
   std::vector<std::string> notes;
-  notes.reserve(resources.size());
-  for (const ApiResource& resource : resources)
-    notes.push_back(audit.run({resource, resource.is_namespaced ? namespace_name : "", options.selector, options.rate,
-                               options.concurrency, options.watch,
-                               resource.group.empty() && resource.name == "pods" ? options.shared_pods : nullptr}));
+  bool has_any = false;
+  for (const ApiResource& resource : resources) {
+    const bool is_pods = is_same(resource, resources::kPods);
+    ReplayOptions own = usual;
+    own.resource = resource;
+    own.watch = options.watch;
+    if (!resource.is_namespaced) own.namespace_name.clear();
+    if (is_pods) own.shared_pods = options.shared_pods;
+    std::optional<Pass> own_pass;
+    Pass& pass =
+        is_pods ? *pod_pass : own_pass.emplace(client, api, resource, own.namespace_name, user, context, report);
+    const std::size_t count = pass.try_objects(std::move(own), options.sample);
+    notes.push_back(fmt::format("{} {}", count, count == 1 ? lowercase(resource.kind) : resource.name));
+    has_any = (own_pass && own_pass->close()) || has_any;
+  }
+  std::size_t workloads = 0;
+  for (const ReplayOptions& one : next_pods) workloads += pod_pass->try_next_pods(one);
+  if (workloads > 0) notes.push_back("the next pod of " + count_of(workloads, "workload"));
+  has_any = (pod_pass && pod_pass->close()) || has_any;
   const std::string scope = !has_namespaces          ? ""
                             : namespace_name.empty() ? " in all namespaces"
                                                      : " in namespace " + namespace_name;
-  return AreaOutcome{"admission", audit.has_any(),
-                     fmt::format("audited{}, as {}: {}", scope, audit.user(), fmt::join(notes, ", "))};
+  return AreaOutcome{"admission", has_any, fmt::format("audited{}, as {}: {}", scope, user, fmt::join(notes, ", "))};
 }
 
 }  // namespace inforce::admission

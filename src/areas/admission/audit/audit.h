@@ -1,4 +1,4 @@
-// Finds the stored objects that would be denied today.
+// Finds the stored objects that would be denied or changed today, and the workloads whose next pod would be denied.
 #pragma once
 
 #include <optional>
@@ -21,6 +21,7 @@ struct AuditOptions {
   Selector selector;
   std::size_t rate = kUsualRate;
   std::size_t concurrency = kUsualConcurrency;
+  std::size_t sample = 0;  // pods of each workload; zero for all
   std::optional<Duration> watch;
   SharedPodList* shared_pods = nullptr;  // gets the pods, if they are audited
 

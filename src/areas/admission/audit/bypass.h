@@ -4,22 +4,22 @@
 #include <optional>
 #include <string>
 
-#include "areas/admission/audit/replay.h"
+#include "areas/admission/audit/trial.h"
 #include "areas/admission/rules/rules.h"
 
 namespace inforce::admission {
 
-// The rule behind a denial.
+// The rule behind a denial, or the likeliest behind a change.
 struct Denier {
   std::optional<RuleName> rule;  // none if we may not read it
   std::optional<Time> changed;
 };
 
 // `denier` matters only for a denial.
-Finding judge_replayed(Replayed replayed, const Denier& denier, const std::string& user);
-
-inline bool is_denial(const Refusal& refusal) {
-  return refusal.cause == Refusal::Cause::kWebhookDenied || refusal.cause == Refusal::Cause::kPolicyDenied;
-}
+Finding judge_replayed(const Replayed& replayed, const Denier& denier, const std::string& user);
+// For a workload whose next pod has passed the rules, or was denied.
+Finding judge_next_pod(const Replayed& replayed, const Denier& denier, const std::string& user);
+// For an object that was compared. `mutators` are the rules that may be asked about it.
+Finding judge_mutations(const Replayed& replayed, const std::vector<Denier>& mutators, const std::string& user);
 
 }  // namespace inforce::admission

@@ -38,20 +38,22 @@ class Signs {
   void look_at(const Rule& policy, const Rule& binding, const std::string& namespace_name,
                const std::set<std::string>& audited) {
     const ObjectRef object = ref_to(policy);
-    Match narrowed = binding.match;
-    if (narrowed.rules.empty()) narrowed.rules = policy.match.rules;
-    if (is_only_on_updates(policy.match) || is_only_on_updates(narrowed)) skip_updates(object);
+    const Match narrowed = match_of_binding(binding, policy);
+    const bool is_mutating = mutates(policy.id.kind);
+    if (!is_mutating && (is_only_on_updates(policy.match) || is_only_on_updates(narrowed))) skip_updates(object);
     if (!may_match(policy.match, create_) || !may_match(narrowed, create_)) return;
     if (allows_for_want_of_parameters(policy, binding, namespace_name))
       report_.skip({kBypassed, "it finds no parameters, and so lets every object pass", "", ref_to(binding)});
-    if (!fails_open(policy) || !doubted_policies_.insert(policy.id.name).second) return;
-    const auto failures = failures_of(RuleKind::kPolicy, policy.id.name);
+    if (!fails_open(policy) || !doubted_policies_.insert(policy.id).second) return;
+    const auto failures = failures_of(policy.id.kind, policy.id.name);
     if (failures && *failures > 0) {
       doubt(object, fmt::format("its expressions failed {} during the audit", count_of(*failures, "time")));
     } else if (lacks_parameters(policy, binding, namespace_name, audited)) {
       doubt(object, fmt::format("its binding {} finds no parameters", binding.id.name));
     } else {
-      doubted_policies_.erase(policy.id.name);
+      doubted_policies_.erase(policy.id);
+      if (is_mutating)
+        report_.skip({kUnmutated, "it fails open, and not every API server counts a mutation that fails", "", object});
       if (!failures)
         skip(object, "whether its expressions failed can't be told: " + failures.error().message, failures.error());
     }
@@ -141,7 +143,7 @@ class Signs {
   std::optional<ApiResult<Counters>> after_;
   Attributes create_;
   Report& report_;
-  std::set<std::string> doubted_policies_;
+  std::set<RuleName> doubted_policies_;
   bool has_any_ = false;
 };
 
@@ -165,18 +167,21 @@ bool FailOpenGuard::close(const ApiResource& resource, const std::string& namesp
     for (const Webhook& webhook : rule.webhooks) signs.look_at(rule, webhook);
   }
 
-  const auto policies = api_.list(client_, RuleKind::kPolicy);
-  const auto bindings = policies ? api_.list(client_, RuleKind::kBinding) : policies;
-  if (!bindings) {
-    signs.look_at_counted_policies();
-    report.skip(
-        {kBypassed, "a policy may have failed open unseen, as the policies or their bindings can't be listed",
-         bindings.error().is_forbidden() ? "list validatingadmissionpolicies,validatingadmissionpolicybindings" : ""});
-    return !signs.has_any();
-  }
-  for (const Rule& binding : *bindings) {
-    for (const Rule& policy : *policies) {
-      if (binds(binding, policy)) signs.look_at(policy, binding, namespace_name, audited);
+  for (const RuleKind kind : {RuleKind::kPolicy, RuleKind::kMutatingPolicy}) {
+    const auto policies = api_.list(client_, kind);
+    const auto bindings = policies ? api_.list(client_, binding_kind(kind)) : policies;
+    if (!bindings) {
+      if (kind == RuleKind::kPolicy) signs.look_at_counted_policies();
+      const std::string right = fmt::format("list {},{}", resource_name(kind), resource_name(binding_kind(kind)));
+      report.skip({mutates(kind) ? kUnmutated : kBypassed,
+                   "a policy may have failed open unseen, as the policies or their bindings can't be listed",
+                   bindings.error().is_forbidden() ? right : ""});
+      continue;
+    }
+    for (const Rule& binding : *bindings) {
+      for (const Rule& policy : *policies) {
+        if (binds(binding, policy)) signs.look_at(policy, binding, namespace_name, audited);
+      }
     }
   }
   return !signs.has_any();

@@ -4,8 +4,8 @@
 #include <map>
 #include <unordered_set>
 
-#include "areas/admission/dry_run/as_new.h"
 #include "areas/admission/dry_run/dry_run.h"
+#include "areas/admission/dry_run/next_pod.h"
 #include "kube/runtime/watcher.h"
 
 namespace inforce::admission {
@@ -43,11 +43,11 @@ class Replay {
 
   ApiResult<void> run() {
     EventLoop& loop = client_.loop();
-    while (phase_ != Phase::kOver || !queue_.empty() || !running_.empty() || !results_.empty()) {
+    while (!is_through()) {
       start_what_is_due();
       for (Replayed& result : std::exchange(results_, {})) on_result_(std::move(result));
       if (phase_ != Phase::kOver) queued_bytes_ > kMostQueuedBytes ? watcher_.pause() : watcher_.resume();
-      if (phase_ == Phase::kOver && queue_.empty() && running_.empty() && results_.empty()) break;
+      if (is_through()) break;
       if (!loop.wait_until([this] { return std::exchange(has_news_, false) || !results_.empty(); }) &&
           loop.is_interrupted()) {
         const bool is_in_first_pass = !queue_.empty() && !queue_.front().is_new;
@@ -68,6 +68,10 @@ class Replay {
     Identity identity;
     bool is_new;
   };
+
+  [[nodiscard]] bool is_through() const {
+    return phase_ == Phase::kOver && queue_.empty() && under_way_.empty() && running_.empty() && results_.empty();
+  }
 
   Status on_object(WatchEvent::Type type, JsonView object) {
     Identity identity = TRY(parse_identity(object));
@@ -120,72 +124,91 @@ class Replay {
   }
 
   void start_what_is_due() {
-    while (!queue_.empty() && running_.size() < options_.concurrency) {
+    while ((!queue_.empty() || !under_way_.empty()) && running_.size() < options_.concurrency) {
+      if (under_way_.empty()) {
+        Queued next = std::move(queue_.front());
+        queue_.pop_front();
+        queued_bytes_ -= next.json.size();
+        begin_trial(next);
+        continue;
+      }
       const auto now = Clock::now();
       if (now < next_start_) {
         pace_.set(std::chrono::ceil<Duration>(next_start_ - now), [this] { has_news_ = true; });
         return;
       }
-      Queued next = std::move(queue_.front());
-      queue_.pop_front();
-      queued_bytes_ -= next.json.size();
+      send(under_way_.front());
+      under_way_.pop_front();
       // Timers are coarse, so a little lateness is made up for.
-      if (start(next) && options_.rate > 0)
+      if (options_.rate > 0)
         next_start_ = std::max(next_start_, now - Duration(5)) +
                       std::chrono::nanoseconds(std::chrono::seconds(1)) / options_.rate;
     }
   }
 
-  // Returns whether it sent a request.
-  bool start(Queued& next) {
+  void begin_trial(Queued& next) {
     const ApiResource& resource = options_.resource;
     const std::string& namespace_name = next.identity.namespace_name;
     Replayed result{.object = {.kind = resource.kind, .namespace_name = namespace_name, .name = next.identity.name},
                     .is_new = next.is_new};
     auto object = parse_object(JsonView(next.json));
-    const Collection collection(resource.resource(), namespace_name);
-    if (const Status named = collection.check(); !object || !named) {
+    if (const Status named = collection_in(namespace_name).check(); !object || !named) {
       result.refusal = {.cause = Cause::kOther, .message = (object ? named.error() : object.error()).message};
       results_.push_back(std::move(result));
-      return false;
+      return;
     }
-    if ((*object)["metadata"]["deletionTimestamp"].is_set()) return false;
+    if ((*object)["metadata"]["deletionTimestamp"].is_set()) return;
     result.created = creation_of(*object);
     result.has_ephemeral_containers =
         resource.kind == "Pod" && !(*object)["spec"]["ephemeralContainers"].children.empty();
     result.object.workload = workload_of(*object);
     result.object.labels = std::make_shared<Labels>(to_labels((*object)["metadata"]["labels"]));
-    if (const auto refused = closed_namespaces_.find(namespace_name); refused != closed_namespaces_.end()) {
-      result.refusal = refused->second;
-      results_.push_back(std::move(result));
-      return false;
-    }
     // A list's items don't name their kind.
     object->set("apiVersion", resource.api_version());
     object->set("kind", resource.kind);
-    make_as_new(*object);
-    Request request = dry_run(collection, *object);
-    request.on_try = [] {};
-    request.on_body = [](std::string_view) { return Status{}; };
-    const std::size_t key = ++last_key_;
-    running_[key] = client_.start_stream(std::move(request),
-                                         [this, key, result = std::move(result)](const ApiResult<void>& reply) mutable {
-                                           running_.erase(key);
-                                           on_reply(std::move(result), reply);
-                                         });
-    return true;
+    if (options_.next_pods) {
+      auto pod = next_pod_of(*object);
+      if (!pod || !options_.next_pods->matches(to_labels((*pod)["metadata"]["labels"]))) return;
+      object = std::move(*pod);
+    }
+    if (!options_.is_tried(result.object)) return;
+    if (const auto refused = closed_namespaces_.find(namespace_name); refused != closed_namespaces_.end()) {
+      result.refusal = refused->second;
+      results_.push_back(std::move(result));
+      return;
+    }
+    const bool may_be_mutated = options_.may_be_mutated(result.object);
+    under_way_.push_back(std::make_shared<Trial>(std::move(result), std::move(*object), may_be_mutated));
   }
 
-  void on_reply(Replayed result, const ApiResult<void>& reply) {
-    if (!reply) result.refusal = read_refusal(reply.error());
-    if (result.refusal && result.refusal->cause == Cause::kNoRight)
-      closed_namespaces_.emplace(result.object.namespace_name, *result.refusal);
+  [[nodiscard]] Collection collection_in(const std::string& namespace_name) const {
+    return Collection(options_.next_pods ? resources::kPods : options_.resource.resource(), namespace_name);
+  }
+
+  void send(const std::shared_ptr<Trial>& trial) {
+    Request request = dry_run(collection_in(trial->result.object.namespace_name), trial->object());
+    const std::size_t key = ++last_key_;
+    running_[key] = client_.start_fetch(std::move(request), [this, key, trial](const ApiResult<std::string>& reply) {
+      running_.erase(key);
+      on_reply(trial, reply);
+    });
+  }
+
+  void on_reply(const std::shared_ptr<Trial>& trial, const ApiResult<std::string>& reply) {
+    has_news_ = true;
     unanswered_ = !reply && reply.error().status == 0 ? unanswered_ + 1 : 0;
     if (unanswered_ >= kMostUnanswered) {
       end(reply.error());
       error_ = reply.error();
       queue_.clear();
     }
+    if (trial->take(reply)) {
+      under_way_.push_back(trial);
+      return;
+    }
+    Replayed& result = trial->result;
+    if (result.refusal && result.refusal->cause == Cause::kNoRight)
+      closed_namespaces_.emplace(result.object.namespace_name, *result.refusal);
     results_.push_back(std::move(result));
   }
 
@@ -200,6 +223,7 @@ class Replay {
   std::unordered_set<std::string> seen_;  // UIDs
   std::deque<Queued> queue_;
   std::size_t queued_bytes_ = 0;
+  std::deque<std::shared_ptr<Trial>> under_way_;  // each waits to send its next dry run
   std::map<std::size_t, Client::Id> running_;
   std::size_t last_key_ = 0;
   std::vector<Replayed> results_;

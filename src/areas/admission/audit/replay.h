@@ -5,8 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "areas/admission/dry_run/refusal.h"
-#include "check/finding.h"
+#include "areas/admission/audit/trial.h"
 #include "kube/api/selector.h"
 #include "kube/client/discovery.h"
 #include "kube/client/pods.h"
@@ -21,14 +20,11 @@ struct ReplayOptions {
   std::size_t concurrency = 1;
   std::optional<Duration> watch;         // goes on with new objects for this long, or until the loop is interrupted
   SharedPodList* shared_pods = nullptr;  // gets the first list too
-};
-
-struct Replayed {
-  ObjectRef object;
-  std::optional<Time> created;
-  std::optional<Refusal> refusal;         // none: it would be stored
-  bool has_ephemeral_containers = false;  // which no create may have, so they were left out
-  bool is_new = false;                    // it came after the first list
+  // The objects are workloads, and each one's next pod is sent in its place, if its labels meet this.
+  std::optional<Selector> next_pods;
+  // Neither is called from the loop, so they may wait.
+  std::function<bool(const ObjectRef&)> is_tried = [](const ObjectRef&) { return true; };
+  std::function<bool(const ObjectRef&)> may_be_mutated = [](const ObjectRef&) { return false; };
 };
 
 // `on_result` is not called from the loop, so it may wait. An error means that some objects were not seen. Objects

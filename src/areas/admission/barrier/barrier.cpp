@@ -1,14 +1,13 @@
 #include "areas/admission/barrier/barrier.h"
 
 #include <algorithm>
+#include <map>
 
-#include "areas/admission/barrier/apply.h"
-#include "areas/admission/barrier/declared.h"
-#include "areas/admission/barrier/probes/witness_verdict.h"
+#include "areas/admission/barrier/preparation.h"
 #include "areas/admission/barrier/progress_throttle.h"
-#include "areas/admission/barrier/prover.h"
-#include "areas/admission/dry_run/dry_run.h"
+#include "areas/admission/barrier/release/reader.h"
 #include "base/text.h"
+#include "kube/client/objects.h"
 
 namespace inforce::admission {
 namespace {
@@ -22,16 +21,32 @@ constexpr Duration kMissingRulePause{250};
 
 constexpr std::chrono::seconds kSentinelGrace{30};
 
+std::string first_change(const Release& earlier, const Release& later) {
+  for (std::size_t rule = 0; rule < std::min(earlier.rules.size(), later.rules.size()); ++rule) {
+    const RuleVersion& version = later.rules[rule];
+    if (version.version() != earlier.rules[rule].version() || !version.why_not_stored.empty())
+      return version.rule.id.text();
+  }
+  return "the release";
+}
+
+// Why what was seen of a rule promises nothing, or "".
+std::string why_unproved(const RuleVersion& version, const RuleOutcome& outcome, const std::string& why_no_sentinel) {
+  if (why_no_sentinel.empty()) return outcome.is_witnessed ? "" : outcome.untried;
+  if (!outcome.is_witnessed) return "no witness has met the rule, and " + why_no_sentinel;
+  // A built-in rule's refusal names its bounds.
+  if (version.is_first_version() || is_built_in(version.kind())) return "";
+  return "the rule may have had older versions, and with no sentinel the witness may have met one of those";
+}
+
 class Barrier {
  public:
-  Barrier(Client& client, const BarrierOptions& options, RuleApi api, RuleName rule, const Witness& witness,
-          Clock::time_point start)
+  Barrier(Client& client, const BarrierOptions& options, Preparation preparation, Clock::time_point start)
       : options_(options),
         loop_(client.loop()),
-        rule_(std::move(rule)),
-        witness_(witness),
+        preparation_(std::move(preparation)),
         start_(start),
-        sentinels_(std::move(api),
+        sentinels_(preparation_.api,
                    client.now() + std::chrono::ceil<std::chrono::seconds>(options.timeout) + kSentinelGrace),
         servers_(client, options.endpoints, options.servers),
         clients_{&client} {
@@ -40,12 +55,13 @@ class Barrier {
 
   Result<Outcome> run() {
     bool is_through = false;
-    while (!is_through && !loop_.is_interrupted()) {
-      if (Clock::now() >= next_read_) read_rule();
+    take_release(std::move(preparation_.release));
+    while (!is_through && !loop_.is_interrupted() && !is_hopeless()) {
+      if (Clock::now() >= next_read_) read_rules();
       note_trouble(servers_.tend(main_client()));
       if (prover_) TRY(advance());
       show_progress();
-      is_through = looks_through() && read_rule() && servers_.call_roll(main_client()) && looks_through();
+      is_through = looks_through() && read_rules() && servers_.call_roll(main_client()) && looks_through();
       if (!is_through) wait_for_news();
     }
     return outcome(is_through);
@@ -68,54 +84,88 @@ class Barrier {
   }
 
   // Returns whether it is still the version that is being proved.
-  bool read_rule() {
-    auto rule_version = read_rule_version(main_client(), sentinels_.api(), rule_, witness_.namespace_name);
-    next_read_ = Clock::now() + (prover_ && rule_version ? kRulePause : kMissingRulePause);
-    if (!rule_version && !rule_version.error().is_not_found()) {
-      note_trouble(tl::unexpected(rule_version.error()));
-      return false;
-    }
-    trouble_.clear();
-    why_not_stored_ = rule_version ? first_difference(options_.declared, *rule_version) : rule_version.error().detail;
-    if (!rule_version && why_not_stored_.empty()) why_not_stored_ = rule_version.error().message;
-    if (prover_ && why_not_stored_.empty() && rule_version->version() == prover_->rule_version().version()) {
-      prover_->refresh(main_client(), std::move(*rule_version));
-      return true;
-    }
-    if (prover_) {
-      options_.tell(fmt::format("{} has changed; starting again", rule_.text()));
-      prover_->remove_sentinels(main_client());
-      prover_.reset();
-      servers_.start_over();
-    }
-    if (why_not_stored_.empty()) prover_.emplace(std::move(*rule_version), witness_, sentinels_, options_.own_change);
+  bool read_rules() {
+    auto release =
+        read_release(main_client(), preparation_.api, preparation_.selection, preparation_.parameters_namespace);
+    if (release) return take_release(std::move(*release));
+    next_read_ = Clock::now() + kMissingRulePause;
+    note_trouble(tl::unexpected(release.error()));
     return false;
   }
 
+  bool take_release(Release release) {
+    next_read_ = Clock::now() + (release.is_stored() ? kRulePause : kMissingRulePause);
+    trouble_.clear();
+    read_labels_of_namespaces();
+    if (prover_ && release.is_stored() && release.version() == prover_->release().version()) {
+      prover_->refresh(main_client(), std::move(release));
+      return true;
+    }
+    if (prover_) {
+      options_.tell(fmt::format("{} has changed; starting again", first_change(prover_->release(), release)));
+      prover_->remove_sentinels(main_client(), Step::kDone);
+      servers_.start_over();
+      prover_.reset();
+    }
+    if (release.is_stored()) {
+      prover_.emplace(std::move(release), preparation_.trials, sentinels_);
+    } else {
+      unstored_ = std::move(release);
+    }
+    return false;
+  }
+
+  // A witness is given up on if a selector keeps it from every rule, so these must not be stale.
+  void read_labels_of_namespaces() {
+    std::map<std::string, std::optional<Labels>> read;
+    for (Witness& witness : preparation_.trials.witnesses) {
+      const auto [entry, is_new] = read.try_emplace(witness.namespace_name);
+      if (is_new && !witness.namespace_name.empty()) {
+        if (auto labels = labels_of_namespace(main_client(), witness.namespace_name))
+          entry->second = std::move(*labels);
+      }
+      if (entry->second) witness.write.namespace_labels = entry->second;
+    }
+  }
+
+  [[nodiscard]] const Release& release() const { return prover_ ? prover_->release() : unstored_; }
+  [[nodiscard]] std::string subject() const {
+    const auto& rules = release().rules;
+    return rules.size() == 1 ? rules[0].rule.id.text() : count_of(rules.size(), "rule");
+  }
+
   Status advance() {
-    bool needs_sentinels = false;
+    Step slowest = Step::kDone;
     const auto servers = servers_.connected();
     for (Server* server : servers) {
       if (server->connection->has_reply()) {
         const PinnedConnection::Reply reply = server->connection->take_reply();
         if (!reply.is_pinned || (!reply.body && reply.body.error().status == 0)) {
           servers_.lose(*server, reply.body ? "its connection was made anew" : reply.body.error().message);
-          needs_sentinels = true;
+          slowest = Step::kLoad;
           continue;
         }
         TRY(prover_->take(main_client(), *server, reply));
       }
-      if (!server->connection->is_busy() && server->proof.is_due(Clock::now())) {
-        const auto sent = prover_->send_next(main_client(), *server);
-        if (!sent && !loop_.is_interrupted())
-          server->proof.hold("no sentinel could be made: " + sent.error().message, Clock::now());
-        note_trouble(sent);
-      }
-      needs_sentinels = needs_sentinels || server->proof.step() == Step::kLoad;
+      if (!server->connection->is_busy() && server->proof.is_due(Clock::now()))
+        note_trouble(prover_->send_next(main_client(), *server));
+      slowest = std::min(slowest, server->proof.step());
     }
     // The sooner they go, the less a crash can leave.
-    if (!needs_sentinels && !servers.empty()) prover_->remove_sentinels(main_client());
+    if (!servers.empty()) prover_->remove_sentinels(main_client(), slowest);
     return {};
+  }
+
+  std::vector<const Proof*> proofs() {
+    std::vector<const Proof*> all;
+    for (const Server* server : prover_ ? servers_.connected() : std::vector<Server*>()) all.push_back(&server->proof);
+    return all;
+  }
+
+  bool is_hopeless() {
+    return std::ranges::any_of(proofs(), [](const Proof* proof) {
+      return proof->agenda && std::ranges::any_of(proof->agenda->holds(), &Hold::is_hopeless);
+    });
   }
 
   void wait_for_news() {
@@ -125,37 +175,54 @@ class Barrier {
     loop_.wait_until([&] { return is_time || (prover_ && servers_.has_news()); });
   }
 
-  // Why no promise can be made, or "".
-  [[nodiscard]] std::string why_only_sampled() const {
+  // Why no promise can be made, or "". It counts once every server has passed its probes.
+  std::string why_only_sampled() {
     std::string reason = servers_.why_not_all();
-    if (reason.empty() && prover_ && !prover_->why_no_sentinel().empty() && !prover_->rule_version().is_first_version())
-      return "the rule may have had older versions, and with no sentinel the witness may have met one of those";
+    if (!prover_ || !reason.empty()) return reason;
+    const auto outcomes = rule_outcomes(release(), proofs());
+    for (std::size_t rule = 0; rule < outcomes.size() && reason.empty(); ++rule) {
+      reason = why_unproved(release().rules[rule], outcomes[rule], prover_->why_no_sentinel(rule));
+      if (!reason.empty()) reason.insert(0, release().lead_for(rule));
+    }
     return reason;
   }
 
   bool looks_through() {
     const auto servers = servers_.connected();
     if (!prover_ || servers.empty() || !servers_.unreached().empty()) return false;
-    const bool is_sampled = !why_only_sampled().empty();
-    return std::ranges::all_of(servers, [&](const Server* server) {
-      return server->proof.step() == Step::kDone &&
-             (!is_sampled || server->proof.has_waited_out_the_longest_write(Clock::now()));
-    });
+    const auto is_done = [](const Server* server) { return server->proof.step() == Step::kDone; };
+    const auto has_waited = [](const Server* server) {
+      return server->proof.has_waited_out_the_longest_write(Clock::now());
+    };
+    return std::ranges::all_of(servers, is_done) &&
+           (std::ranges::all_of(servers, has_waited) || why_only_sampled().empty());
   }
 
   struct Line {
     std::string who;
     std::string status;
     const Server* server = nullptr;
+    bool is_of_an_address = false;
   };
+
+  std::vector<Line> lines_of_unstored() {
+    if (!trouble_.empty()) return {{subject(), "waiting for it to be stored: " + trouble_}};
+    std::vector<Line> all;
+    for (const auto* part : {&unstored_.rules, &unstored_.namespaces}) {
+      for (const RuleVersion& version : *part) {
+        if (!version.why_not_stored.empty())
+          all.push_back({version.rule.id.text(), "waiting for it to be stored: " + version.why_not_stored});
+      }
+    }
+    return all.empty() ? std::vector<Line>{{subject(), "waiting for one to be stored"}} : all;
+  }
 
   // Several connections that stand for one address give one line, that of the slowest.
   std::vector<Line> lines() {
+    if (!prover_) return lines_of_unstored();
     std::vector<Line> all;
-    if (!prover_)
-      return {{rule_.text(), "waiting for it to be stored: " + (trouble_.empty() ? why_not_stored_ : trouble_)}};
     for (const Server* server : servers_.connected()) {
-      const Line line{server->label(), server->proof.status(), server};
+      const Line line{server->label(), server->proof.status(), server, true};
       const auto same = std::ranges::find(all, line.who, &Line::who);
       const auto rank = [](const Server* one) { return std::pair(one->proof.step(), one->proof.guarantee()); };
       if (same == all.end()) {
@@ -165,15 +232,16 @@ class Barrier {
       }
     }
     for (const Address* address : servers_.unreached())
-      all.push_back(
-          {address->text(), "waiting for a connection" + (address->trouble.empty() ? "" : ": " + address->trouble)});
+      all.push_back({address->text(),
+                     "waiting for a connection" + (address->trouble.empty() ? "" : ": " + address->trouble), nullptr,
+                     true});
     const bool are_done = !all.empty() && std::ranges::all_of(all, [](const Line& line) {
       return line.server != nullptr && line.server->proof.step() == Step::kDone;
     });
-    if (const std::string reason = why_only_sampled(); are_done && !reason.empty())
+    if (const std::string reason = are_done ? why_only_sampled() : ""; !reason.empty())
       all.push_back(
-          {rule_.text(), fmt::format("waiting {} s in all for what can't be seen: {}", kLongestWrite.count(), reason)});
-    if (!trouble_.empty()) all.push_back({rule_.text(), "waiting for the cluster: " + trouble_});
+          {subject(), fmt::format("waiting {} s in all for what can't be seen: {}", kLongestWrite.count(), reason)});
+    if (!trouble_.empty()) all.push_back({subject(), "waiting for the cluster: " + trouble_});
     return all;
   }
 
@@ -185,7 +253,8 @@ class Barrier {
   }
 
   Outcome outcome(bool is_through) {
-    Outcome result{.rule = rule_, .time = std::chrono::ceil<Duration>(Clock::now() - start_)};
+    Outcome result{.rules = rule_outcomes(release(), proofs()),
+                   .time = std::chrono::ceil<Duration>(Clock::now() - start_)};
     const auto add_reason = [&](const std::string& reason) {
       if (!reason.empty() && !is_among(reason, result.reasons)) result.reasons.push_back(reason);
     };
@@ -193,8 +262,9 @@ class Barrier {
     if (is_through) add_reason(why_only_sampled());
     for (const Line& line : lines()) {
       const bool is_done = line.server != nullptr && line.server->proof.step() == Step::kDone;
-      if (!is_done && !is_through) add_reason(fmt::format("{}: timed out {}", line.who, line.status));
-      if (line.who == rule_.text()) continue;
+      if (!is_done && !is_through)
+        add_reason(fmt::format("{}: {} {}", line.who, is_hopeless() ? "gave up" : "timed out", line.status));
+      if (!line.is_of_an_address) continue;
       ServerOutcome& entry = result.servers.emplace_back(ServerOutcome{
           .address = line.server != nullptr ? line.server->address->text() : line.who, .waiting_for = line.status});
       if (line.server != nullptr && line.server->process) entry.started = line.server->process->text();
@@ -207,41 +277,27 @@ class Barrier {
       add_reason("timed out waiting for the servers to answer a last roll call");
     if (!is_through) return result;
     result.guarantee = weakest;
-    if (!prover_->policy_error().empty())
-      options_.tell("warning: the policy denies the witness only by failing on it, and may fail on good objects too: " +
-                    prover_->policy_error());
-    result.not_covered = not_covered(prover_->rule_version(), servers_.census());
+    std::set<std::string> warnings;
+    for (const Proof* proof : proofs()) warnings.insert(proof->seen.warnings.begin(), proof->seen.warnings.end());
+    for (const std::string& warning : warnings) options_.tell("warning: " + warning);
+    result.not_covered = not_covered(release(), servers_.census());
     return result;
   }
 
   const BarrierOptions& options_;
   EventLoop& loop_;
-  RuleName rule_;
-  const Witness& witness_;
+  Preparation preparation_;
   Clock::time_point start_;
   Sentinels sentinels_;
   Servers servers_;
   std::list<Client> spare_homes_;
   std::vector<Client*> clients_;
-  std::optional<Prover> prover_;  // while the declared rule is stored
+  std::optional<Prover> prover_;  // while the declared rules are stored
+  Release unstored_;              // otherwise
   Clock::time_point next_read_;
-  std::string why_not_stored_ = "it has not been read yet";
   std::string trouble_;
   ProgressThrottle throttle_;
 };
-
-// So that a useless witness stops `apply` before it changes anything.
-Status try_witness(Client& client, const Witness& witness, const RuleName& rule, bool applies) {
-  // Slow webhooks would hold up a whole dry run. An empty body is refused sooner, but only after the right is checked.
-  Request request = dry_run(witness.collection, witness.object);
-  const bool only_for_the_right = !applies || rule.kind == RuleKind::kMutating;
-  if (only_for_the_right) request.body = "[]";
-  const auto reply = client.fetch(std::move(request));
-  if (reply) return {};
-  const Refusal refusal = read_refusal(reply.error());
-  return only_for_the_right && refusal.cause != Refusal::Cause::kNoRight ? Status{}
-                                                                         : check_witness_is_usable(refusal, witness);
-}
 
 }  // namespace
 
@@ -250,27 +306,11 @@ Result<Outcome> run_barrier(Client& client, const BarrierOptions& options) {
   Alarm deadline(client.loop());
   deadline.set(options.timeout, [&] { client.loop().set_interrupted(true); });
 
-  const RuleApi api = TRY(RuleApi::discover(client));
-  const RuleName rule = TRY(choose_rule(client, api, options.declared, options.rule));
-  if (!options.own_change.empty() && rule.kind != RuleKind::kMutating)
-    return fail("--changes is for a mutating webhook, and {} is none", rule.text());
-  const Witness witness = TRY(place_witness(client, options.witness, options.namespace_flag, options.declared));
-  if (is_exempt(witness.write.resource, rule.kind))
-    return fail("{}: {} are exempt from such rules, so none can be a witness", witness.where,
-                witness.write.resource.name);
-  TRY(try_witness(client, witness, rule, options.applies));
-  if (options.applies) {
-    TRY(check_policy_exists(client, api, options.declared, rule));
-    TRY(apply(client, options.declared, options.namespace_flag, options.tell));
-  }
-  const auto rule_version = read_rule_version(client, api, rule, witness.namespace_name);
-  const bool may_yet_come =
-      !rule_version && rule_version.error().is_not_found() && !options.declared.empty() && !options.applies;
-  if (!rule_version && !may_yet_come) return tl::unexpected<Error>(rule_version.error());
-  for (const RuleName& swept : sweep_sentinels(client, api))
+  Preparation preparation = TRY(prepare(client, options));
+  for (const RuleName& swept : sweep_sentinels(client, preparation.api))
     options.tell(fmt::format("{} deleted: an earlier run left it behind", swept.text()));
 
-  Barrier barrier(client, options, api, rule, witness, start);
+  Barrier barrier(client, options, std::move(preparation), start);
   auto outcome = barrier.run();
   deadline.cancel();
   barrier.clean_up();

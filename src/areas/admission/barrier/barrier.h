@@ -1,28 +1,25 @@
-// Waits until no later write can escape a rule.
+// Waits until no later write can escape any rule of a release.
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "areas/admission/barrier/outcome.h"
-#include "kube/api/manifests.h"
+#include "areas/admission/barrier/release/selection.h"
 #include "kube/client/client.h"
 
 namespace inforce::admission {
 
 struct BarrierOptions {
-  std::optional<RuleName> rule;    // else the one that `declared` holds
-  std::vector<Manifest> declared;  // must be stored before anything is proved
-  bool applies = false;            // stores them itself
-  Manifest witness;
+  Selection selection;   // as the user gave it
+  bool applies = false;  // stores the files' objects itself
+  std::vector<Manifest> witnesses;
   std::string namespace_flag;
   std::string own_change;  // the field that a mutating rule changes, if the user says
   std::vector<Endpoint> endpoints;
   std::size_t servers = 0;  // zero: not stated
   Duration timeout{};
-  std::function<void(const std::string&)> tell;  // progress, a line at a time
+  Tell tell;
 };
 
 // If the loop is interrupted, it removes its sentinels and returns as if the time had run out.

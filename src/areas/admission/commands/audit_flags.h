@@ -13,6 +13,7 @@ struct AuditFlags {
   std::vector<std::string> resources;  // each may hold several, with commas
   std::string rate = std::to_string(admission::AuditOptions::kUsualRate);
   std::string concurrency = std::to_string(admission::AuditOptions::kUsualConcurrency);
+  std::string sample;
 
   void declare_bounds(Flags& flags);
   // With no scope yet.

@@ -1,8 +1,9 @@
 // inforce admission wait, and inforce admission apply
+#include <algorithm>
 #include <memory>
 
 #include "areas/admission/barrier/barrier.h"
-#include "areas/admission/barrier/probes/witness.h"
+#include "areas/admission/barrier/witness/witness.h"
 #include "areas/admission/commands/commands.h"
 #include "base/async/stop_signals.h"
 #include "base/text.h"
@@ -14,14 +15,14 @@ namespace inforce::cli {
 namespace {
 
 using admission::BarrierOptions;
-using admission::RuleKind;
 using admission::RuleName;
 
 struct WaitFlags {
   bool applies = false;
-  std::string rule;
+  bool takes_all = false;
+  std::vector<std::string> rules;
   std::vector<std::string> files;
-  std::string witness;
+  std::vector<std::string> witnesses;
   std::string namespace_name;
   std::string own_change;
   std::string timeout = "2m";
@@ -32,13 +33,14 @@ struct WaitFlags {
   ClusterFlags cluster;
 
   void declare(Flags& flags) {
-    flags.text("KIND/NAME", "", rule,
-               applies ? "The rule, if the files hold several" : "A webhook configuration, or a policy's binding");
+    flags.texts("KIND/NAME", "", rules,
+                applies ? "Prove only these of the files' rules" : "Stored rules, such as namespace/shop");
     flags.texts("-f,--filename", "FILE", files,
-                applies ? "The rule to apply: a file, a folder or - (stdin)"
-                        : "First wait until the rule in this file is stored");
-    flags.text("--witness", "FILE", witness, "An object that the rule must deny or change", true);
-    flags.text("-n,--namespace", "NAME", namespace_name, "For objects that name no namespace");
+                applies ? "What to apply: a file, a folder or - (stdin)"
+                        : "First wait until the rules in these files are stored");
+    if (!applies) flags.toggle("--all", takes_all, "Every stored rule");
+    flags.texts("--witness", "FILE", witnesses, "Objects that the rules must deny or change");
+    flags.text("-n,--namespace", "NAME", namespace_name, "For objects that name none, and for our dry runs");
     flags.text("--changes", "FIELD", own_change, "What a mutating rule changes, where that can't be told");
     flags.text("--timeout", "TIME", timeout, "Give up after this long (2m)");
     flags.text("-o,--output", "FORMAT", format, "table or json");
@@ -53,12 +55,13 @@ struct WaitFlags {
 Result<RuleName> parse_rule_name(const std::string& text) {
   const auto parts = split(text, '/');
   const auto kind = admission::parse_rule_kind(parts.front());
-  if (kind == RuleKind::kPolicy)
-    return fail("a policy is in force through a binding: name that, as validatingadmissionpolicybinding/NAME");
+  if (kind && is_policy(*kind))
+    return fail("a policy is in force through a binding: name that, as {}",
+                RuleName{binding_kind(*kind), "NAME"}.text());
   if (!kind || parts.size() != 2) {
     return fail(
-        "expected KIND/NAME, found {}; KIND is validatingwebhookconfiguration, mutatingwebhookconfiguration or "
-        "validatingadmissionpolicybinding",
+        "expected KIND/NAME, found {}; KIND is validatingwebhookconfiguration, mutatingwebhookconfiguration, "
+        "validatingadmissionpolicybinding, mutatingadmissionpolicybinding, namespace, resourcequota or limitrange",
         quote(text));
   }
   TRY(path_segment(parts.back()));
@@ -66,20 +69,29 @@ Result<RuleName> parse_rule_name(const std::string& text) {
 }
 
 Result<BarrierOptions> read_options(const WaitFlags& flags) {
-  BarrierOptions options{
-      .applies = flags.applies, .namespace_flag = flags.namespace_name, .own_change = flags.own_change};
-  if (flags.files.empty() && flags.applies) return fail("give the rule to apply with -f");
-  if (flags.files.empty() && flags.rule.empty()) return fail("name the rule as KIND/NAME, or give its file with -f");
+  BarrierOptions options{.selection = {.takes_all = flags.takes_all},
+                         .applies = flags.applies,
+                         .namespace_flag = flags.namespace_name,
+                         .own_change = flags.own_change};
+  if (flags.files.empty() && flags.applies) return fail("give the rules to apply with -f");
+  const bool names_rules = !flags.files.empty() || !flags.rules.empty();
+  if (!names_rules && !flags.takes_all)
+    return fail("name the rules as KIND/NAME, give their files with -f, or give --all");
+  if (names_rules && flags.takes_all) return fail("--all takes neither KIND/NAME nor -f");
   if (!flags.accept.empty() && flags.accept != "sampled")
     return fail("--accept: expected sampled, found {}", quote(flags.accept));
-  if (flags.witness == "-" && is_among("-", flags.files))
+  if (is_among("-", flags.witnesses) && is_among("-", flags.files))
     return fail("only one of -f and --witness can be standard input");
   options.timeout = TRY(in_context("--timeout", parse_duration(flags.timeout)));
   if (options.timeout == Duration(0)) return fail("--timeout: must be more than zero");
   if (!flags.servers.empty()) options.servers = TRY(parse_count("--servers", flags.servers, 1, 100));
-  if (!flags.rule.empty()) options.rule = TRY(parse_rule_name(flags.rule));
-  if (!flags.files.empty()) options.declared = TRY(read_manifests(flags.files));
-  options.witness = TRY(admission::read_witness(flags.witness));
+  admission::Selection& selection = options.selection;
+  for (const std::string& text : flags.rules) {
+    const RuleName rule = TRY(parse_rule_name(text));
+    if (std::ranges::find(selection.rules, rule) == selection.rules.end()) selection.rules.push_back(rule);
+  }
+  if (!flags.files.empty()) selection.declared = TRY(read_manifests(flags.files));
+  if (!flags.witnesses.empty()) options.witnesses = TRY(admission::read_witnesses(flags.witnesses, selection.declared));
   options.tell = [](const std::string& line) { print_to_stderr(printable(line) + "\n"); };
   return options;
 }
@@ -95,6 +107,10 @@ Result<ExitCode> run_wait(WaitFlags& flags) {
   BarrierOptions options = TRY(read_options(flags));
   Client& client = *TRY(TRY(flags.cluster.run_context()).connect());
   for (const std::string& text : flags.endpoints) options.endpoints.push_back(TRY(parse_endpoint(client, text)));
+  options.selection.default_namespace = client.namespace_for(flags.namespace_name);
+  for (RuleName& rule : options.selection.rules) {
+    if (is_namespaced(rule.kind)) rule.namespace_name = options.selection.default_namespace;
+  }
 
   const StopSignals signals(client.loop());
   auto result = admission::run_barrier(client, options);

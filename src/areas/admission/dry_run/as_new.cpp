@@ -2,8 +2,14 @@
 
 #include <algorithm>
 
+#include "kube/api/object.h"
+
 namespace inforce::admission {
 namespace {
+
+constexpr std::size_t kGeneratedLength = 5;
+// A CronJob's limit, which is the lowest.
+constexpr std::size_t kLongestName = 52;
 
 bool has_field(const Value& fields, std::string_view key) {
   return std::ranges::any_of(fields.children,
@@ -61,6 +67,22 @@ void make_as_new(Value& object) {
   if (kind == "v1 Service") make_service_as_new(object);
   if (kind == "batch/v1 Job") make_job_as_new(object);
   drop_server_set_fields(object);
+}
+
+bool has_generated_name(const Value& object) {
+  const std::string& prefix = object["metadata"]["generateName"].text;
+  return !prefix.empty() && name_of(object).size() == prefix.size() + kGeneratedLength &&
+         name_of(object).starts_with(prefix);
+}
+
+void give_another_name(Value& object, std::string_view word) {
+  const bool is_generated = has_generated_name(object);
+  const std::string name =
+      name_of(object).substr(0, kLongestName - kGeneratedLength) + std::string(word.substr(0, kGeneratedLength));
+  is_generated ? object.ensure("metadata").erase("name") : object.ensure("metadata").set("name", name);
+  if (object["kind"].text != "Job" || object["spec"]["manualSelector"].is_true()) return;
+  Value& labels = object.ensure("spec").ensure("template").ensure("metadata").ensure("labels");
+  for (const char* label : {"job-name", "batch.kubernetes.io/job-name"}) labels.erase(label);
 }
 
 }  // namespace inforce::admission

@@ -50,13 +50,6 @@ constexpr std::array kBuiltIn{"metadata.*.kubernetes.io/*",
 
 bool is_scalar(const Value& node) { return node.kind != Kind::kMap && node.kind != Kind::kList; }
 
-bool mean_the_same(const Value& one, const Value& other) {
-  if (one.text == other.text) return true;
-  const auto first = Quantity::parse(one.text);
-  const auto second = Quantity::parse(other.text);
-  return first && second && *first == *second;
-}
-
 // The fields that the server saw before admission, defaults included, with the elements of each list run together.
 struct Known {
   std::map<std::string, Known> fields;
@@ -107,7 +100,7 @@ class ChangeFinder {
       if (sent.is_set() || known == nullptr) compare_lists(reply, sent, known);
     } else if (!sent.is_set()) {
       note(reply, false);
-    } else if (!mean_the_same(reply, sent)) {
+    } else if (!are_same_amount(reply.text, sent.text)) {
       changes.push_back({path_, to_json(reply)});
     }
   }
@@ -186,6 +179,10 @@ std::optional<Selector::Requirement> Mutation::as_requirement() const {
   return Selector::Requirement{*path[2], Operator::kIn, {std::string(between(*value, "\"", "\""))}};
 }
 
+bool is_like_a_built_in(const std::string& text) {
+  return std::ranges::any_of(kBuiltIn, [&](const char* pattern) { return fnmatch(pattern, text.c_str(), 0) == 0; });
+}
+
 std::vector<Mutation> changes_in(const Value& reply, const Value& sent) {
   Known known;
   for (const Value& entry : reply["metadata"]["managedFields"].children) known.add(entry["fieldsV1"]);
@@ -208,10 +205,8 @@ std::vector<Mutation> changes_in(const Value& reply, const Value& sent) {
   const bool defaults_are_known = reply["metadata"]["managedFields"].is_set() || after.children.size() == 1;
   for (Mutation& change : comparison.changes) {
     const std::string text = change.text();
-    change.may_be_built_in =
-        change.may_be_built_in || (!defaults_are_known && !text.starts_with("metadata.")) ||
-        (has_limit_range && contains(text, ".resources.")) ||
-        std::ranges::any_of(kBuiltIn, [&](const char* pattern) { return fnmatch(pattern, text.c_str(), 0) == 0; });
+    change.may_be_built_in = change.may_be_built_in || (!defaults_are_known && !text.starts_with("metadata.")) ||
+                             (has_limit_range && contains(text, ".resources.")) || is_like_a_built_in(text);
   }
   std::ranges::stable_sort(comparison.changes, {}, &Mutation::may_be_built_in);
   return std::move(comparison.changes);

@@ -26,6 +26,9 @@ struct Mutation {
   [[nodiscard]] std::optional<Selector::Requirement> as_requirement() const;
 };
 
+// Whether the server itself is known to make a change that has this text.
+bool is_like_a_built_in(const std::string& text);
+
 // Leaves out defaults, and what the server merely spells differently. An element that was added to a list is one
 // change. Those that may be built in come last.
 std::vector<Mutation> changes_in(const Value& reply, const Value& sent);

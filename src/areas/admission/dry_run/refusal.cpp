@@ -1,5 +1,9 @@
 #include "areas/admission/dry_run/refusal.h"
 
+#include <algorithm>
+#include <map>
+
+#include "base/quantity.h"
 #include "base/text.h"
 
 namespace inforce::admission {
@@ -41,8 +45,8 @@ std::string_view after_forbidden(std::string_view text) {
   return take(text, "is forbidden: ") ? text : "";
 }
 
-Refusal read_policy_refusal(std::string_view text) {
-  Refusal refusal{.cause = Cause::kPolicyDenied, .rule = take_name(text, '\'')};
+Refusal read_policy_refusal(std::string_view text, char closing_quote) {
+  Refusal refusal{.cause = Cause::kPolicyDenied, .rule = take_name(text, closing_quote)};
   if (take(text, " with binding '")) refusal.binding = take_name(text, '\'');
   take(text, " denied request: ");
   if (text.starts_with("failed to configure ") || text.starts_with("compilation error: "))
@@ -51,13 +55,64 @@ Refusal read_policy_refusal(std::string_view text) {
   return refusal;
 }
 
+// From a list such as cpu=1,memory=2Gi.
+std::map<std::string, std::string> read_amounts(std::string_view list) {
+  std::map<std::string, std::string> amounts;
+  for (const std::string_view entry : split(list, ',')) {
+    if (const auto parts = split(entry, '='); parts.size() == 2) amounts.emplace(parts[0], parts[1]);
+  }
+  return amounts;
+}
+
+// NAME, requested: cpu=2, used: cpu=0, limited: cpu=1
+Refusal read_exceeded_quota(std::string_view text) {
+  Refusal refusal{.cause = Cause::kOverQuota, .rule = take_name(text, ','), .message = one_line(text)};
+  auto requested = read_amounts(between(text, "requested: ", ", "));
+  for (const auto& [resource, amount] : read_amounts(between(std::string(text) + "\n", "limited: ", "\n"))) {
+    refusal.bounds.push_back({resource, amount});
+    const auto wanted = Quantity::parse(requested[resource]);
+    const auto most = Quantity::parse(amount);
+    if (wanted && most && *wanted > *most) refusal.cause = Cause::kQuotaDenied;
+  }
+  return refusal;
+}
+
+// "maximum cpu usage per Pod is 1, but ...", or "cpu max limit to request ratio per Pod is 2, but ..."
+std::optional<Refusal::Bound> read_limit_range_bound(std::string_view text) {
+  take(text, "[");
+  Refusal::Bound bound{.field = "maxLimitRequestRatio"};
+  if (take(text, "maximum ")) bound.field = "max";
+  if (take(text, "minimum ")) bound.field = "min";
+  bound.resource = take_name(text, ' ');
+  if (!take(text, "usage per ") && !take(text, "max limit to request ratio per ")) return std::nullopt;
+  bound.type = take_name(text, ' ');
+  if (!take(text, "is ")) return std::nullopt;
+  bound.amount = take_name(text, ' ');
+  if (!bound.amount.empty()) bound.amount.pop_back();  // the comma, or the full stop
+  return bound;
+}
+
+std::optional<Refusal> read_built_in_refusal(std::string_view text) {
+  if (take(text, "violates PodSecurity \"")) {
+    std::string level = take_name(text, '"');
+    take(text, ":");
+    return Refusal{.cause = Cause::kPodSecurityDenied, .rule = std::move(level), .message = one_line(text)};
+  }
+  if (take(text, "exceeded quota: ")) return read_exceeded_quota(text);
+  if (const auto bound = read_limit_range_bound(text))
+    return Refusal{.cause = Cause::kLimitRangeDenied, .message = one_line(text), .bounds = {*bound}};
+  if (!take(text, "failed quota: ")) return std::nullopt;
+  std::string quota = take_name(text, ':');
+  if (!text.starts_with(" must specify ")) return std::nullopt;
+  return Refusal{.cause = Cause::kQuotaDenied, .rule = std::move(quota), .message = one_line(text)};
+}
+
 Cause general_cause(const ApiError& error, std::string_view forbidden) {
   // 1.22 reports a taken name as a timeout if the object has a generateName too.
   if (error.reason == "AlreadyExists" ||
       (error.reason == "ServerTimeout" && error.detail.starts_with("The POST operation")))
     return Cause::kAlreadyExists;
-  for (const char* start :
-       {"exceeded quota: ", "failed quota: ", "insufficient quota to ", "status unknown for quota: "}) {
+  for (const char* start : {"failed quota: ", "insufficient quota to ", "status unknown for quota: "}) {
     if (forbidden.starts_with(start)) return Cause::kOverQuota;
   }
   if (error.is_forbidden() && forbidden.starts_with("User \"")) return Cause::kNoRight;
@@ -74,7 +129,16 @@ bool Refusal::is_by_an_error() const {
 
 std::string Refusal::describe_rule() const {
   if (cause == Cause::kWebhookDenied || cause == Cause::kWebhookUnreachable) return fmt::format("webhook \"{}\"", rule);
+  if (cause == Cause::kPodSecurityDenied) return fmt::format("Pod Security level \"{}\"", rule);
+  if (cause == Cause::kLimitRangeDenied) return "a limit range";
+  if (is_by_a_quota()) return fmt::format("quota \"{}\"", rule);
   return fmt::format("policy \"{}\"{}", rule, binding.empty() ? "" : fmt::format(" with binding \"{}\"", binding));
+}
+
+std::string Refusal::describe() const {
+  if (cause == Cause::kWebhookUnreachable) return fmt::format("{} can't be called: {}", describe_rule(), message);
+  if (cause == Cause::kPolicyBroken) return fmt::format("{} is broken: {}", describe_rule(), message);
+  return is_denial() || !rule.empty() ? fmt::format("{} denies it: {}", describe_rule(), message) : message;
 }
 
 Refusal read_refusal(const ApiError& error) {
@@ -91,7 +155,14 @@ Refusal read_refusal(const ApiError& error) {
     return {.cause = Cause::kWebhookUnreachable, .rule = std::move(name), .message = one_line(text)};
   }
   std::string_view forbidden = after_forbidden(text);
-  if (take(forbidden, "ValidatingAdmissionPolicy '")) return read_policy_refusal(forbidden);
+  if (take(forbidden, "ValidatingAdmissionPolicy '")) return read_policy_refusal(forbidden, '\'');
+  if (auto refusal = read_built_in_refusal(forbidden)) return std::move(*refusal);
+  // A mutating policy refuses only by failing.
+  if (const bool has_binding = take(text, "policy '"); has_binding || take(text, "policy \"")) {
+    Refusal refusal = read_policy_refusal(text, has_binding ? '\'' : '"');
+    refusal.cause = Cause::kPolicyBroken;
+    return refusal;
+  }
   return {.cause = general_cause(error, forbidden), .message = one_line(error.message)};
 }
 

@@ -15,14 +15,15 @@ namespace inforce::admission {
 
 struct ClusterState {
   Time time;
-  // A kind that can't be listed has its error here, and one that the cluster doesn't serve is empty.
+  // A kind that can't be listed has its error here, and one that the cluster doesn't serve is empty. Of the
+  // namespaces it holds those that speak of Pod Security.
   std::map<RuleKind, ApiResult<std::vector<Rule>>> rules;
   std::vector<LeftOver> left_over;
   ApiResult<Discovery> discovery;
   ApiResult<std::map<std::string, Labels>> namespaces;
   std::map<ServiceName, ApiResult<Backend>> backends;
   // For each binding, the namespaces of those that it finds.
-  std::map<std::string, ApiResult<std::set<std::string>>> parameters;
+  std::map<RuleName, ApiResult<std::set<std::string>>> parameters;
   ApiResult<Counters> counters;
   std::optional<Counters> earlier_counters;  // of the same server, if these showed a failure
 
@@ -32,7 +33,8 @@ struct ClusterState {
   [[nodiscard]] bool is_bound(const Rule& policy) const;
 };
 
-// Fails only if the cluster can't be reached, or doesn't know us.
-ApiResult<ClusterState> observe_cluster(Client& client);
+// Fails only if the cluster can't be reached, or doesn't know us. The built-in kinds are read in that namespace, or in
+// all if it is empty.
+ApiResult<ClusterState> observe_cluster(Client& client, const std::string& namespace_name);
 
 }  // namespace inforce::admission

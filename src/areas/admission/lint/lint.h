@@ -52,9 +52,9 @@ void lint_calls(const Remarks& remarks, const Webhook& webhook);
 void lint_policy_errors(const Remarks& remarks);
 void lint_policy(const Remarks& remarks);
 void lint_binding(const Remarks& remarks);
+void lint_built_in(const Remarks& remarks);
+std::string_view check_of_built_in(RuleKind kind);
 
-// Whether it is stored only to be switched on later.
-bool is_deactivated(const Webhook& webhook);
 // What comes of a call that fails.
 std::string_view consequence(const Webhook& webhook);
 

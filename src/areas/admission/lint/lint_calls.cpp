@@ -54,7 +54,7 @@ std::vector<const Webhook*> namesakes_of(const Remarks& remarks, const Webhook& 
   std::vector<const Webhook*> others;
   for (const Rule& rule : remarks.cluster.all(remarks.rule.id.kind)) {
     const Webhook* other = rule.webhook(webhook.name);
-    if (other != nullptr && !is_deactivated(*other) && !other->match.rules.empty() &&
+    if (other != nullptr && is_ever_called(*other) &&
         std::tie(other->address, other->ca_bundle) != std::tie(webhook.address, webhook.ca_bundle))
       others.push_back(other);
   }
@@ -107,9 +107,9 @@ void lint_calls(const Remarks& remarks, const Webhook& webhook) {
 void lint_policy_errors(const Remarks& remarks) {
   if (!fails_open(remarks.rule) || !has_counters(remarks)) return;
   const std::string& name = remarks.rule.id.name;
-  const Calls all = remarks.cluster.counters->of(RuleKind::kPolicy, name);
+  const Calls all = remarks.cluster.counters->of(remarks.rule.id.kind, name);
   const double errors = sure_failures(all, remarks.rule.match, true);
-  const double rise = sure_failures(rise_of(remarks.cluster, RuleKind::kPolicy, name), remarks.rule.match, true);
+  const double rise = sure_failures(rise_of(remarks.cluster, remarks.rule.id.kind, name), remarks.rule.match, true);
   if (errors == 0) {
     if (!report_failed_conditions(remarks, all, remarks.rule.match))
       remarks.skip(kCalls, "it fails open, and the API server counts no evaluation that passes; an audit tries it");

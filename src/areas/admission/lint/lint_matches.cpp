@@ -93,10 +93,9 @@ void lint_resources(const Remarks& remarks, const Match& match) {
 void lint_subresources(const Remarks& remarks, const std::vector<const Match*>& matches) {
   const auto& discovery = remarks.cluster.discovery;
   const ApiResource* pods = discovery ? discovery->find("pods") : nullptr;
-  const bool mutates = remarks.rule.id.kind == RuleKind::kMutating;
   if (pods == nullptr) return;
-  const bool guards_pods =
-      rules_cover(*matches[0], *pods, "UPDATE") || (!mutates && rules_cover(*matches[0], *pods, "CREATE"));
+  const bool guards_pods = rules_cover(*matches[0], *pods, "UPDATE") ||
+                           (!mutates(remarks.rule.id.kind) && rules_cover(*matches[0], *pods, "CREATE"));
   if (!guards_pods) return;
   std::vector<std::string> missed;
   for (const char* name : {"pods/ephemeralcontainers", "pods/resize"}) {

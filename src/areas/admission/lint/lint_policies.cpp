@@ -23,7 +23,7 @@ std::vector<std::string> namespaces_without(const Remarks& remarks, const Rule& 
 
 void lint_action(const Remarks& remarks, const Rule* policy) {
   const auto actions = remarks.rule.spec()["validationActions"].texts();
-  if (!is_among("Deny", actions)) {
+  if (only_warns(remarks.rule)) {
     remarks.add_with_edit(
         kAction, Conclusion::warning(),
         fmt::format("its validationActions are only {}, so what breaks the policy is stored all the same",
@@ -53,12 +53,10 @@ bool name_other_objects(const Rule& binding, const Rule& policy) {
 // A request must match both the binding and its policy. What is wrong with the policy alone is said of the policy.
 void lint_binding_match(const Remarks& remarks, const Rule* policy) {
   const ClusterState& cluster = remarks.cluster;
-  Match match = remarks.rule.match;
-  const bool has_rules = !match.rules.empty();
+  Match match = policy != nullptr ? match_of_binding(remarks.rule, *policy) : remarks.rule.match;
+  const bool has_rules = !remarks.rule.match.rules.empty();
   const bool policy_matches =
       policy != nullptr && cluster.discovery && overlap(*cluster.discovery, policy->match, policy->match);
-  // With no rules of its own, a binding takes all that its policy matches.
-  if (!has_rules && policy != nullptr) match.rules = policy->match.rules;
   if (policy_matches &&
       (!overlap(*cluster.discovery, match, policy->match) || name_other_objects(remarks.rule, *policy))) {
     remarks.add_with_edit(kResources, Conclusion::warning(), "no request can match both its rules and its policy's");
@@ -85,7 +83,7 @@ void lint_parameters(const Remarks& remarks, const Rule& policy) {
                           fmt::format("its policy takes a {}, but it has no paramRef", kind));
     return;
   }
-  const auto& found = remarks.cluster.parameters.at(remarks.rule.id.name);
+  const auto& found = remarks.cluster.parameters.at(remarks.rule.id);
   if (found && !found->empty()) {
     const bool are_per_namespace = reference["namespace"].text.empty() && !found->contains("");
     const auto lacking = are_per_namespace ? namespaces_without(remarks, policy, *found) : std::vector<std::string>();
@@ -124,7 +122,7 @@ void lint_policy(const Remarks& remarks) {
   const Rule& policy = remarks.rule;
   lint_resources(remarks, policy.match);
   report_selectors(remarks, why_selectors_match_nothing(cluster, policy.match));
-  const bool knows_bindings = cluster.rules.at(RuleKind::kBinding).has_value();
+  const bool knows_bindings = cluster.rules.at(binding_kind(policy.id.kind)).has_value();
   if (knows_bindings && !cluster.is_bound(policy)) {
     remarks.add(kBinding, Conclusion::warning(), "it has no binding, so it does nothing");
     return;
@@ -140,13 +138,13 @@ void lint_binding(const Remarks& remarks) {
   if (policy != nullptr) {
     remarks.confirm(kBinding, "the list of policies", "its policy exists");
     lint_parameters(remarks, *policy);
-  } else if (remarks.cluster.rules.at(RuleKind::kPolicy)) {
+  } else if (remarks.cluster.rules.at(policy_kind(binding.id.kind))) {
     remarks.add_with_edit(
         kBinding, Conclusion::drift(),
         fmt::format("its policy {} does not exist, so it does nothing", binding.spec()["policyName"].text));
   }
 
-  lint_action(remarks, policy);
+  if (!mutates(binding.id.kind)) lint_action(remarks, policy);
   lint_binding_match(remarks, policy);
 }
 

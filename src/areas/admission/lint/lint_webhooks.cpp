@@ -143,10 +143,6 @@ std::string_view consequence(const Webhook& webhook) {
                             : "under failurePolicy: Fail, every request that it matches is refused";
 }
 
-bool is_deactivated(const Webhook& webhook) {
-  return webhook.match.objects.text() == "istio.io/deactivated=never-match";
-}
-
 void lint_webhook(const Remarks& remarks, const Webhook& webhook) {
   if (is_deactivated(webhook)) return;
   lint_resources(remarks, webhook.match);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "areas/admission/rules/rules.h"
 #include "areas/admission/rules/server_metrics.h"
@@ -13,6 +14,7 @@ struct Calls {
   double failed_open = 0;
   double failed_closed = 0;
   double failed_conditions = 0;  // errors in its matchConditions
+  double denials = 0;
 
   [[nodiscard]] double failures() const { return failed_open + failed_closed + failed_conditions; }
   Calls operator-(const Calls& earlier) const;
@@ -23,6 +25,7 @@ struct Counters {
   bool counts_fail_opens = false;  // from 1.24
   // A webhook goes by its own name alone, whichever configurations have it.
   std::map<std::pair<RuleKind, std::string>, Calls> by_name;
+  std::set<std::string> plugins;  // the server's own, which have judged a request
 
   [[nodiscard]] Calls of(RuleKind kind, const std::string& name) const;
   [[nodiscard]] bool are_of_the_same_server(const Counters& other) const;

@@ -10,36 +10,47 @@
 
 namespace inforce::admission {
 
-ApiResult<RuleApi> RuleApi::discover(Client& client) {
-  RuleApi api;
+namespace {
+
+ApiResult<std::string> served_version(Client& client, RuleKind kind) {
   for (const char* version : {"v1", "v1beta1", "v1alpha1"}) {
-    const auto found = discover_kind(client, fmt::format("{}/{}", kGroup, version), kind_name(RuleKind::kPolicy));
-    if (found) {
-      api.policy_version_ = version;
-      break;
-    }
+    const auto found = discover_kind(client, fmt::format("{}/{}", kGroup, version), kind_name(kind));
+    if (found) return version;
     if (!found.error().is_not_found()) return tl::unexpected(found.error());
   }
+  return "";
+}
+
+}  // namespace
+
+ApiResult<RuleApi> RuleApi::discover(Client& client) {
+  RuleApi api;
+  api.policy_version_ = TRY(served_version(client, RuleKind::kPolicy));
+  if (!api.policy_version_.empty())
+    api.mutating_policy_version_ = TRY(served_version(client, RuleKind::kMutatingPolicy));
   return api;
 }
 
 Resource RuleApi::served(RuleKind kind) const {
-  return has_webhooks(kind) ? resource_of(kind) : resource_of(kind).in_version(policy_version_);
+  if (has_webhooks(kind) || is_built_in(kind)) return resource_of(kind);
+  return resource_of(kind).in_version(mutates(kind) ? mutating_policy_version_ : policy_version_);
 }
 
 std::string RuleApi::api_version(RuleKind kind) const { return served(kind).api_version(); }
 
-Collection RuleApi::collection(RuleKind kind) const { return Collection(served(kind)); }
+Collection RuleApi::collection(RuleKind kind, const std::string& namespace_name) const {
+  return Collection(served(kind), namespace_name);
+}
 
 ApiResult<Rule> RuleApi::get(Client& client, const RuleName& rule) const {
   return Rule::read(rule.kind, TRY(fetch_object(client, request_for(rule))));
 }
 
-ApiResult<std::vector<Rule>> RuleApi::list(Client& client, RuleKind kind) const {
+ApiResult<std::vector<Rule>> RuleApi::list(Client& client, RuleKind kind, const std::string& namespace_name) const {
   if (!serves(kind)) return std::vector<Rule>();
-  auto rules = TRY(
-      list_as<Rule>(client, {collection(kind)}, [kind](Value object) { return Rule::read(kind, std::move(object)); }));
-  std::erase_if(rules, [](const Rule& rule) { return is_sentinel(rule.object); });
+  auto rules = TRY(list_as<Rule>(client, {collection(kind, namespace_name)},
+                                 [kind](Value object) { return Rule::read(kind, std::move(object)); }));
+  std::erase_if(rules, [](const Rule& rule) { return !is_built_in(rule.id.kind) && is_sentinel(rule.object); });
   return rules;
 }
 

@@ -13,22 +13,24 @@ class RuleApi {
  public:
   static ApiResult<RuleApi> discover(Client& client);
 
-  [[nodiscard]] bool serves(RuleKind kind) const { return has_webhooks(kind) || !policy_version_.empty(); }
+  [[nodiscard]] bool serves(RuleKind kind) const { return !served(kind).version.empty(); }
   [[nodiscard]] std::string api_version(RuleKind kind) const;
-  [[nodiscard]] Collection collection(RuleKind kind) const;
+  [[nodiscard]] Collection collection(RuleKind kind, const std::string& namespace_name = "") const;
   [[nodiscard]] Request request_for(const RuleName& rule, const RequestOptions& options = {}) const {
-    return collection(rule.kind).get(rule.name, options);
+    return collection(rule.kind, rule.namespace_name).get(rule.name, options);
   }
 
   ApiResult<Rule> get(Client& client, const RuleName& rule) const;
   // Leaves our own sentinels out. Empty for a kind that is not served.
-  ApiResult<std::vector<Rule>> list(Client& client, RuleKind kind) const;
+  ApiResult<std::vector<Rule>> list(Client& client, RuleKind kind, const std::string& namespace_name = "") const;
   ApiResult<std::vector<Rule>> list_webhook_configurations(Client& client) const;
 
  private:
   [[nodiscard]] Resource served(RuleKind kind) const;
 
+  // Empty if they are not served.
   std::string policy_version_;
+  std::string mutating_policy_version_;
 };
 
 // What the binding gives its policy for an object in that namespace; for objects anywhere, if that is empty. A 404 if

@@ -18,7 +18,10 @@ bool owns_part_of_the_rule(const Value& fields) {
 
 Resource resource_of(RuleKind kind) {
   constexpr std::array kResources{resources::kValidatingWebhooks, resources::kMutatingWebhooks,
-                                  resources::kValidatingPolicies, resources::kValidatingPolicyBindings};
+                                  resources::kValidatingPolicies, resources::kValidatingPolicyBindings,
+                                  resources::kMutatingPolicies,   resources::kMutatingPolicyBindings,
+                                  resources::kNamespaces,         resources::kResourceQuotas,
+                                  resources::kLimitRanges};
   return kResources.at(static_cast<std::size_t>(kind));
 }
 
@@ -28,16 +31,25 @@ std::optional<RuleKind> parse_rule_kind(std::string_view text) {
   for (const RuleKind kind : kRuleKinds) {
     if (name == lowercase(kind_name(kind)) || name == resource_name(kind)) return kind;
   }
+  constexpr std::array kShortNames{"ns", "quota", "limits"};
+  for (std::size_t index = 0; index < kBuiltInKinds.size() && !contains(text, "."); ++index) {
+    const RuleKind kind = kBuiltInKinds.at(index);
+    if (name == lowercase(kind_name(kind)) || name == resource_name(kind) || name == kShortNames.at(index)) return kind;
+  }
   return std::nullopt;
 }
 
-std::string RuleName::text() const { return fmt::format("{}/{}", lowercase(kind_name(kind)), name); }
+std::string RuleName::reference() const { return fmt::format("{}/{}", lowercase(kind_name(kind)), name); }
+
+std::string RuleName::text() const {
+  return namespace_name.empty() ? reference() : fmt::format("{} in namespace {}", reference(), namespace_name);
+}
 
 Rule Rule::read(RuleKind kind, Value object) {
-  Rule rule{.id = {kind, name_of(object)}, .object = std::move(object)};
+  Rule rule{.id = {kind, name_of(object), object["metadata"]["namespace"].text}, .object = std::move(object)};
   for (const Value& entry : rule.object["webhooks"].children) rule.webhooks.push_back(read_webhook(entry));
-  rule.match = read_match(rule.spec()[kind == RuleKind::kPolicy ? "matchConstraints" : "matchResources"],
-                          "resourceRules", rule.spec()["matchConditions"]);
+  rule.match = read_match(rule.spec()[is_policy(kind) ? "matchConstraints" : "matchResources"], "resourceRules",
+                          rule.spec()["matchConditions"]);
   return rule;
 }
 
@@ -46,7 +58,22 @@ const Webhook* Rule::webhook(std::string_view name) const {
   return found == webhooks.end() ? nullptr : &*found;
 }
 
+Match match_of_binding(const Rule& binding, const Rule& policy) {
+  Match match = binding.match;
+  if (match.rules.empty()) match.rules = policy.match.rules;
+  return match;
+}
+
+bool only_warns(const Rule& binding) {
+  return binding.id.kind == RuleKind::kBinding && !is_among("Deny", binding.spec()["validationActions"].texts());
+}
+
+bool is_deactivated(const Webhook& webhook) {
+  return webhook.match.objects.text() == "istio.io/deactivated=never-match";
+}
+
 bool is_exempt(const ApiResource& resource, RuleKind kind) {
+  if (is_built_in(kind)) return false;
   if (has_webhooks(kind)) return resource.group == kGroup;
   return (resource.group == kGroup && contains(resource.name, "admissionpolic")) ||
          is_among(resource.group, {"authentication.k8s.io", "authorization.k8s.io"});

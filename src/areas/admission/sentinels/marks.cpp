@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <csignal>
 #include <limits>
+#include <random>
 
 #include "base/os/file.h"
 #include "base/text.h"
@@ -33,6 +34,11 @@ bool has_ended_here(std::string_view owner) {
 }
 
 }  // namespace
+
+std::string one_time_word() {
+  std::random_device source;
+  return fmt::format("{:08x}{:08x}", source(), source());
+}
 
 void mark_as_sentinel(Value& object, Time expiry) {
   Value& metadata = object.ensure("metadata");

@@ -11,6 +11,9 @@ namespace inforce::admission {
 inline constexpr std::string_view kSentinelLabel = "inforce.dev/sentinel";
 inline constexpr std::string_view kSentinelNamePart = "inforce-sentinel-";
 
+// Letters and digits that no one can guess.
+std::string one_time_word();
+
 void mark_as_sentinel(Value& object, Time expiry);
 bool is_sentinel(const Value& object);
 

@@ -1,5 +1,7 @@
 #include "areas/admission/sentinels/sentinels.h"
 
+#include <algorithm>
+
 #include "areas/admission/sentinels/marks.h"
 #include "kube/client/objects.h"
 
@@ -69,6 +71,39 @@ std::vector<RuleName> Sentinels::remove_all(const std::vector<Client*>& clients)
     for (const RuleName& sentinel : std::vector(made_)) remove(client, sentinel);
   }
   return made_;
+}
+
+ApiResult<void> SentinelGroup::place(Client& client, Sentinels& sentinels, const std::function<Objects()>& make) {
+  if (is_placed() || !refusal_.empty()) return {};
+  label_ = one_time_word();
+  marker_ = std::string(kSentinelNamePart) + one_time_word();
+  for (auto& [kind, object] : make()) {
+    if (!sentinels.api().serves(kind)) {
+      refusal_ = fmt::format("the cluster does not serve {}", resource_name(kind));
+      return {};
+    }
+    const auto stored = sentinels.create(client, kind, std::move(object));
+    if (!stored) {
+      remove(client, sentinels);
+      if (!is_refused(stored.error())) return tl::unexpected(stored.error());
+      refusal_ = stored.error().message;
+      return {};
+    }
+    names_.insert(names_.begin(), {kind, name_of(*stored)});
+  }
+  return {};
+}
+
+void SentinelGroup::remove(Client& client, Sentinels& sentinels) {
+  for (const RuleName& name : std::exchange(names_, {})) sentinels.remove(client, name);
+}
+
+void SentinelGroup::remove_if_incomplete(Client& client, Sentinels& sentinels) {
+  const auto is_gone = [&](const RuleName& name) {
+    const auto reply = client.fetch(sentinels.api().request_for(name));
+    return !reply && reply.error().is_not_found();
+  };
+  if (std::ranges::any_of(names_, is_gone)) remove(client, sentinels);
 }
 
 }  // namespace inforce::admission

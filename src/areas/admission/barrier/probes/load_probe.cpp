@@ -1,75 +1,106 @@
 #include "areas/admission/barrier/probes/load_probe.h"
 
-#include <algorithm>
-
-#include "areas/admission/barrier/probes/sentinel_manifests.h"
+#include "areas/admission/dry_run/dry_run.h"
+#include "areas/admission/dry_run/refusal.h"
 #include "areas/admission/sentinels/marks.h"
 #include "base/text.h"
+#include "kube/client/objects.h"
 
 namespace inforce::admission {
 
-ApiResult<LoadProbe> LoadProbe::create(Client& client, Sentinels& sentinels, const RuleVersion& rule_version,
-                                       const Witness& witness) {
-  // Another rule's message may quote the label, so the marker is a different word.
-  const std::string label = one_time_word();
-  LoadProbe probe;
-  probe.marker_ = std::string(kSentinelNamePart) + one_time_word();
-  probe.object_ = labelled(witness, label);
-  // Mutating webhooks are called in the order of their configurations' names.
-  const std::string name = "000-" + probe.marker_;
-  const RuleKind kind = rule_version.rule.id.kind;
+std::string obstacle_in(const ApiResult<std::string>& reply) {
+  if (reply || read_refusal(reply.error()).passed_the_rules()) return "";
+  return ", and the dry run is refused: " + read_refusal(reply.error()).describe();
+}
+
+SentinelGroup::Objects LoadProbe::sentinel_objects() const {
+  const SentinelGroup& group = sentinel_.group;
+  const Informer& informer = sentinel_.informer;
+  const RuleKind kind = informer.sentinel_kind;
   if (has_webhooks(kind)) {
     // A condition that fails refuses the request before any webhook of this kind is called, however slow.
-    const SentinelHook hook{label, probe.marker_, fmt::format("object['{}'] == ''", probe.marker_)};
-    TRY(sentinels.create(client, kind, sentinel_configuration(name, witness, {hook})));
-    probe.names_ = {{kind, name}};
-    return probe;
+    const SentinelHook hook{group.label(), group.marker(), fmt::format("object['{}'] == ''", group.marker())};
+    return {{kind, sentinel_configuration(group.name(), carriers_, {hook})}};
   }
-
-  probe.has_parameters_ = takes_parameters(*rule_version.policy, rule_version.rule);
-  const Value none;
-  Value policy =
-      sentinel_policy(name, witness, label, probe.has_parameters_ ? rule_version.policy->spec()["paramKind"] : none);
-  policy.ensure("spec").set("validations", sentinel_validations(probe.marker_, probe.round_, probe.has_parameters_));
-  TRY(sentinels.create(client, RuleKind::kPolicy, std::move(policy)));
-  probe.names_ = {{RuleKind::kBinding, name}, {RuleKind::kPolicy, name}};
-  const auto binding =
-      sentinels.create(client, RuleKind::kBinding,
-                       sentinel_binding(name, probe.has_parameters_ ? rule_version.rule.spec()["paramRef"] : none));
-  if (binding) return probe;
-  sentinels.remove(client, probe.names_.back());
-  return tl::unexpected(binding.error());
+  const Value part = sentinel_policy_part(kind, group.marker(), sentinel_.round, informer.param_kind.is_set());
+  return {{policy_kind(kind), sentinel_policy(kind, group.name(), carriers_, group.label(), informer.param_kind, part)},
+          {kind, sentinel_binding(kind, group.name(), informer.param_ref)}};
 }
 
-bool LoadProbe::fired_in(const ApiResult<std::string>& reply) const {
-  return !reply && contains(reply.error().detail, marker_);
+ApiResult<std::optional<Request>> LoadProbe::next_request(const ProbeContext& context) {
+  if (is_loaded_) return std::nullopt;
+  SentinelGroup& group = sentinel_.group;
+  TRY(group.place(context.client, context.sentinels, [this] { return sentinel_objects(); }));
+  if (group.is_placed()) {
+    Value object = labelled(carriers_[carrier_], group.label());
+    object.ensure("metadata").ensure("annotations").set(kSentinelLabel, std::string("probe"));
+    return dry_run(carriers_[carrier_].collection, object);
+  }
+  const auto& cached = sentinel_.informer.cached;
+  if (found_in_cache_ == cached.size()) return std::nullopt;
+  return context.sentinels.api().request_for(cached[found_in_cache_].first, {.may_lag = true});
 }
 
-std::optional<int> LoadProbe::round_in(const std::vector<std::string>& warnings,
-                                       const RuleVersion& rule_version) const {
+Result<Holds> LoadProbe::take(const ProbeContext& context, const Reply& reply) {
+  const Informer& informer = sentinel_.informer;
+  if (!sentinel_.group.refusal().empty()) {
+    if (found_in_cache_ == informer.cached.size()) return Holds();
+    const ObjectVersion version = ObjectVersion::of(to_object(reply.body).value_or(Value{}));
+    if (!version.reaches(informer.cached[found_in_cache_].second))
+      return Holds{{"the server's cache lacks this version", informer.rules}};
+    ++found_in_cache_;
+    return Holds();
+  }
+  is_loaded_ = shows_it_loaded(context, reply);
+  if (is_loaded_) return Holds();
+  if (!reply.body) carrier_ = (carrier_ + 1) % carriers_.size();
+  return Holds{{"the sentinel has not fired" + obstacle_in(reply.body), informer.rules}};
+}
+
+bool LoadProbe::shows_it_loaded(const ProbeContext& context, const Reply& reply) {
+  const Informer& informer = sentinel_.informer;
+  if (has_webhooks(informer.sentinel_kind))
+    return !reply.body && contains(reply.body.error().detail, sentinel_.group.marker());
+  const auto round = round_in(reply);
+  if (!round || informer.param_kind.is_set()) return round.has_value();
+  // A server compiles its policies one by one, in no order, so the first pass to hold the sentinel may hold an old
+  // policy too. A later round is from a later pass, which can't.
+  if (first_round_ && first_round_ != round) return true;
+  first_round_ = round;
+  go_past_round(context, *round);
+  return false;
+}
+
+// None unless the server also has the parameters.
+std::optional<int> LoadProbe::round_in(const Reply& reply) const {
+  std::vector<std::string> texts = reply.warnings;
+  if (mutates(sentinel_.informer.sentinel_kind))
+    texts = {to_object(reply.body).value_or(Value{})["metadata"]["annotations"][kSentinelLabel].text};
   std::optional<int> round;
-  std::set<std::string> loaded;
-  for (const std::string& warning : warnings) {
-    const auto words = split(between(warning, ": " + marker_ + " ", ";"), ' ');
-    const auto number = parse_integer(words.front());
-    if (words.size() != 2 || !number) continue;
-    round = static_cast<int>(*number);
-    if (!words.back().empty()) loaded.emplace(words.back());
+  std::vector<ObjectVersion> parameters;
+  for (const std::string& text : texts) {
+    for (const std::string_view saying : split(text, ';')) {
+      const std::string whole = std::string(saying) + ";";
+      const auto words = split(between(whole, ": " + sentinel_.group.marker() + " ", ";"), ' ');
+      const auto number = parse_integer(words.front());
+      if (words.size() != 3 || !number) continue;
+      round = static_cast<int>(*number);
+      parameters.push_back({std::string(words[1]), std::string(words[2])});
+    }
   }
-  std::set<std::string> stored;
-  for (const Value& object : rule_version.parameters) stored.insert(version_of(object));
-  return loaded == stored ? round : std::nullopt;
+  return sentinel_.informer.holds_parameters(parameters) ? round : std::nullopt;
 }
 
-ApiResult<void> LoadProbe::go_past_round(Client& client, const RuleApi& api, int round) {
-  if (round_ > round) return {};
+// If it fails, it is tried again after the next dry run.
+void LoadProbe::go_past_round(const ProbeContext& context, int round) {
+  if (sentinel_.round > round) return;
+  const RuleKind kind = policy_kind(sentinel_.informer.sentinel_kind);
   Value patch;
-  patch.ensure("spec").set("validations", sentinel_validations(marker_, round + 1, has_parameters_));
-  TRY(client.fetch(api.collection(names_.back().kind)
-                       .patch(names_.back().name, PatchType::kMerge, to_json(patch),
-                              {.field_manager = kFieldManager, .is_repeatable = true})));
-  round_ = round + 1;
-  return {};
+  patch.set("spec", sentinel_policy_part(kind, sentinel_.group.marker(), round + 1, false));
+  const Request request =
+      context.sentinels.api().collection(kind).patch(sentinel_.group.name(), PatchType::kMerge, to_json(patch),
+                                                     {.field_manager = kFieldManager, .is_repeatable = true});
+  if (context.client.fetch(request)) sentinel_.round = round + 1;
 }
 
 }  // namespace inforce::admission

@@ -1,42 +1,45 @@
-// Proves that a server has loaded a rule. Its informer delivers one kind's changes in order, so a sentinel of that
-// kind that was created later can't fire there any sooner.
+// Proves that one of a server's informers has caught up with the release, by a sentinel that was created later.
 #pragma once
 
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "areas/admission/barrier/probes/witness.h"
-#include "areas/admission/barrier/rule_version.h"
-#include "areas/admission/sentinels/sentinels.h"
+#include "areas/admission/barrier/probes/informers.h"
+#include "areas/admission/barrier/probes/probe.h"
+#include "areas/admission/barrier/probes/sentinel_manifests.h"
 
 namespace inforce::admission {
 
-class LoadProbe {
+// It serves all the servers.
+struct LoadSentinel {
+  Informer informer;
+  SentinelGroup group;
+  int round = 1;  // of a policy, as it is stored
+};
+
+class LoadProbe : public Probe {
  public:
-  // The subject must have been read before this is called.
-  static ApiResult<LoadProbe> create(Client& client, Sentinels& sentinels, const RuleVersion& rule_version,
-                                     const Witness& witness);
+  // Another rule may stop a carrier before the sentinel is asked, so they are tried in turn.
+  LoadProbe(LoadSentinel& sentinel, Carriers carriers) : sentinel_(sentinel), carriers_(carriers) {}
 
-  [[nodiscard]] const Value& object() const { return object_; }  // to be sent as a dry run
-  [[nodiscard]] const std::vector<RuleName>& names() const { return names_; }
-
-  // For webhooks.
-  [[nodiscard]] bool fired_in(const ApiResult<std::string>& reply) const;
-
-  // For policies: the round of the sentinel that the server has, if it also has the subject's parameters. A server
-  // compiles its policies one by one, in no order, so the first pass to hold the sentinel may hold an old policy too.
-  // A later round is from a later pass, which can't.
-  [[nodiscard]] std::optional<int> round_in(const std::vector<std::string>& warnings,
-                                            const RuleVersion& rule_version) const;
-  ApiResult<void> go_past_round(Client& client, const RuleApi& api, int round);
+  ApiResult<std::optional<Request>> next_request(const ProbeContext& context) override;
+  Result<Holds> take(const ProbeContext& context, const Reply& reply) override;
 
  private:
-  std::string marker_;
-  Value object_;
-  std::vector<RuleName> names_;
-  int round_ = 1;
-  bool has_parameters_ = false;
+  [[nodiscard]] SentinelGroup::Objects sentinel_objects() const;
+  bool shows_it_loaded(const ProbeContext& context, const Reply& reply);
+  [[nodiscard]] std::optional<int> round_in(const Reply& reply) const;
+  void go_past_round(const ProbeContext& context, int round);
+
+  LoadSentinel& sentinel_;
+  Carriers carriers_;
+  std::size_t carrier_ = 0;
+  std::optional<int> first_round_;
+  std::size_t found_in_cache_ = 0;
+  bool is_loaded_ = false;
 };
+
+// After "the sentinel has not fired": what has stopped the dry run, if anything has.
+std::string obstacle_in(const ApiResult<std::string>& reply);
 
 }  // namespace inforce::admission

@@ -15,7 +15,13 @@ void PinnedConnection::send(Request request) {
   is_busy_ = true;
   request.timeout = kRequestTimeout;
   request.on_warning = [this](const std::string& warning) { warnings_.push_back(warning); };
-  client_.start_fetch(std::move(request), [this](ApiResult<std::string> body) { finish(std::move(body)); });
+  if (!request.on_body) {
+    client_.start_fetch(std::move(request), [this](ApiResult<std::string> body) { finish(std::move(body)); });
+    return;
+  }
+  client_.start_stream(std::move(request), [this](const ApiResult<void>& reply) {
+    finish(reply ? ApiResult<std::string>() : tl::unexpected(reply.error()));
+  });
 }
 
 void PinnedConnection::ask_who() {

@@ -22,6 +22,7 @@ class PinnedConnection {
     bool is_pinned = true;
   };
 
+  // The reply has no body if the request takes that itself.
   void send(Request request);
   // Asks which process is at the other end.
   void ask_who();

@@ -1,5 +1,7 @@
 #include "areas/admission/barrier/servers/proof.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -25,27 +27,31 @@ std::string_view name_of(Guarantee guarantee) {
 std::string Proof::status() const {
   if (step_ == Step::kDone) return std::string(name_of(guarantee()));
   constexpr std::array kSteps{"waiting for the rule to load", "waiting for the witness to meet the rule",
-                              "waiting for earlier writes to end"};
-  return fmt::format("{}{}{}", kSteps.at(static_cast<std::size_t>(step_)), cause_.empty() ? "" : ": ", cause_);
+                              "waiting for the rule to answer", "waiting for earlier writes to end"};
+  std::vector<std::string> causes;
+  if (!cause_.empty()) causes.push_back(cause_);
+  for (const Hold& hold : agenda ? agenda->holds() : Holds()) {
+    if (!is_among(hold.cause, causes)) causes.push_back(hold.cause);
+  }
+  return fmt::format("{}{}{}", kSteps.at(static_cast<std::size_t>(step_)), causes.empty() ? "" : ": ",
+                     fmt::join(causes, "; "));
 }
 
 void Proof::go_to(Step step) {
   step_ = step;
+  agenda.reset();
   cause_.clear();
   tries_ = 0;
   next_try_ = {};
 }
 
-void Proof::hold(std::string cause, Instant now) {
-  cause_ = std::move(cause);
+void Proof::pause(Instant now) {
   next_try_ = now + std::min(kFirstPause * (1 << std::min(tries_++, 10)), kLongestPause);
 }
 
-void Proof::loaded() { go_to(Step::kWitness); }
-
-void Proof::witnessed(Instant now) {
-  witnessed_ = now;
-  go_to(Step::kOutlast);
+void Proof::go_on(Instant now) {
+  in_force_since_ = now;
+  go_to(static_cast<Step>(static_cast<int>(step_) + 1));
 }
 
 void Proof::saw_requests(const ApiResult<std::string>& page, Instant now) {
@@ -67,7 +73,7 @@ void Proof::saw_requests(const ApiResult<std::string>& page, Instant now) {
 void Proof::wait_blindly(std::string cause, Instant now) {
   why_not_drained_ = std::move(cause);
   cause_ = fmt::format("{} s in all, since {}", kLongestWrite.count(), why_not_drained_);
-  next_try_ = std::min(now + (earlier_writes_ ? kLongestPause : kBlindPause), witnessed_ + kLongestWrite);
+  next_try_ = std::min(now + (earlier_writes_ ? kLongestPause : kBlindPause), in_force_since_ + kLongestWrite);
   if (has_waited_out_the_longest_write(now)) go_to(Step::kDone);
 }
 

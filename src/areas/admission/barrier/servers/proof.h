@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "kube/client/client.h"
+#include "areas/admission/barrier/probes/agenda.h"
 
 namespace inforce::admission {
 
@@ -19,7 +19,7 @@ inline constexpr std::chrono::seconds kLongestWrite{36};
 class Proof {
  public:
   using Instant = EventLoop::Clock::time_point;
-  enum class Step { kLoad, kWitness, kOutlast, kDone };
+  enum class Step { kLoad, kWitness, kAnswer, kOutlast, kDone };
 
   [[nodiscard]] Step step() const { return step_; }
   [[nodiscard]] bool is_due(Instant now) const { return step_ != Step::kDone && now >= next_try_; }
@@ -31,19 +31,19 @@ class Proof {
   }
   [[nodiscard]] const std::string& why_not_drained() const { return why_not_drained_; }
   [[nodiscard]] bool has_waited_out_the_longest_write(Instant now) const {
-    return step_ >= Step::kOutlast && now >= witnessed_ + kLongestWrite;
+    return step_ >= Step::kOutlast && now >= in_force_since_ + kLongestWrite;
   }
 
-  // Not yet; the step is tried again, each time a little later.
-  void hold(std::string cause, Instant now);
-  void loaded();
-  void witnessed(Instant now);
-  // The debug page, fetched after the witness.
+  // Not yet; the step's probes are sent again, each time a little later.
+  void pause(Instant now);
+  // The step's probes have all passed.
+  void go_on(Instant now);
+  // The debug page, fetched after all the probes.
   void saw_requests(const ApiResult<std::string>& page, Instant now);
   void wait_blindly(std::string cause, Instant now);
 
-  std::optional<int> first_round;  // of a sentinel policy
-  bool has_cached_policy = false;  // where there is no sentinel
+  std::optional<Agenda> agenda;  // none until the step has begun
+  Sightings seen;
 
  private:
   void go_to(Step step);
@@ -52,7 +52,7 @@ class Proof {
   std::string cause_;
   int tries_ = 0;
   Instant next_try_;
-  Instant witnessed_;
+  Instant in_force_since_;
   std::optional<std::set<std::string>> earlier_writes_;
   std::string why_not_drained_;
 };

@@ -6,9 +6,9 @@ namespace inforce::admission {
 namespace {
 
 TEST(Outcome, NamesALeaseThatIsNoLongerRenewed) {
-  const RuleVersion rule_version{Rule::read(RuleKind::kMutating, {})};
-  EXPECT_THAT(not_covered(rule_version, {.stale_leases = 1}),
-              ElementsAre(Not(HasSubstr("audit")), HasSubstr("cut off from etcd")));
+  const Release release{{{Rule::read(RuleKind::kQuota, {})}}};
+  EXPECT_THAT(not_covered(release, {.stale_leases = 1}),
+              ElementsAre(HasSubstr("audit"), HasSubstr("cut off from etcd")));
 }
 
 }  // namespace

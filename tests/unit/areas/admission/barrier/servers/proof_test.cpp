@@ -17,8 +17,7 @@ std::string page_with(const std::vector<int>& writes) {
 
 Proof witnessed_at(Proof::Instant time) {
   Proof proof;
-  proof.loaded();
-  proof.witnessed(time);
+  while (proof.step() < Proof::Step::kOutlast) proof.go_on(time);
   return proof;
 }
 
@@ -43,10 +42,13 @@ TEST(Proof, APageThatIsRefusedOnceStillEndsInADrain) {
 TEST(Proof, AStepThatIsHeldIsTriedLaterAndTheNextAtOnce) {
   const Proof::Instant start = Proof::Instant() + seconds(1);
   Proof proof;
-  for (int tries = 0; tries < 100; ++tries) proof.hold("not yet", start);
+  proof.agenda.emplace().add(nullptr);
+  proof.agenda->hold_current({{"not yet"}});
+  for (int tries = 0; tries < 100; ++tries) proof.pause(start);
+  EXPECT_EQ(proof.status(), "waiting for the rule to load: not yet");
   EXPECT_FALSE(proof.is_due(start));
   EXPECT_TRUE(proof.is_due(start + seconds(1)));
-  proof.loaded();
+  proof.go_on(start);
   EXPECT_TRUE(proof.is_due(start));
   EXPECT_THAT(proof.status(), Not(HasSubstr("not yet")));
 }

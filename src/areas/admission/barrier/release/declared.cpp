@@ -1,10 +1,12 @@
-#include "areas/admission/barrier/declared.h"
+#include "areas/admission/barrier/release/declared.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
+#include "areas/admission/barrier/release/additions.h"
+#include "base/quantity.h"
 #include "base/text.h"
 
 namespace inforce::admission {
@@ -45,7 +47,8 @@ class DeclaredComparison {
                                                                                : differs("is not in the stored object");
     }
     if (!declared.is_set() && stored.kind != Kind::kMap) {
-      return allows_more_ || (is_default(stored) && !is_free_form(path))
+      // A scope would narrow a quota.
+      return (allows_more_ && !path.starts_with("spec.scope")) || (is_default(stored) && !is_free_form(path))
                  ? Difference{}
                  : differs("is in the stored object, but not here");
     }
@@ -56,19 +59,26 @@ class DeclaredComparison {
                                    count_of(declared.children.size(), "item"), stored.children.size()));
       return of_lists(path, declared, stored);
     }
-    if (path.ends_with(".caBundle") ? base64_decode(declared.text) == base64_decode(stored.text)
-                                    : declared.text == stored.text)
-      return {};
-    const bool may_be_secret = !rule_kind_of(declared_) || path.ends_with(".caBundle") || path.ends_with(".url");
+    if (are_equal(path, declared.text, stored.text)) return {};
+    if (path.ends_with(".caBundle"))
+      return differs("differs in the stored object; a chart that makes a new one each time needs `helm get manifest`");
+    const bool may_be_secret = !rule_name_of(declared_, "") || path.ends_with(".url");
     return differs(may_be_secret ? "differs in the stored object"
                                  : fmt::format("is {} here, and {} in the stored object", quote(declared.text),
                                                quote(stored.text)));
   }
 
  private:
+  [[nodiscard]] bool are_equal(const std::string& path, const std::string& declared, const std::string& stored) const {
+    if (path.ends_with(".caBundle")) return base64_decode(declared) == base64_decode(stored);
+    return is_among(declared_.kind(), {"ResourceQuota", "LimitRange"}) ? are_same_amount(declared, stored)
+                                                                       : declared == stored;
+  }
+
   // There an empty value is a value, and no key has a default.
   [[nodiscard]] bool is_free_form(const std::string& path) const {
-    return contains(path, ".matchLabels.") || (!allows_more_ && !rule_kind_of(declared_));
+    return contains(path, ".matchLabels.") || path.starts_with("spec.hard.") || path.starts_with("metadata.labels.") ||
+           (!allows_more_ && !rule_kind_of(declared_));
   }
 
   Difference of_maps(const std::string& path, const Value& declared, const Value& stored, int line) const {
@@ -103,14 +113,6 @@ class DeclaredComparison {
   bool allows_more_;
 };
 
-Result<RuleName> only_one(const std::vector<RuleName>& rules, std::string_view whose) {
-  if (rules.size() == 1) return rules[0];
-  std::vector<std::string> names;
-  std::ranges::transform(rules, std::back_inserter(names), &RuleName::text);
-  return fail("{} {} rules, and a witness proves one; name it as KIND/NAME: {}", whose, rules.size(),
-              fmt::join(names, ", "));
-}
-
 void fill_in_defaults(Value& value, const Value& schema) {
   if (value.kind == Kind::kMap) {
     for (const Value& property : schema["properties"].children) {
@@ -141,6 +143,10 @@ Difference compare(const Manifest& manifest, const Value& stored, const std::opt
   const auto kind = rule_kind_of(declared);
   const DeclaredComparison comparison(declared,
                                       !kind && !schema && !is_among(declared.kind(), {"ConfigMap", "Secret"}));
+  if (declared.kind() == "Namespace") {
+    return comparison.of_field("metadata.labels", declared.object["metadata"]["labels"], stored["metadata"]["labels"],
+                               declared.object.line);
+  }
   std::vector<std::string> fields{std::string(kind ? body_field(*kind) : "data")};
   for (const Value& field : declared.object.children) fields.push_back(field.key);
   if (schema) std::ranges::transform(stored.children, std::back_inserter(fields), &Value::key);
@@ -155,19 +161,22 @@ Difference compare(const Manifest& manifest, const Value& stored, const std::opt
 
 std::string difference_in_parameters(const Manifest& manifest, const RuleVersion& rule_version) {
   const Value& reference = rule_version.rule.spec()["paramRef"];
+  const Parameters& parameters = rule_version.parameters;
   const std::string& namespace_name = manifest.object["metadata"]["namespace"].text;
-  if (rule_version.parameters_are_unread || manifest.kind() != rule_version.policy->spec()["paramKind"]["kind"].text ||
-      !reference.is_set() || !refers_to(reference, manifest.object) ||
-      (!namespace_name.empty() && !reference["namespace"].text.empty() &&
-       namespace_name != reference["namespace"].text))
+  const auto is_elsewhere = [&](const std::string& other) {
+    return !namespace_name.empty() && !other.empty() && other != namespace_name;
+  };
+  if (parameters.are_unread || manifest.kind() != rule_version.policy->spec()["paramKind"]["kind"].text ||
+      !reference.is_set() || !refers_to(reference, manifest.object) || is_elsewhere(reference["namespace"].text) ||
+      is_elsewhere(parameters.namespace_name))
     return "";
-  for (const Value& stored : rule_version.parameters) {
-    // Without a namespace in paramRef, only the witness's own was read.
-    if (!namespace_name.empty() && stored["metadata"]["namespace"].text != namespace_name) return "";
-    if (name_of(stored) == name_of(manifest.object))
-      return first_difference(manifest, stored, rule_version.parameter_schema);
+  std::string difference = fmt::format("{}: these parameters are not stored yet", manifest.where());
+  for (const Value& stored : parameters.objects) {
+    if (!difference.empty() && name_of(stored) == name_of(manifest.object) &&
+        !is_elsewhere(stored["metadata"]["namespace"].text))
+      difference = first_difference(manifest, stored, parameters.schema);
   }
-  return fmt::format("{}: these parameters are not stored yet", manifest.where());
+  return difference;
 }
 
 }  // namespace
@@ -175,54 +184,21 @@ std::string difference_in_parameters(const Manifest& manifest, const RuleVersion
 bool is_left_open(const Value& ca_bundle) { return trim(base64_decode(ca_bundle.text).value_or("?")).empty(); }
 
 std::optional<RuleKind> rule_kind_of(const Manifest& manifest) {
-  return manifest.api_version().starts_with(fmt::format("{}/", kGroup)) ? parse_rule_kind(manifest.kind())
-                                                                        : std::nullopt;
+  const auto kind =
+      manifest.api_version().starts_with(fmt::format("{}/", kGroup)) ? parse_rule_kind(manifest.kind()) : std::nullopt;
+  return kind && !is_built_in(*kind) ? kind : std::nullopt;
 }
 
-Result<RuleName> choose_rule(Client& client, const RuleApi& api, const std::vector<Manifest>& manifests,
-                             const std::optional<RuleName>& named) {
-  std::vector<RuleName> rules;
-  std::vector<std::string> policies;
-  for (const Manifest& manifest : manifests) {
-    const auto kind = rule_kind_of(manifest);
-    if (!kind) continue;
-    if (!api.serves(*kind)) return fail("{}: the cluster does not serve {}", manifest.where(), resource_name(*kind));
-    const RuleName rule{*kind, TRY(manifest.root()["metadata"]["name"].required_text())};
-    if (std::ranges::find(rules, rule) != rules.end())
-      return fail("{}: {} is declared twice", manifest.where(), rule.text());
-    *kind == RuleKind::kPolicy ? policies.push_back(rule.name) : rules.push_back(rule);
+std::optional<RuleName> rule_name_of(const Manifest& manifest, const std::string& default_namespace) {
+  auto kind = rule_kind_of(manifest);
+  for (const RuleKind built_in : kBuiltInKinds) {
+    if (manifest.api_version() == "v1" && manifest.kind() == kind_name(built_in)) kind = built_in;
   }
-  if (named && !api.serves(named->kind)) return fail("the cluster does not serve {}", resource_name(named->kind));
-  if (named && !manifests.empty() && has_webhooks(named->kind) && std::ranges::find(rules, *named) == rules.end())
-    return fail("{}: does not declare {}", manifests[0].file, named->text());
-  if (named) return *named;
-  if (!rules.empty()) return only_one(rules, manifests[0].file + ": declares");
-  if (policies.empty())
-    return fail("{}: declares no webhook configuration, admission policy or binding", manifests[0].file);
-  for (const Rule& binding : TRY(api.list(client, RuleKind::kBinding))) {
-    if (is_among(binding.spec()["policyName"].text, policies)) rules.push_back(binding.id);
-  }
-  if (rules.empty())
-    return fail("{}: the policy has no binding, here or in the cluster, so it can't be in force", manifests[0].file);
-  return only_one(rules, manifests[0].file + ": the policy's bindings are");
-}
-
-Status check_policy_exists(Client& client, const RuleApi& api, const std::vector<Manifest>& manifests,
-                           const RuleName& rule) {
-  const auto find = [&](const RuleName& wanted) {
-    return std::ranges::find_if(manifests, [&](const Manifest& manifest) {
-      return rule_kind_of(manifest) == wanted.kind && name_of(manifest.object) == wanted.name;
-    });
-  };
-  const auto binding = find(rule);
-  if (rule.kind != RuleKind::kBinding || binding == manifests.end()) return {};
-  const Field named = binding->root()["spec"]["policyName"];
-  const RuleName policy{RuleKind::kPolicy, TRY(named.required_text())};
-  if (find(policy) != manifests.end()) return {};
-  const auto stored = api.get(client, policy);
-  if (stored) return {};
-  if (!stored.error().is_not_found()) return tl::unexpected<Error>(stored.error());
-  return named.error(fmt::format("the policy {} is not found, here or in the cluster", quote(policy.name)));
+  if (!kind) return std::nullopt;
+  RuleName name{*kind, name_of(manifest.object)};
+  const std::string& own = manifest.object["metadata"]["namespace"].text;
+  if (is_namespaced(*kind)) name.namespace_name = own.empty() ? default_namespace : own;
+  return name;
 }
 
 std::string first_difference(const Manifest& manifest, const Value& stored, const std::optional<Value>& schema) {
@@ -234,18 +210,24 @@ std::string dropped_field(const Manifest& manifest, const Value& stored) {
   return difference.is_missing ? difference.text : "";
 }
 
-std::string first_difference(const std::vector<Manifest>& manifests, const RuleVersion& rule_version) {
+void hold_against(const std::vector<Manifest>& manifests, const std::string& default_namespace,
+                  RuleVersion& rule_version) {
   for (const Manifest& manifest : manifests) {
-    const auto kind = rule_kind_of(manifest);
-    const auto is = [&](const Rule& rule) { return kind == rule.id.kind && name_of(manifest.object) == rule.id.name; };
+    const auto is = [&](const Rule& rule) {
+      return name_of(manifest.object) == rule.id.name && rule_name_of(manifest, default_namespace) == rule.id;
+    };
     std::string difference;
-    if (is(rule_version.rule)) difference = first_difference(manifest, rule_version.rule.object);
-    if (rule_version.policy && is(*rule_version.policy))
-      difference = first_difference(manifest, rule_version.policy->object);
-    if (rule_version.policy && !kind) difference = difference_in_parameters(manifest, rule_version);
-    if (!difference.empty()) return difference;
+    if (is(rule_version.rule)) {
+      Amended amended = with_additions(manifest.object, rule_version.rule.object);
+      difference = first_difference({manifest.file, std::move(amended.object)}, rule_version.rule.object);
+      rule_version.additions = std::move(amended.additions);
+      rule_version.is_declared = true;
+    } else if (rule_version.policy) {
+      difference = is(*rule_version.policy) ? first_difference(manifest, rule_version.policy->object)
+                                            : difference_in_parameters(manifest, rule_version);
+    }
+    if (rule_version.why_not_stored.empty()) rule_version.why_not_stored = std::move(difference);
   }
-  return "";
 }
 
 }  // namespace inforce::admission

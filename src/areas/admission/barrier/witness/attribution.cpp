@@ -1,11 +1,11 @@
-#include "areas/admission/barrier/probes/attribution.h"
+#include "areas/admission/barrier/witness/attribution.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "areas/admission/barrier/probes/sentinel_manifests.h"
-#include "areas/admission/barrier/probes/witness_verdict.h"
+#include "areas/admission/barrier/witness/witness_verdict.h"
 #include "areas/admission/dry_run/dry_run.h"
 #include "areas/admission/sentinels/marks.h"
 #include "base/text.h"
@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t kMostChangesTried = 64;
 constexpr std::size_t kMostChangesShown = 3;
+constexpr Duration kAttributionPause = std::chrono::seconds(5);
 constexpr Duration kLongestLoad = std::chrono::seconds(10);
 
 std::string list_of(const std::vector<Mutation>& changes) {
@@ -39,7 +40,7 @@ std::optional<std::pair<std::string, std::string>> neighbouring_names(const Rule
   const std::string& rule = rule_version.rule.id.name;
   std::string previous = "0";
   const std::string after = fmt::format("{}--{}", rule, marker);
-  for (const Rule& other : *rule_version.configurations) {
+  for (const Rule& other : *rule_version.neighbours) {
     if (other.id.kind != RuleKind::kMutating) continue;
     if (other.id.name < rule) previous = std::max(previous, other.id.name);
     if (other.id.name > rule && other.id.name < after) return std::nullopt;
@@ -98,7 +99,7 @@ class Fence {
   }
 
   ApiResult<Value> create(const std::string& name, const std::vector<SentinelHook>& hooks) {
-    auto stored = sentinels_.create(client_, RuleKind::kMutating, sentinel_configuration(name, witness_, hooks));
+    auto stored = sentinels_.create(client_, RuleKind::kMutating, sentinel_configuration(name, {&witness_, 1}, hooks));
     if (stored) names_.insert(names_.begin(), {RuleKind::kMutating, name});
     return stored;
   }
@@ -115,17 +116,25 @@ class Fence {
 
 }  // namespace
 
+std::vector<RuleName> mutators_of(const Witness& witness, const std::vector<Rule>& neighbours) {
+  std::vector<RuleName> mutators;
+  for (const Rule& rule : neighbours) {
+    const auto is_asked = [&](const Webhook& webhook) { return may_match(webhook.match, witness.write); };
+    if (mutates(rule.id.kind) && (may_match(rule.match, witness.write) || std::ranges::any_of(rule.webhooks, is_asked)))
+      mutators.push_back(rule.id);
+  }
+  return mutators;
+}
+
 Attribution attribute_by_elimination(const RuleVersion& rule_version, const Witness& witness,
                                      const std::vector<Mutation>& changes) {
-  const bool is_asked = std::ranges::any_of(rule_version.rule.webhooks,
-                                            [&](const Webhook& own) { return may_match(own.match, witness.write); });
-  if (!is_asked || changes.empty() || changes[0].may_be_built_in)
+  if (!may_meet(rule_version, witness) || changes.empty() || changes[0].may_be_built_in)
     return none_is_its_own(rule_version, witness, changes);
-  std::string rival = rule_version.configurations ? "" : "one that we may not list";
-  for (const Rule& other : rule_version.configurations.value_or(std::vector<Rule>())) {
-    for (const Webhook& webhook : other.webhooks) {
-      if (other.id.kind == RuleKind::kMutating && may_match(webhook.match, witness.write)) rival = other.id.text();
-    }
+  std::string rival = rule_version.neighbours ? "" : "one that we may not list";
+  const RuleName& own = rule_version.policy ? rule_version.policy->id : rule_version.rule.id;
+  for (const RuleName& other :
+       rule_version.neighbours ? mutators_of(witness, *rule_version.neighbours) : std::vector<RuleName>()) {
+    if (other != own) rival = other.text();
   }
   if (rival.empty()) return {.own_change = changes[0].text()};
   return {.otherwise = fmt::format("the witness is changed ({}), but perhaps by another rule, {}; name the field that "
@@ -135,7 +144,7 @@ Attribution attribute_by_elimination(const RuleVersion& rule_version, const Witn
 
 Attribution attribute(Client& client, Sentinels* sentinels, const RuleVersion& rule_version, const Witness& witness,
                       const std::vector<Mutation>& changes) {
-  if (sentinels == nullptr || !rule_version.configurations || changes.empty())
+  if (sentinels == nullptr || rule_version.policy || !rule_version.neighbours || changes.empty())
     return attribute_by_elimination(rule_version, witness, changes);
   std::vector<Mutation> tried(
       changes.begin(), changes.begin() + static_cast<std::ptrdiff_t>(std::min(changes.size(), kMostChangesTried)));
@@ -156,6 +165,25 @@ Attribution attribute(Client& client, Sentinels* sentinels, const RuleVersion& r
                 [&](const Mutation& change) { return change.may_be_built_in || is_among(change.text(), others); });
   return untold.empty() ? none_is_its_own(rule_version, witness, changes)
                         : attribute_by_elimination(rule_version, witness, untold);
+}
+
+std::string OwnChange::why_not_among(const std::vector<Mutation>& changes, Client& client, Sentinels* sentinels,
+                                     const RuleVersion& rule_version, const Witness& witness) {
+  // Those that may be built in hold random names, and would look new each time.
+  std::vector<std::string> texts;
+  for (const Mutation& change : changes) {
+    if (change.text() == attribution_.own_change) return "";
+    if (!change.may_be_built_in) texts.push_back(change.text());
+  }
+  if (texts != attributed_ || EventLoop::Clock::now() >= next_try_ || attribution_.otherwise.empty()) {
+    Attribution fresh = attribute(client, sentinels, rule_version, witness, changes);
+    // One that the deadline has cut short knows less than the last.
+    const bool is_cut_short = client.loop().is_interrupted() && texts == attributed_;
+    if (!is_cut_short || attribution_.otherwise.empty()) attribution_ = std::move(fresh);
+    attributed_ = std::move(texts);
+    next_try_ = EventLoop::Clock::now() + kAttributionPause;
+  }
+  return attribution_.otherwise;
 }
 
 }  // namespace inforce::admission

@@ -1,7 +1,8 @@
-// An object that the rule must deny or change. It is only ever sent as a dry run.
+// An object that a rule must deny or change. It is only ever sent as a dry run.
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "kube/api/manifests.h"
 #include "kube/client/matching.h"
@@ -16,10 +17,10 @@ struct Witness {
   Attributes write;
 };
 
-// The file must hold exactly one object.
-Result<Manifest> read_witness(const std::string& path);
-// `namespace_flag` is -n, if that was given. `declared` may hold the witness's namespace, and must not hold the
-// witness.
+// `declared` must hold none of them.
+Result<std::vector<Manifest>> read_witnesses(const std::vector<std::string>& paths,
+                                             const std::vector<Manifest>& declared);
+// `namespace_flag` is -n, if that was given. `declared` may hold the witness's namespace.
 Result<Witness> place_witness(Client& client, Manifest manifest, const std::string& namespace_flag,
                               const std::vector<Manifest>& declared);
 

@@ -1,29 +1,34 @@
-#include "areas/admission/barrier/probes/witness.h"
+#include "areas/admission/barrier/witness/witness.h"
 
 #include <algorithm>
 
 #include "areas/admission/dry_run/as_new.h"
 #include "areas/admission/dry_run/dry_run.h"
 #include "base/document/field.h"
+#include "base/document/json_tree.h"
 #include "base/text.h"
 #include "kube/client/objects.h"
 #include "kube/client/placement.h"
 
 namespace inforce::admission {
 
-Result<Manifest> read_witness(const std::string& path) {
-  std::vector<Manifest> manifests = TRY(read_manifests({path}));
-  if (manifests.size() > 1) return fail("{}: a witness is one object, and this is a second", manifests[1].where());
-  TRY(manifests[0].root()["metadata"]["labels"].entries());
-  return std::move(manifests[0]);
+Result<std::vector<Manifest>> read_witnesses(const std::vector<std::string>& paths,
+                                             const std::vector<Manifest>& declared) {
+  std::vector<Manifest> witnesses = TRY(read_manifests(paths));
+  for (const Manifest& witness : witnesses) {
+    TRY(witness.root()["metadata"]["labels"].entries());
+    TRY(witness.root()["metadata"]["annotations"].entries());
+    for (const Manifest& other : declared) {
+      if (other.kind() == witness.kind() && name_of(other.object) == name_of(witness.object) &&
+          to_tree(other.object) == to_tree(witness.object))
+        return fail("{}: this is the witness, which must never be stored; keep it out of -f", other.where());
+    }
+  }
+  return witnesses;
 }
 
 Result<Witness> place_witness(Client& client, Manifest manifest, const std::string& namespace_flag,
                               const std::vector<Manifest>& declared) {
-  for (const Manifest& other : declared) {
-    if (other.kind() == manifest.kind() && to_json(other.object) == to_json(manifest.object))
-      return fail("{}: this is the witness, which must never be stored; keep it out of -f", other.where());
-  }
   Placement placement = TRY(place(client, manifest, namespace_flag));
   TRY(in_context(manifest.where(), check_takes_dry_runs(client, placement.resource)));
   Witness witness{manifest.where(),

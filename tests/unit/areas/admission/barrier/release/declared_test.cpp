@@ -1,4 +1,4 @@
-#include "areas/admission/barrier/declared.h"
+#include "areas/admission/barrier/release/declared.h"
 
 #include "support.h"
 
