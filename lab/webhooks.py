@@ -16,6 +16,9 @@ from lab.support import Json
 GROUP = "admissionregistration.k8s.io"
 VALIDATING, MUTATING = "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"
 POLICY, BINDING = "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"
+MUTATING_POLICY, MUTATING_BINDING = "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"
+# For an API server of 1.34, which serves them only if it is told to.
+MUTATING_POLICY_FLAGS = {"feature-gates": "MutatingAdmissionPolicy=true", "runtime-config": f"{GROUP}/v1beta1=true"}
 
 # From an AdmissionReview's request to its response.
 Judge = Callable[[Json], Json]
@@ -41,9 +44,14 @@ def slow(seconds: float) -> Judge:
     return judge
 
 
+def patched(fields: dict[str, object]) -> Json:
+    """A response that sets each of these paths."""
+    patch = json.dumps([{"op": "add", "path": path, "value": value} for path, value in fields.items()])
+    return {"allowed": True, "patchType": "JSONPatch", "patch": base64.b64encode(patch.encode()).decode()}
+
+
 def add(path: str, value: object) -> Judge:
-    patch = base64.b64encode(json.dumps([{"op": "add", "path": path, "value": value}]).encode()).decode()
-    return lambda request: allow(request) | {"patchType": "JSONPatch", "patch": patch}
+    return lambda _: patched({path: value})
 
 
 def resource_rule(*resources: str, group: str = "", operations: tuple[str, ...] = ("CREATE",)) -> Json:
@@ -54,12 +62,16 @@ def in_namespace(name: str) -> Json:
     return {"matchLabels": {"kubernetes.io/metadata.name": name}}
 
 
+def _api_version(kind: str) -> str:
+    return f"{GROUP}/{'v1beta1' if kind in (MUTATING_POLICY, MUTATING_BINDING) else 'v1'}"
+
+
 def rule(kind: str, name: str, **body: object) -> Json:
-    return {"apiVersion": f"{GROUP}/v1", "kind": kind, "metadata": {"name": name}, **body}
+    return {"apiVersion": _api_version(kind), "kind": kind, "metadata": {"name": name}, **body}
 
 
 def collection_of(kind: str) -> str:
-    return f"/apis/{GROUP}/v1/" + ("validatingadmissionpolicies" if kind == POLICY else f"{kind.lower()}s")
+    return f"/apis/{_api_version(kind)}/{kind.lower()}s".replace("policys", "policies")
 
 
 def path_of(manifest: Json) -> str:

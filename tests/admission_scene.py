@@ -7,8 +7,11 @@ from blackbox import Background, inforce
 
 from lab import pods, webhooks
 from lab.support import inforce_binary, wait_for
-from lab.webhooks import BINDING, GROUP, MUTATING, POLICY, VALIDATING
+from lab.webhooks import BINDING, GROUP, MUTATING, MUTATING_BINDING, MUTATING_POLICY, POLICY, VALIDATING
+from lab.workspace import free_port
 
+# For parameters that must be found. A server stops watching ConfigMaps for good when their last policy is deleted.
+SECRET = {"apiVersion": "v1", "kind": "Secret"}
 RULE_RESOURCES = ["validatingwebhookconfigurations", "mutatingwebhookconfigurations"]
 
 
@@ -16,6 +19,26 @@ def pod(name="witness", **labels):
     manifest = pods.pod(name, pods.container())
     manifest["metadata"]["labels"] |= labels
     return manifest
+
+
+def host_pod(name="witness"):
+    """One that Pod Security denies."""
+    manifest = pod(name)
+    manifest["spec"]["hostNetwork"] = True
+    return manifest
+
+
+def quota(name="memory", **hard):
+    return {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": name}, "spec": {"hard": hard}}
+
+
+def limit_range(name="bounds", **limit):
+    spec = {"limits": [{"type": "Container"} | limit] if limit else []}
+    return {"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": name}, "spec": spec}
+
+
+def witnessed(outcome):
+    return [rule["witnessed"] for rule in outcome.report["rules"]]
 
 
 class Scene:
@@ -31,7 +54,8 @@ class Scene:
         return self.plane.version == "1.22.4"
 
     def kinds(self):
-        return [VALIDATING, MUTATING] if self.is_old else [VALIDATING, MUTATING, BINDING, POLICY]
+        every = [VALIDATING, MUTATING, BINDING, POLICY, MUTATING_BINDING, MUTATING_POLICY]
+        return [kind for kind in every if self.api.find(webhooks.collection_of(kind))]
 
     def write(self, file, *manifests):
         (self.folder / file).write_text("\n---\n".join(json.dumps(manifest, indent=1) for manifest in manifests))
@@ -51,6 +75,29 @@ class Scene:
     def binding(self, name="policy", **more):
         spec = {"policyName": f"{self.name}-{name}", "validationActions": ["Deny"]}
         return webhooks.rule(BINDING, f"{self.name}-{name}", spec=spec | more)
+
+    def mutating_policy(self, label="team", value="'a'", name="mutation", **more):
+        """With its binding."""
+        patch = f"Object{{metadata: Object.metadata{{labels: {{'{label}': {value}}}}}}}"
+        mutation = {"patchType": "ApplyConfiguration", "applyConfiguration": {"expression": patch}}
+        match = self.policy()["spec"]["matchConstraints"]
+        spec = {"matchConstraints": match, "mutations": [mutation], "reinvocationPolicy": "Never"} | more
+        name = f"{self.name}-{name}"
+        return [webhooks.rule(MUTATING_POLICY, name, spec=spec), webhooks.rule(MUTATING_BINDING, name, spec={"policyName": name})]
+
+    def dead_backend(self):
+        return {"url": f"https://127.0.0.1:{free_port()}/", "caBundle": self.server.ca_bundle}
+
+    def label_namespace(self, **levels):
+        """Each keyword is a Pod Security label."""
+        labels = {f"pod-security.kubernetes.io/{key.replace('_', '-')}": level for key, level in levels.items()}
+        self.api.merge(f"/api/v1/namespaces/{self.name}", {"metadata": {"labels": labels}})
+        return f"namespace/{self.name}"
+
+    def put(self, manifest):
+        """Creates or changes an object of this namespace, and returns its KIND/NAME."""
+        self.plane.kubectl("apply", "-n", self.name, "-f", "-", stdin=json.dumps(manifest).encode())
+        return webhooks.reference_to(manifest)
 
     def store(self, *rules):
         """Returns the last one's KIND/NAME."""
@@ -99,10 +146,14 @@ class Scene:
     def wait(self, *arguments):
         return self.run(*self.barrier(*arguments))
 
-    def assert_waits_in_vain(self, *arguments, saying, seconds=3):
+    def prove(self, *arguments, command="wait"):
+        """With no witness."""
+        return self.run("admission", command, "-n", self.name, "-o", "json", *arguments)
+
+    def assert_waits_in_vain(self, *arguments, saying, seconds=3, has_witness=True):
         """No wait may succeed. On a busy machine, a short one may end before it has come to the cause."""
         for timeout in (f"{seconds}s", "15s"):
-            outcome = self.wait(*arguments, "--timeout", timeout)
+            outcome = (self.wait if has_witness else self.prove)(*arguments, "--timeout", timeout)
             assert (outcome.code, outcome.report["guarantee"]) == (1, None), outcome
             if all(text in outcome.report["reason"] for text in saying):
                 return outcome
@@ -120,6 +171,14 @@ class Scene:
     def close(self):
         for kind in self.kinds():
             self.api.delete(webhooks.collection_of(kind))
+        # The lints and `wait --all` would find these too.
+        for resource in ("resourcequotas", "limitranges"):
+            self.api.delete(f"/api/v1/namespaces/{self.name}/{resource}")
+        for namespace in self.api.get("/api/v1/namespaces")["items"]:
+            metadata = namespace["metadata"]
+            gone = {part: {key: None for key in metadata.get(part, {}) if "pod-security" in key} for part in ("labels", "annotations")}
+            if any(gone.values()):
+                self.api.merge(f"/api/v1/namespaces/{metadata['name']}", {"metadata": gone})
 
 
 def add_service(plane, namespace, name, ready=True, port=443, port_name="https", **spec):

@@ -83,6 +83,7 @@ def scene(tmp_path_factory):
         ("admission check", "", 0),
         ("admission audit pods -n shop", "--watch 1s", 1),
         ("admission wait -n shop", "validatingwebhookconfiguration/gate --witness witness.json | --resource pods", 0),
+        ("admission wait -n shop", "--all", 0),
         ("admission apply -n shop", "-f gate.json --witness witness.json | --resource pods", 0),
         (f"gc retention plan {POLICY}", ROOT, 0),
         (f"gc plan {POLICY}", ROOT, 0),

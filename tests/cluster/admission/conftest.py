@@ -5,7 +5,7 @@ from admission_scene import Scene
 
 from lab.admission_race import CONTROLLERS
 from lab.control_plane import control_plane
-from lab.webhooks import webhook_server
+from lab.webhooks import MUTATING_POLICY_FLAGS, webhook_server
 
 
 @pytest.fixture(scope="package")
@@ -16,7 +16,8 @@ def guarded_clusters():
 
         def cluster(version):
             if version not in started:
-                plane = cleanup.enter_context(control_plane(version, CONTROLLERS))
+                flags = MUTATING_POLICY_FLAGS if version == "1.34.3" else {}
+                plane = cleanup.enter_context(control_plane(version, CONTROLLERS, flags))
                 started[version] = plane, cleanup.enter_context(webhook_server(plane))
             return started[version]
 

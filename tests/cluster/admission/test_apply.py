@@ -1,7 +1,7 @@
 """admission apply, wait -f, and policies."""
 
 import pytest
-from admission_scene import assert_guarantee, pod
+from admission_scene import SECRET, assert_guarantee, limit_range, pod, quota, witnessed
 
 from lab import webhooks
 
@@ -31,7 +31,7 @@ def test_apply_drops_what_the_file_lacks_but_keeps_an_injected_authority(scene):
 def test_apply_stores_nothing_if_any_part_or_the_witness_is_bad(scene):
     settings = CONFIG_MAP | {"metadata": {"name": "settings"}}
     scene.apply(settings, scene.configuration(sideEffects="Many")).assert_error("rule.yaml:", "sideEffects")
-    scene.apply(settings, scene.configuration("a"), scene.configuration("b")).assert_error("a witness proves one")
+    scene.apply(settings, scene.configuration(), scene.configuration()).assert_error("is declared twice")
     scene.apply(settings).assert_error("declares no webhook configuration")
     scene.write("witness.json", pod() | {"spec": {}})
     scene.apply(settings, scene.configuration()).assert_error("the witness is invalid")
@@ -60,12 +60,12 @@ def test_a_new_policy_and_a_changed_one_are_in_force_on_return(modern):
 
 
 def test_changed_parameters_are_in_force_on_return(modern):
-    policy = modern.policy("object.metadata.name == params.data.name", paramKind=CONFIG_MAP)
+    policy = modern.policy("object.metadata.name == params.data.name", paramKind=SECRET)
     binding = modern.binding(paramRef={"name": "only", "namespace": modern.name, "parameterNotFoundAction": "Deny"})
-    for name in ("first", "second"):
-        parameters = CONFIG_MAP | {"metadata": {"name": "only"}, "data": {"name": name}}
+    for name in ("left", "next"):
+        parameters = SECRET | {"metadata": {"name": "only"}, "data": {"name": name}}
         assert_guarantee(modern.apply(binding, policy, parameters), "drained")
-        assert [other for other in ("first", "second") if not modern.refusal(pod(other))] == [name]
+        assert [other for other in ("left", "next") if not modern.refusal(pod(other))] == [name]
 
 
 @pytest.mark.parametrize(
@@ -141,3 +141,37 @@ def test_apply_may_create_the_witnesses_namespace(modern):
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": modern.name}}
     settings = CONFIG_MAP | {"metadata": {"name": "settings"}}
     assert_guarantee(modern.apply(settings, modern.configuration(), namespace), "drained")
+
+
+def test_a_crd_in_the_files_is_stored_before_its_objects_and_its_witness(modern):
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
+    spec = {"group": "lab.example", "scope": "Cluster", "names": {"plural": "pools", "kind": "Pool"}, "versions": [version]}
+    definition = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
+    definition |= {"metadata": {"name": "pools.lab.example"}, "spec": spec}
+    pool = {"apiVersion": "lab.example/v1", "kind": "Pool"}
+    modern.write("witness.json", pool | {"metadata": {"name": "bad"}})
+    match = {"resourceRules": [webhooks.resource_rule("pools", group="lab.example")]}
+    policy = modern.policy("object.metadata.name != 'bad'", matchConstraints=match)
+    outcome = modern.apply(policy, modern.binding(), pool | {"metadata": {"name": "good"}}, definition)
+    assert_guarantee(outcome, "drained")
+    assert witnessed(outcome) == [True]
+    assert [pool["metadata"]["name"] for pool in modern.api.get("/apis/lab.example/v1/pools")["items"]] == ["good"]
+
+
+def test_a_folder_of_every_kind_of_rule_is_applied_with_no_witness(modern):
+    labels = {"pod-security.kubernetes.io/enforce": "baseline"}
+    files = {
+        "webhooks": [modern.configuration(), modern.configuration("injector", webhooks.allow, webhooks.MUTATING)],
+        "policies": [modern.policy(), modern.binding(), *modern.mutating_policy(), modern.policy(name="unbound")],
+        "bounds": [quota(**{"requests.memory": "1024Mi", "pods": 5}), limit_range(max={"cpu": "2000m"})],
+        "namespace": [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": modern.name, "labels": labels}}],
+    }
+    (modern.folder / "policy").mkdir()
+    for name, manifests in files.items():
+        modern.write(f"policy/{name}.yaml", *manifests)
+    applied = modern.prove("-f", "policy", command="apply")
+    assert "-unbound has no binding" in applied.stderr
+    for outcome in (applied, modern.prove("-f", "policy"), modern.prove("--all")):
+        assert_guarantee(outcome, "drained")
+        assert (len({rule["kind"] for rule in outcome.report["rules"]}), witnessed(outcome)) == (7, [False] * 7)
+    assert modern.sentinels() == []

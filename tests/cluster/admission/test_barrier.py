@@ -12,7 +12,6 @@ from lab import webhooks
 from lab.admission_race import hungry_pod, race
 from lab.support import wait_for
 from lab.webhooks import MUTATING
-from lab.workspace import free_port
 
 LAST_STEP = "waiting for earlier writes to end"
 WITNESS_STEP = "waiting for the witness to meet the rule"
@@ -81,10 +80,6 @@ def test_the_table_says_the_guarantee_and_what_it_leaves_out(modern):
     assert modern.stored_pods() == []
 
 
-def dead_backend(scene):
-    return {"url": f"https://127.0.0.1:{free_port()}/", "caBundle": scene.server.ca_bundle}
-
-
 @pytest.mark.parametrize(
     ("case", "message"),
     [
@@ -106,12 +101,11 @@ def test_a_witness_that_the_rule_does_not_deny_never_counts(scene, case, message
         "another rule": [scene.configuration("other"), lenient],
         "namesake": [scene.configuration() | {"metadata": {"name": "twin"}}, lenient],
         "forged": [scene.configuration("other", lambda _: forgery), lenient],
-        "dead": [scene.configuration(clientConfig=dead_backend(scene))],
-        "dead and open": [scene.configuration(clientConfig=dead_backend(scene), failurePolicy="Ignore")],
+        "dead": [scene.configuration(clientConfig=scene.dead_backend())],
+        "dead and open": [scene.configuration(clientConfig=scene.dead_backend(), failurePolicy="Ignore")],
     }
-    scene.assert_waits_in_vain(
-        scene.store(*rules[case]), saying=[f"{scene.plane.url}: timed out {WITNESS_STEP}", message]
-    )
+    ending = "gave up" if case == "unselected" else "timed out"
+    scene.assert_waits_in_vain(scene.store(*rules[case]), saying=[f"{scene.plane.url}: {ending} {WITNESS_STEP}", message])
     assert (scene.stored_pods(), scene.sentinels()) == ([], [])
 
 
@@ -124,7 +118,7 @@ def test_an_invalid_witness_is_an_error(scene):
 
 
 def test_a_backend_that_comes_up_is_waited_for(modern):
-    rule = modern.store(modern.configuration(clientConfig=dead_backend(modern)))
+    rule = modern.store(modern.configuration(clientConfig=modern.dead_backend()))
     with modern.start(*modern.barrier(rule)) as barrier:
         barrier.wait_until_it_says("dead backend")
         modern.store(modern.configuration())
@@ -210,7 +204,7 @@ def test_no_right_to_the_witness_is_an_error(modern):
 def barrier_with_a_sentinel(scene):
     """A mutating webhook stops the probe before the sentinel is asked, so the sentinel stays."""
     picky = {"matchExpressions": [{"key": "inforce.dev/sentinel", "operator": "Exists"}]}
-    scene.store(scene.configuration("picky", kind=MUTATING, objectSelector=picky))
+    scene.store(scene.configuration("picky", kind=MUTATING, objectSelector=picky, rules=[webhooks.resource_rule("*")]))
     scene.wait_until_refused("picky", pod(**{"inforce.dev/sentinel": "x"}))
     with scene.start(*scene.barrier(scene.store(scene.configuration()))) as barrier:
         barrier.wait_until_it_says("the sentinel has not fired")
@@ -267,5 +261,7 @@ def test_bad_usage_is_explained(scene):
     scene.wait("pod/web").assert_error("expected KIND/NAME")
     scene.wait("validatingadmissionpolicy/a").assert_error("through a binding")
     scene.wait("mutatingwebhookconfiguration/a", "--endpoint", "http://127.0.0.1:1").assert_error("https")
-    scene.write("witness.json", pod(), pod())
-    scene.wait("mutatingwebhookconfiguration/a").assert_error("witness.json:", "a witness is one object")
+    scene.wait("mutatingadmissionpolicy/a").assert_error("mutatingadmissionpolicybinding/NAME")
+    scene.wait(f"ns/{scene.name}").assert_error("no label pod-security.kubernetes.io/enforce")
+    scene.wait("--all", "quota/a").assert_error("--all takes neither")
+    scene.wait("--all").assert_error("has no admission rule")

@@ -12,7 +12,6 @@ from lab import webhooks
 from lab.pki import Authority
 from lab.support import run, wait_for
 from lab.webhooks import BINDING, GROUP, MUTATING, POLICY, VALIDATING, resource_rule
-from lab.workspace import free_port
 
 WRITES = ("CREATE", "UPDATE")
 WHOLE_PODS = [resource_rule("pods", "pods/ephemeralcontainers", "pods/resize", operations=WRITES)]
@@ -81,17 +80,13 @@ def traffic(site, *rules):
         sender.join()
 
 
-def dead(site):
-    return {"url": f"https://127.0.0.1:{free_port()}/", "caBundle": site.server.ca_bundle}
-
-
 def stranger(site, days=100):
     return Authority(site.folder, "stranger", days).certificate.read_bytes()
 
 
 @breaks("admission/calls", "drift", "keep failing", open=("Ignore", VALIDATING), mutating=("Ignore", MUTATING))
 def test_a_url_that_refuses_connections(site, way):
-    with traffic(site, gate(site, clientConfig=dead(site), failurePolicy=way[0], kind=way[1])):
+    with traffic(site, gate(site, clientConfig=site.dead_backend(), failurePolicy=way[0], kind=way[1])):
         return lint(site)
 
 
@@ -131,7 +126,7 @@ def test_a_policy_that_fails_open(site, way):
 
 @breaks("admission/calls", "warning", "none failed just now")
 def test_failures_that_have_ended(site):
-    with traffic(site, gate(site, clientConfig=dead(site), failurePolicy="Ignore")):
+    with traffic(site, gate(site, clientConfig=site.dead_backend(), failurePolicy="Ignore")):
         pass
     return lint(site)
 
@@ -148,7 +143,7 @@ def test_a_webhook_that_answers_with_denials(site):
 
 def test_a_namesake_is_not_blamed_for_anothers_failures(site):
     healthy = gate(site, judge=webhooks.allow) | {"metadata": {"name": "healthy"}}
-    with traffic(site, gate(site, clientConfig=dead(site), failurePolicy="Ignore"), healthy):
+    with traffic(site, gate(site, clientConfig=site.dead_backend(), failurePolicy="Ignore"), healthy):
         outcome = lint(site)
     assert [finding["verdict"] for finding in findings_of(outcome, "admission/calls")] == ["drift"]
     assert [gap["object"]["name"] for gap in outcome.report["notChecked"]] == ["healthy"]
@@ -342,7 +337,7 @@ def test_a_pod_that_got_past_a_webhook(site):
 @breaks("admission/bypassed", "unknown", "failed 1 time")
 def test_an_audit_while_a_webhook_fails_open(site):
     site.create_pods("web")
-    site.store(gate(site, clientConfig=dead(site), failurePolicy="Ignore"))
+    site.store(gate(site, clientConfig=site.dead_backend(), failurePolicy="Ignore"))
     wait_until_loaded(site)
     outcome = site.audit("--all")
     assert outcome.findings("in-force") == []

@@ -8,8 +8,9 @@ import ssl
 import time
 
 import pytest
-from admission_scene import Scene, assert_guarantee, pod
+from admission_scene import Scene, assert_guarantee, limit_range, pod, quota
 
+from lab.admission_race import hungry_pod
 from lab.control_plane import control_plane
 from lab.https import https_server
 from lab.relay import Relay
@@ -188,3 +189,31 @@ def test_a_server_that_restarts_is_proved_again(trio):
     (started,) = (float(line.split()[1]) for line in metrics if line.startswith("process_start_time_seconds "))
     (entry,) = (server for server in outcome.report["servers"] if server["address"] == second.url)
     assert abs(datetime.datetime.fromisoformat(entry["started"]).timestamp() - started) < 2
+
+
+@pytest.mark.parametrize("trio_cluster", ["1.34.3"], indirect=True)
+@pytest.mark.parametrize("kind", ["limit range", "quota", "level", "label"])
+def test_it_holds_until_the_lagging_server_has_a_built_in_rule(trio, kind):
+    """This cluster has no quota controller, so the test writes the quota's status."""
+    rule = trio.configuration(namespaceSelector={"matchLabels": {"guarded": trio.name}})
+    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": trio.name, "labels": {"guarded": trio.name}}}
+    if kind == "limit range":
+        trio.put(limit_range(max={"memory": "1Gi"}))
+    if kind == "quota":
+        trio.put(quota(pods="0"))
+        trio.assert_waits_in_vain("quota/memory", saying=["has not yet copied"], seconds=1, has_witness=False)
+    trio.store(rule)
+    trio.link.delay = 4
+    arguments = {
+        "limit range": lambda: [trio.put(limit_range(max={"memory": "1Mi"}))],
+        "quota": lambda: ["quota/memory"],
+        "level": lambda: [trio.label_namespace(enforce="restricted")],
+        "label": lambda: trio.put(namespace) and ["-f", trio.write("rule.yaml", rule, namespace)],
+    }[kind]()
+    if kind == "quota":
+        status = {"status": {"hard": {"pods": "0"}, "used": {"pods": "0"}}}
+        trio.api.merge(f"/api/v1/namespaces/{trio.name}/resourcequotas/memory/status", status)
+    with trio.start("admission", "wait", "-n", trio.name, "-o", "json", *arguments, *trio.named) as barrier:
+        assert trio.refusal(hungry_pod("early"), trio.laggard.api) == ""
+        assert_guarantee(barrier.finish(), "drained", servers=3)
+    assert trio.refusal(hungry_pod("late"), trio.laggard.api) != ""

@@ -54,7 +54,9 @@ Result<Holds> LoadProbe::take(const ProbeContext& context, const Reply& reply) {
   is_loaded_ = shows_it_loaded(context, reply);
   if (is_loaded_) return Holds();
   if (!reply.body) carrier_ = (carrier_ + 1) % carriers_.size();
-  return Holds{{"the sentinel has not fired" + obstacle_in(reply.body), informer.rules}};
+  const std::string& kind = informer.param_kind["kind"].text;
+  const std::string cause = kind.empty() ? "the sentinel has not fired" : "no sentinel has seen the server hold the latest " + kind;
+  return Holds{{cause + obstacle_in(reply.body), informer.rules}};
 }
 
 bool LoadProbe::shows_it_loaded(const ProbeContext& context, const Reply& reply) {
