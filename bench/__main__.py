@@ -13,6 +13,7 @@ BENCHMARKS = {
     "limits-agent": agent.dense_node,
     "admission-race": admission.incident,
     "admission-barrier": admission.barrier,
+    "admission-release": admission.release,
     "admission-audit": admission.audit,
     "rollout-latency": rollout.latency,
     "rollout-fleet": rollout.many,

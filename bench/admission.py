@@ -1,6 +1,7 @@
 """Admission: the incident both ways, how soon the barrier returns, and the audit's rate."""
 
 import contextlib
+import itertools
 import json
 import re
 import statistics
@@ -18,6 +19,7 @@ from lab.webhooks import VALIDATING, Webhooks, webhook_server
 
 VERSION = "1.34.3"
 RACES, BARRIERS, PODS, CONCURRENCY = 200, 21, 10_000, 8
+RULES, WORKLOADS, SAMPLE = 60, 100, 3
 
 
 @contextlib.contextmanager
@@ -85,24 +87,79 @@ def barrier() -> list[bool]:
     return [target("seconds when idle", max(idle), 1), target("seconds late under load", max(late), 0.5)]
 
 
+def policy(name: str) -> list[Json]:
+    """With its binding."""
+    match = {"resourceRules": [webhooks.resource_rule("pods")]}
+    spec = {"matchConstraints": match, "validations": [{"expression": "object.metadata.name != 'witness'"}]}
+    binding = {"policyName": name, "validationActions": ["Deny"]}
+    return [webhooks.rule(webhooks.POLICY, name, spec=spec), webhooks.rule(webhooks.BINDING, name, spec=binding)]
+
+
+def release() -> list[bool]:
+    met = []
+    with cluster() as (plane, server):
+
+        def webhook(name: str) -> list[Json]:
+            return [webhooks.rule(VALIDATING, name, webhooks=[server.hook(name, "default", webhooks.allow)])]
+
+        def seconds_for(rules: list[Json]) -> float:
+            for rule in rules:
+                webhooks.store(plane.api, rule)
+            plane.workspace.write("rules.json", json.dumps({"apiVersion": "v1", "kind": "List", "items": rules}))
+            start = time.monotonic()
+            drain(plane, ["admission", "wait", "-f", "rules.json"])
+            seconds = time.monotonic() - start
+            for kind in {rule["kind"] for rule in rules}:
+                plane.api.delete(webhooks.collection_of(kind))
+            return seconds
+
+        print(f"\nThe barrier for rules that were just stored, with no witness (median of {BARRIERS})")
+        print(f"  {'':44}{'one, s':>9}{f'{RULES}, s':>9}")
+        for label, makers in {
+            "policies": [policy],
+            "webhooks": [webhook],
+            "half of each, against one policy": [policy, webhook],
+        }.items():
+            rules = [makers[number % len(makers)](f"rule-{number}") for number in range(RULES)]
+            rounds = [(seconds_for(rules[0]), seconds_for(list(itertools.chain(*rules)))) for _ in range(BARRIERS)]
+            one, all_of_them = map(statistics.median, zip(*rounds, strict=True))
+            print(f"  {label:44}{one:9.3f}{all_of_them:9.3f}")
+            met.append(target(f"{RULES} rules against one, {label}", all_of_them / one, 2))
+    return met
+
+
 def as_the_audit_sends_it(pod: Json) -> Json:
     metadata = {key: pod["metadata"][key] for key in ("name", "namespace", "labels", "annotations")}
     spec = {key: value for key, value in pod["spec"].items() if key not in ("priority", "preemptionPolicy")}
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
 
+def store_workloads(plane: ControlPlane) -> None:
+    """No controller runs, so they leave the pods alone."""
+    template = fleet.manifest(fleet.Place("shop", "app", "node"))
+    spec = {"selector": {"matchLabels": template["metadata"]["labels"]}, "template": template}
+    for number in range(WORKLOADS):
+        plane.api.create(
+            "/apis/apps/v1/namespaces/shop/replicasets", {"metadata": {"name": f"app-{number}"}, "spec": spec}
+        )
+
+
 def audit() -> list[bool]:
     with control_plane(VERSION) as plane:
         say(f"Storing {PODS} pods")
-        fleet.store(plane, [fleet.Place("shop", f"app-{number}", "node") for number in range(PODS)])
+        fleet.store(
+            plane,
+            [
+                fleet.Place("shop", f"app-{number}", "node", workload=f"app-{number % WORKLOADS}")
+                for number in range(PODS)
+            ],
+        )
+        store_workloads(plane)
         # A policy is the cheapest rule, which leaves the client the largest share of the work.
-        match = {"resourceRules": [webhooks.resource_rule("pods")]}
-        spec = {"matchConstraints": match, "validations": [{"expression": "object.metadata.name != 'witness'"}]}
-        webhooks.store(plane.api, webhooks.rule(webhooks.POLICY, "gate", spec=spec))
-        binding = webhooks.rule(webhooks.BINDING, "gate", spec={"policyName": "gate", "validationActions": ["Deny"]})
-        webhooks.store(plane.api, binding)
+        for rule in policy("gate"):
+            webhooks.store(plane.api, rule)
         plane.workspace.write("witness.json", json.dumps(hungry_pod("witness")))
-        drain(plane, ["admission", "wait", webhooks.reference_to(binding), "--witness", "witness.json"])
+        drain(plane, ["admission", "wait", webhooks.reference_to(rule), "--witness", "witness.json"])
 
         pods = "/api/v1/namespaces/shop/pods"
         body = plane.workspace.write("pod.json", json.dumps(as_the_audit_sends_it(plane.api.get(f"{pods}/app-0"))))
@@ -132,15 +189,17 @@ def audit() -> list[bool]:
         ]
         passed = json.loads(run([*ours, "-o", "json"]))["summary"]["inForce"]
         if (
-            passed != PODS
+            passed != PODS + WORKLOADS
             or not re.search(rf"\b{PODS} 4xx", run(bare))
             or "already exists" not in webhooks.refusal_of(plane.api, "shop", json.loads(body.read_text()))
         ):
             raise LabError("the dry runs did not all pass the rule")
         commands = {"inforce admission audit pods": ours, "h2load, the same dry run of one pod": bare}
-        cost, baseline = compare(f"{PODS} dry runs, {CONCURRENCY} at a time", commands, 3)
+        commands[f"inforce, with --sample {SAMPLE}"] = [*ours, "--sample", str(SAMPLE)]
+        cost, baseline, sampled = compare(f"{PODS} dry runs, {CONCURRENCY} at a time", commands, 3)
     print(f"  the audit runs at {PODS / cost.wall:.0f} a second, {baseline.wall / cost.wall:.0%} of h2load's rate")
     return [
         target("wall time against h2load's", cost.wall / baseline.wall, 1.25),
+        target(f"wall time with --sample {SAMPLE} against without", sampled.wall / cost.wall, 0.2),
         target("peak MiB", cost.mebibytes, 64),
     ]

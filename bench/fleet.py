@@ -25,6 +25,7 @@ class Place:
     name: str
     node: str
     uid: str = ""
+    workload: str = ""  # a ReplicaSet
 
     def container_id(self, recorded: str) -> str:
         return hashlib.sha256(f"{self.name}{recorded}".encode()).hexdigest()
@@ -61,7 +62,10 @@ def manifest(place: Place) -> Json:
     }
     labels = {f"app.kubernetes.io/{key}": noise(key) for key in ("name", "instance", "version", "part-of")}
     annotations = {f"example.com/{key}": noise(key) * 3 for key in ("checksum", "commit", "owner")}
-    metadata = {"name": place.name, "labels": labels, "annotations": annotations}
+    metadata: Json = {"name": place.name, "labels": labels, "annotations": annotations}
+    if place.workload:
+        owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": place.workload, "uid": "1", "controller": True}
+        metadata["ownerReferences"] = [owner]
     return {"metadata": metadata, "spec": _TEMPLATE["spec"] | spec}
 
 

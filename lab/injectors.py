@@ -24,14 +24,28 @@ def mesh(version: str = "1.24") -> Judge:
         workload = metadata.get("generateName") or metadata["name"]
         env = [{"name": "WORKLOAD_NAME", "value": workload}, {"name": f"SINCE_{version[-2:]}", "value": "true"}]
         proxy = {"name": "istio-proxy", "image": f"proxyv2:{version}", "env": env}
-        stamps = {"injected-at": time.strftime("%FT%T"), "nonce": secrets.token_hex(4), "by": request["userInfo"]["username"]}
-        return patched({
-            "/spec/containers": [*_without(spec["containers"], "istio-proxy"), proxy],
-            "/spec/initContainers": [*_without(spec.get("initContainers", []), "istio-init"), proxy | {"name": "istio-init"}],
-            "/spec/volumes": [{"name": "istio-envoy", "emptyDir": {}}, *_without(spec.get("volumes", []), "istio-envoy")],
-            "/metadata/labels": metadata.get("labels", {}) | {"security.istio.io/tlsMode": "istio"},
-            "/metadata/annotations": metadata.get("annotations", {}) | stamps | {_STATUS: json.dumps({"revision": version})},
-        })
+        stamps = {
+            "injected-at": time.strftime("%FT%T"),
+            "nonce": secrets.token_hex(4),
+            "by": request["userInfo"]["username"],
+        }
+        return patched(
+            {
+                "/spec/containers": [*_without(spec["containers"], "istio-proxy"), proxy],
+                "/spec/initContainers": [
+                    *_without(spec.get("initContainers", []), "istio-init"),
+                    proxy | {"name": "istio-init"},
+                ],
+                "/spec/volumes": [
+                    {"name": "istio-envoy", "emptyDir": {}},
+                    *_without(spec.get("volumes", []), "istio-envoy"),
+                ],
+                "/metadata/labels": metadata.get("labels", {}) | {"security.istio.io/tlsMode": "istio"},
+                "/metadata/annotations": metadata.get("annotations", {})
+                | stamps
+                | {_STATUS: json.dumps({"revision": version})},
+            }
+        )
 
     return inject
 

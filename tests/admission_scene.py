@@ -83,7 +83,10 @@ class Scene:
         match = self.policy()["spec"]["matchConstraints"]
         spec = {"matchConstraints": match, "mutations": [mutation], "reinvocationPolicy": "Never"} | more
         name = f"{self.name}-{name}"
-        return [webhooks.rule(MUTATING_POLICY, name, spec=spec), webhooks.rule(MUTATING_BINDING, name, spec={"policyName": name})]
+        return [
+            webhooks.rule(MUTATING_POLICY, name, spec=spec),
+            webhooks.rule(MUTATING_BINDING, name, spec={"policyName": name}),
+        ]
 
     def dead_backend(self):
         return {"url": f"https://127.0.0.1:{free_port()}/", "caBundle": self.server.ca_bundle}
@@ -176,7 +179,10 @@ class Scene:
             self.api.delete(f"/api/v1/namespaces/{self.name}/{resource}")
         for namespace in self.api.get("/api/v1/namespaces")["items"]:
             metadata = namespace["metadata"]
-            gone = {part: {key: None for key in metadata.get(part, {}) if "pod-security" in key} for part in ("labels", "annotations")}
+            gone = {
+                part: {key: None for key in metadata.get(part, {}) if "pod-security" in key}
+                for part in ("labels", "annotations")
+            }
             if any(gone.values()):
                 self.api.merge(f"/api/v1/namespaces/{metadata['name']}", {"metadata": gone})
 

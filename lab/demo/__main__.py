@@ -32,6 +32,7 @@ def main() -> None:
         admission.cure(plane, server, intruders)
         tell("The same command again.")
         inforce(plane, CHECK, 0)
+        admission.find_a_missed_sidecar(plane, server)
 
 
 run_to_the_end(main)

@@ -189,7 +189,7 @@ Command rbac_command(const std::vector<Command>& commands) {
             flags.text("--policy", "FILE", own->query.policy_file, "The retention policy");
             flags.text("--cgroup-root", "DIR", own->cgroup_root, "On a node, so that it needs no kubelet");
             flags.texts("--resource", "RESOURCE", own->query.resources,
-                        "Of the witness; for a check, of policies' parameters");
+                        "That a barrier tries (pods); for a check, of parameters");
             flags.toggle("--before-1.32", own->query.resizes_by_patch,
                          "On a cluster where a resize patches the pod itself");
             flags.toggle("--repair", own->repairs, "As the agent takes it; it needs no further right");

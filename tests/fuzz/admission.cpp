@@ -1,8 +1,11 @@
 // What the barrier and the audit read from an API server: its pages, its refusals, its objects and its events.
+#include "areas/admission/audit/missed.h"
+#include "areas/admission/barrier/release/additions.h"
 #include "areas/admission/barrier/release/declared.h"
 #include "areas/admission/barrier/servers/executing.h"
 #include "areas/admission/dry_run/as_new.h"
 #include "areas/admission/dry_run/mutations.h"
+#include "areas/admission/dry_run/next_pod.h"
 #include "areas/admission/dry_run/refusal.h"
 #include "areas/admission/lint/ca_bundle.h"
 #include "areas/admission/rules/counters.h"
@@ -27,7 +30,8 @@ void fuzz(const std::string& text) {
   executing_writes(text);
   certificates_in(text);
   if (MetricFilter counters = counters_filter(); counters.feed(text)) to_counters(counters);
-  std::ignore = read_refusal({{text}, 403, "", text}).describe_rule();
+  for (const std::string& detail : {text, "pods is forbidden: " + text})
+    std::ignore = read_refusal({{detail}, 403, "", detail}).describe();
   require(count_samples(text, "") == count_samples(text.substr(0, text.size() / 2), text.substr(text.size() / 2)));
 
   std::string padded = text;
@@ -38,5 +42,8 @@ void fuzz(const std::string& text) {
   for (const Mutation& change : changes_in(object, (*both)["b"])) require(!change.as_condition().empty());
   first_difference({"file", object}, (*both)["b"], (*both)["schema"]);
   last_change_of(Rule::read(RuleKind::kValidating, object).object);
+  missed_mutations(object, (*both)["b"], object["metadata"]["managedFields"]);
+  with_additions(object, (*both)["b"]);
+  next_pod_of(object);
   make_as_new(object);
 }

@@ -63,11 +63,15 @@ def test_wait_and_apply_end_and_show_the_additions_and_do_not_fight(modern, addi
         for outcome in (again, modern.wait("-f", "rule.yaml")):
             assert_guarantee(outcome, "drained")
             shown = outcome.report["rules"][0]["additions"]
-            assert [addition["key"] in text for addition, text in zip(additions, shown, strict=True)] == [True] * len(shown)
+            assert [addition["key"] in text for addition, text in zip(additions, shown, strict=True)] == [True] * len(
+                shown
+            )
 
         # The editor now manages the whole selector, with the exemption that the next file drops.
         del rule["webhooks"][0]["namespaceSelector"]["matchExpressions"]
-        modern.assert_waits_in_vain("-f", modern.write("rule.yaml", rule), saying=["waiting for it to be stored"], seconds=1)
+        modern.assert_waits_in_vain(
+            "-f", modern.write("rule.yaml", rule), saying=["waiting for it to be stored"], seconds=1
+        )
         for _ in range(2):
             assert_guarantee(modern.apply(rule), "drained")
             assert expressions_of(modern.api.get(webhooks.path_of(rule))) == additions
@@ -84,7 +88,9 @@ def test_on_aks_an_older_version_that_another_tool_stored_is_not_taken_for_the_n
         assert "narrowed by an addition" in table and "managedby NotIn [aks]" in " ".join(table.split())
         assert_guarantee(modern.wait("-f", modern.write("rule.yaml", rule)), "drained")
         del rule["webhooks"][0]["namespaceSelector"]["matchExpressions"]
-        modern.assert_waits_in_vain("-f", modern.write("rule.yaml", rule), saying=["waiting for it to be stored"], seconds=1)
+        modern.assert_waits_in_vain(
+            "-f", modern.write("rule.yaml", rule), saying=["waiting for it to be stored"], seconds=1
+        )
 
 
 def test_what_an_operator_fills_in_is_kept_and_what_a_person_patches_in_is_not(modern):

@@ -145,7 +145,12 @@ def test_apply_may_create_the_witnesses_namespace(modern):
 
 def test_a_crd_in_the_files_is_stored_before_its_objects_and_its_witness(modern):
     version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
-    spec = {"group": "lab.example", "scope": "Cluster", "names": {"plural": "pools", "kind": "Pool"}, "versions": [version]}
+    spec = {
+        "group": "lab.example",
+        "scope": "Cluster",
+        "names": {"plural": "pools", "kind": "Pool"},
+        "versions": [version],
+    }
     definition = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
     definition |= {"metadata": {"name": "pools.lab.example"}, "spec": spec}
     pool = {"apiVersion": "lab.example/v1", "kind": "Pool"}

@@ -105,7 +105,9 @@ def test_a_witness_that_the_rule_does_not_deny_never_counts(scene, case, message
         "dead and open": [scene.configuration(clientConfig=scene.dead_backend(), failurePolicy="Ignore")],
     }
     ending = "gave up" if case == "unselected" else "timed out"
-    scene.assert_waits_in_vain(scene.store(*rules[case]), saying=[f"{scene.plane.url}: {ending} {WITNESS_STEP}", message])
+    scene.assert_waits_in_vain(
+        scene.store(*rules[case]), saying=[f"{scene.plane.url}: {ending} {WITNESS_STEP}", message]
+    )
     assert (scene.stored_pods(), scene.sentinels()) == ([], [])
 
 

@@ -2,17 +2,21 @@
 
 import base64
 import contextlib
+import hashlib
 import itertools
 import json
+import shutil
+import tarfile
 import threading
 
 import pytest
+import yaml
 from admission_scene import assert_guarantee, host_pod, pod, witnessed
-from blackbox import inforce
+from blackbox import execute, inforce
 
-from lab import webhooks
+from lab import programs, webhooks
 from lab.pki import Authority
-from lab.support import wait_for
+from lab.support import PROJECT, inforce_binary, wait_for
 from lab.webhooks import MUTATING, VALIDATING
 
 HOOKS = {"first": VALIDATING, "second": VALIDATING, "third": MUTATING}
@@ -29,7 +33,10 @@ class Chart:
         rules = [scene.configuration(word, denies(word), kind) for word, kind in HOOKS.items()]
         rules[0]["webhooks"][0] |= first_hook
         for word in POLICIES:
-            rules += [scene.policy(f"object.metadata.?labels.?breaks.orValue('') != '{word}'", word), scene.binding(word)]
+            rules += [
+                scene.policy(f"object.metadata.?labels.?breaks.orValue('') != '{word}'", word),
+                scene.binding(word),
+            ]
         labels = {"pod-security.kubernetes.io/enforce": "baseline"}
         rules.append({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": scene.name, "labels": labels}})
         (self.path / "templates").mkdir(parents=True, exist_ok=True)
@@ -45,7 +52,17 @@ class Chart:
 
     def wait(self, *flags):
         manifests = self.scene.plane.helm("template", self.scene.name, self.path)
-        return inforce("admission", "wait", "-f", "-", "-o", "json", *flags, env={"KUBECONFIG": self.scene.kubeconfig}, stdin=manifests)
+        return inforce(
+            "admission",
+            "wait",
+            "-f",
+            "-",
+            "-o",
+            "json",
+            *flags,
+            env={"KUBECONFIG": self.scene.kubeconfig},
+            stdin=manifests,
+        )
 
 
 @contextlib.contextmanager
@@ -112,3 +129,29 @@ def test_the_one_backend_that_does_not_answer_is_named(modern, fault, policy):
     assert 'webhook "first.lab.example" does not answer' in outcome.stderr and fault in outcome.stderr
     assert [rule["name"] for rule in outcome.report["rules"] if "waitingFor" in rule] == [f"{modern.name}-first"]
     assert "second.lab" not in json.dumps(outcome.report) and modern.sentinels() == []
+
+
+def test_the_example_workflow_runs_and_stops_a_workload_that_breaks_its_rules(modern):
+    """Its steps run in bash, as a runner would run them. The tarball is made of the binary under test."""
+    folder = shutil.copytree(PROJECT / "examples/ci", modern.folder / "repository")
+    with tarfile.open(folder / "inforce.tar.gz", "w:gz", compresslevel=1) as tarball:
+        tarball.add(inforce_binary(), "bin/inforce")
+    environment = {
+        "INFORCE_URL": (folder / "inforce.tar.gz").as_uri(),
+        "INFORCE_SHA256": hashlib.sha256((folder / "inforce.tar.gz").read_bytes()).hexdigest(),
+        "CONFIG": modern.kubeconfig.read_text(),
+        "PATH": f"{modern.plane.programs}:{programs.helm(programs.HELM_VERSION).parent}:/usr/bin:/bin",
+        **dict.fromkeys(("HOME", "RUNNER_TEMP"), modern.folder),
+        **{name: modern.folder / name for name in ("GITHUB_PATH", "GITHUB_ENV")},
+    }
+    handed_on = 'touch "$GITHUB_PATH" "$GITHUB_ENV"; PATH=$(cat "$GITHUB_PATH"):$PATH; set -a; . "$GITHUB_ENV"\n'
+
+    def run(step):
+        return execute(["bash", "-eo", "pipefail", "-c", handed_on + step["run"]], environment, cwd=folder)
+
+    steps = yaml.safe_load((folder / "admission.yaml").read_text())["jobs"]["deploy"]["steps"][1:]
+    for step in steps:
+        assert (outcome := run(step)).code == 0, outcome
+    (folder / "workloads.yaml").write_text((folder / "workloads.yaml").read_text().replace(", team: checkout", ""))
+    assert [run(step).code for step in steps[-2:]] == [0, 1]
+    modern.name = "payments"

@@ -45,7 +45,10 @@ def test_each_dead_backend_is_named_among_those_that_deny_or_patch_badly(scene):
     hooks += [scene.server.hook("dead", scene.name, crash, clientConfig=scene.dead_backend(), failurePolicy="Ignore")]
     rule = scene.store(webhooks.rule(MUTATING, scene.name, webhooks=hooks))
     saying = [f'"{name}.lab.example" does not answer' for name in ("crashes", "dead")]
-    assert scene.assert_waits_in_vain(rule, saying=saying, has_witness=False).report["reason"].count("does not answer") == 2
+    assert (
+        scene.assert_waits_in_vain(rule, saying=saying, has_witness=False).report["reason"].count("does not answer")
+        == 2
+    )
     scene.store(webhooks.rule(MUTATING, scene.name, webhooks=hooks[:3]))
     with scene.start("admission", "wait", rule) as barrier:
         barrier.wait_until_it_says(LAST_STEP)
@@ -58,10 +61,10 @@ def test_a_witness_for_one_webhook_does_not_vouch_for_the_next(modern):
     modern.assert_waits_in_vain(modern.store(rule), saying=['"dead.lab.example" does not answer'])
 
 
-
-
 def test_each_of_many_witnesses_must_count_and_each_rule_says_whether_it_met_one(modern):
-    rules = [modern.store(modern.policy(f"object.metadata.name != '{name}'", name), modern.binding(name)) for name in "abc"]
+    rules = [
+        modern.store(modern.policy(f"object.metadata.name != '{name}'", name), modern.binding(name)) for name in "abc"
+    ]
     rules.append(modern.store(modern.configuration("own", webhooks.add("/metadata/labels/team", "a"), MUTATING)))
     modern.write("witness.json", pod("a"), pod("plain"))
     outcome = modern.wait(*rules, "--witness", modern.write("more.json", pod("c")))
@@ -96,7 +99,11 @@ def test_a_witness_that_several_rules_deny_counts_for_each(modern, kind):
 )
 def test_a_witness_that_can_never_count_fails_long_before_the_timeout(modern, case, message):
     modern.label_namespace(enforce="baseline")
-    witnesses = {"other kind": CONFIG_MAP | {"metadata": {"name": "a"}}, "earlier rule": host_pod(), "passes": pod("allowed-pod")}
+    witnesses = {
+        "other kind": CONFIG_MAP | {"metadata": {"name": "a"}},
+        "earlier rule": host_pod(),
+        "passes": pod("allowed-pod"),
+    }
     modern.write("witness.json", witnesses[case])
     outcome = modern.run(*modern.apply_command(modern.policy(), modern.binding()), "--timeout", "50s")
     assert outcome.code == 1 and "gave up" in outcome.report["reason"] and message in outcome.report["reason"]
@@ -110,7 +117,9 @@ def test_a_mutating_policy_and_its_parameters_are_in_force_on_return(modern):
         assert_guarantee(outcome, "drained")
         modern.create_pods(team)
         assert (witnessed(outcome), modern.stored_pods()[-1]["metadata"]["labels"]["team"]) == ([True], team)
-    assert_guarantee(modern.prove("-f", modern.write("new.yaml", *modern.mutating_policy("next")), command="apply"), "drained")
+    assert_guarantee(
+        modern.prove("-f", modern.write("new.yaml", *modern.mutating_policy("next")), command="apply"), "drained"
+    )
     modern.create_pods("cccc")
     assert "next" in modern.stored_pods()[-1]["metadata"]["labels"] and modern.sentinels() == []
 
@@ -129,7 +138,9 @@ def test_no_pod_above_a_lowered_quota_is_stored_once_it_is_waited_for(modern):
     for writer in writers:
         writer.start()
     modern.plane.workspace.wait_for("pods", modern.stored_pods)
-    modern.api.merge(f"/api/v1/namespaces/{modern.name}/resourcequotas/memory", {"spec": {"hard": {"requests.memory": "1Mi"}}})
+    modern.api.merge(
+        f"/api/v1/namespaces/{modern.name}/resourcequotas/memory", {"spec": {"hard": {"requests.memory": "1Mi"}}}
+    )
     outcome = modern.prove(rule)
     before = len(modern.stored_pods())
     is_over.set()
@@ -137,7 +148,9 @@ def test_no_pod_above_a_lowered_quota_is_stored_once_it_is_waited_for(modern):
         writer.join()
     assert_guarantee(outcome, "drained")
     assert before == len(modern.stored_pods())
-    assert outcome.report["rules"] == [{"kind": "ResourceQuota", "name": "memory", "namespace": modern.name, "witnessed": False}]
+    assert outcome.report["rules"] == [
+        {"kind": "ResourceQuota", "name": "memory", "namespace": modern.name, "witnessed": False}
+    ]
 
 
 def test_a_witness_counts_for_the_built_in_rule_whose_bound_it_passes(modern):

@@ -61,7 +61,10 @@ def test_a_pod_that_missed_the_mesh_among_those_that_met_it_or_opted_out(site):
     create(site, pod("met"), replica("web"), pod("out", **{"sidecar.istio.io/inject": "false"}))
     enforce(site, site.store(site.configuration("mesh", injectors.mesh("1.24"), MUTATING)))
     outcome = site.audit("--all", "--as", "someone-else", "--as-group", "system:masters")
-    assert (names_in(outcome, "admission/unmutated"), len(names_in(outcome, "admission/unmutated", "in-force"))) == (["missed"], 3)
+    assert (names_in(outcome, "admission/unmutated"), len(names_in(outcome, "admission/unmutated", "in-force"))) == (
+        ["missed"],
+        3,
+    )
     return outcome
 
 
@@ -69,7 +72,9 @@ def test_a_pod_that_missed_the_mesh_among_those_that_met_it_or_opted_out(site):
 def test_a_pod_that_was_created_while_its_credentials_injector_was_down(site):
     inject = injectors.pod_identity({"reader": "arn:aws:iam::1:role/secret-name"})
     rule = site.configuration("identity", inject, MUTATING, failurePolicy="Ignore")
-    site.store(site.configuration("identity", inject, MUTATING, failurePolicy="Ignore", clientConfig=site.dead_backend()))
+    site.store(
+        site.configuration("identity", inject, MUTATING, failurePolicy="Ignore", clientConfig=site.dead_backend())
+    )
     create(site, replica("missed", serviceAccountName="reader"))
     enforce(site, site.store(rule))
     create(site, replica("met", serviceAccountName="reader"), replica("plain"))
@@ -79,10 +84,13 @@ def test_a_pod_that_was_created_while_its_credentials_injector_was_down(site):
     return outcome
 
 
-@breaks("admission/unmutated", "drift", "spec.containers[\"app\"].image")
+@breaks("admission/unmutated", "drift", 'spec.containers["app"].image')
 def test_an_image_that_a_rule_would_rewrite(site):
     create(site, pod("web"))
-    enforce(site, site.store(site.configuration("mirror", webhooks.add("/spec/containers/0/image", "mirror/app:1"), MUTATING)))
+    enforce(
+        site,
+        site.store(site.configuration("mirror", webhooks.add("/spec/containers/0/image", "mirror/app:1"), MUTATING)),
+    )
     return site.audit("--all")
 
 
@@ -118,14 +126,27 @@ def test_other_kinds_are_compared_under_another_name(site):
     site.put(workload("Deployment", "web", pod()))
     job = workload("CronJob", "once", pod())
     site.put(job | {"kind": "Job", "spec": job["spec"]["jobTemplate"]["spec"]})
-    site.put({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}, "spec": {"type": "NodePort", "ports": [{"port": 80}]}})
+    site.put(
+        {
+            "apiVersion": "v1",
+            "kind": "Service",
+            "metadata": {"name": "web"},
+            "spec": {"type": "NodePort", "ports": [{"port": 80}]},
+        }
+    )
     every = [webhooks.resource_rule("*", group="*")]
     enforce(site, site.store(site.configuration("idle", webhooks.allow, MUTATING, rules=every)))
     outcome = site.audit("--all", resource="deployments,jobs,services")
-    assert (outcome.code, outcome.report["notChecked"], len(names_in(outcome, "admission/unmutated", "in-force"))) == (0, [], 3)
+    assert (outcome.code, outcome.report["notChecked"], len(names_in(outcome, "admission/unmutated", "in-force"))) == (
+        0,
+        [],
+        3,
+    )
 
 
-@breaks("admission/bypassed", "drift", "would deny it today", level="namespace", quota="resourcequota", bounds="limitrange")
+@breaks(
+    "admission/bypassed", "drift", "would deny it today", level="namespace", quota="resourcequota", bounds="limitrange"
+)
 def test_a_pod_that_a_built_in_rule_denies(site, way):
     create(site, pods.pod("web", pods.container(limits="memory=10Mi"), hostNetwork=True))
     rules = {"resourcequota": quota(**{"requests.memory": "1Mi"}), "limitrange": limit_range(max={"memory": "1Mi"})}
@@ -136,7 +157,14 @@ def test_a_pod_that_a_built_in_rule_denies(site, way):
     return outcome
 
 
-@breaks("admission/bypassed", "drift", "would deny its next pod", deployment="Deployment", claims="StatefulSet", cron="CronJob")
+@breaks(
+    "admission/bypassed",
+    "drift",
+    "would deny its next pod",
+    deployment="Deployment",
+    claims="StatefulSet",
+    cron="CronJob",
+)
 def test_a_workload_whose_next_pod_pod_security_denies(site, way):
     site.put(workload(way, "host", host_pod()))
     site.put(workload(way, "safe", pod()))
@@ -144,7 +172,10 @@ def test_a_workload_whose_next_pod_pod_security_denies(site, way):
     site.put(idle | {"spec": idle["spec"] | {"replicas": 0}})
     enforce(site, site.label_namespace(enforce="baseline"))
     outcome = site.audit("--all")
-    assert (names_in(outcome, "admission/bypassed"), names_in(outcome, "admission/bypassed", "in-force")) == (["host"], ["safe"])
+    assert (names_in(outcome, "admission/bypassed"), names_in(outcome, "admission/bypassed", "in-force")) == (
+        ["host"],
+        ["safe"],
+    )
     assert names_in(site.audit(resource=f"{way.lower()}s"), "admission/bypassed") == ["host"]
     assert site.audit("-l", "app=safe").code == 0
     return outcome
@@ -154,7 +185,9 @@ def test_a_sample_tries_some_pods_of_each_workload_and_its_template_once(site):
     create(site, *[replica("web")] * 5, replica("api"), pod("bare"), pod("other"))
     site.put(workload("Deployment", "web", pod()))
     asked = []
-    enforce(site, site.store(site.configuration(judge=lambda request: asked.append(request) or webhooks.allow(request))))
+    enforce(
+        site, site.store(site.configuration(judge=lambda request: asked.append(request) or webhooks.allow(request)))
+    )
     asked.clear()
     outcome = site.audit("--sample", "2")
     assert (outcome.code, outcome.report["summary"]["inForce"], len(asked)) == (0, 6, 6)
@@ -199,14 +232,22 @@ def test_a_level_on_a_server_without_pod_security(scene):
     return lint(scene)
 
 
-@breaks("admission/quota", "warning", passed={"requests.memory": "1Mi"}, misspelt={"count/deployment.apps": "1"}, empty={})
+@breaks(
+    "admission/quota", "warning", passed={"requests.memory": "1Mi"}, misspelt={"count/deployment.apps": "1"}, empty={}
+)
 def test_a_quota_that_does_not_hold(site, way):
     create(site, hungry_pod("web"))
     enforce(site, site.put(quota(**way)))
     return lint(site)
 
 
-@breaks("admission/limit-range", "warning", empty={}, default={"default": {"cpu": "2"}}, request={"defaultRequest": {"cpu": "100m"}})
+@breaks(
+    "admission/limit-range",
+    "warning",
+    empty={},
+    default={"default": {"cpu": "2"}},
+    request={"defaultRequest": {"cpu": "100m"}},
+)
 def test_a_limit_range_that_says_nothing_or_contradicts_another(site, way):
     site.put(limit_range("first", default={"cpu": "1"}))
     site.put(limit_range("second", **way))
@@ -219,5 +260,9 @@ def test_rules_of_every_kind_that_hold(site):
     site.put(limit_range("first", default={"cpu": "1"}))
     site.put(limit_range("second", default={"cpu": "1000m", "memory": "1Gi"}))
     site.store(*site.mutating_policy())
-    enforce(site, site.label_namespace(enforce="baseline", warn="restricted"), site.put(quota(**{"requests.memory": "10Mi"})))
+    enforce(
+        site,
+        site.label_namespace(enforce="baseline", warn="restricted"),
+        site.put(quota(**{"requests.memory": "10Mi"})),
+    )
     return lint(site)

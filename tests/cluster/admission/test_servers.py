@@ -196,7 +196,11 @@ def test_a_server_that_restarts_is_proved_again(trio):
 def test_it_holds_until_the_lagging_server_has_a_built_in_rule(trio, kind):
     """This cluster has no quota controller, so the test writes the quota's status."""
     rule = trio.configuration(namespaceSelector={"matchLabels": {"guarded": trio.name}})
-    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": trio.name, "labels": {"guarded": trio.name}}}
+    namespace = {
+        "apiVersion": "v1",
+        "kind": "Namespace",
+        "metadata": {"name": trio.name, "labels": {"guarded": trio.name}},
+    }
     if kind == "limit range":
         trio.put(limit_range(max={"memory": "1Gi"}))
     if kind == "quota":

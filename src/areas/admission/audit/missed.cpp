@@ -136,6 +136,8 @@ std::vector<Missed> missed_mutations(const Value& sent, const Value& reply, cons
     if (one.field.starts_with("spec.nodeSelector")) return sent["spec"]["runtimeClassName"].is_set();
     return is_like_a_built_in(one.field) || (has_new_defaults && contains(one.field, ".resources."));
   });
+  // A sidecar says more than the annotations that come with it.
+  std::ranges::stable_partition(finder.missed, [](const Missed& one) { return !one.field.starts_with("metadata."); });
   return std::move(finder.missed);
 }
 

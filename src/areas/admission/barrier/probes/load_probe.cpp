@@ -55,7 +55,8 @@ Result<Holds> LoadProbe::take(const ProbeContext& context, const Reply& reply) {
   if (is_loaded_) return Holds();
   if (!reply.body) carrier_ = (carrier_ + 1) % carriers_.size();
   const std::string& kind = informer.param_kind["kind"].text;
-  const std::string cause = kind.empty() ? "the sentinel has not fired" : "no sentinel has seen the server hold the latest " + kind;
+  const std::string cause =
+      kind.empty() ? "the sentinel has not fired" : "no sentinel has seen the server hold the latest " + kind;
   return Holds{{cause + obstacle_in(reply.body), informer.rules}};
 }
 

@@ -12,6 +12,21 @@ Refusal refusal_of(int status, const std::string& text, const std::string& reaso
   return read_refusal({{text}, status, reason, text});
 }
 
+TEST(Refusal, ReadsTheBoundsOfBuiltInRules) {
+  const auto forbidden = [](const std::string& text) { return refusal_of(403, "pods is forbidden: " + text); };
+  const std::string quota = "exceeded quota: q, requested: cpu=2,pods=1, used: cpu=1,pods=4, limited: ";
+  EXPECT_EQ(forbidden(quota + "cpu=2,pods=4").cause, Cause::kOverQuota);
+  EXPECT_EQ(forbidden(quota + "cpu=1500m,pods=4").cause, Cause::kQuotaDenied);
+  EXPECT_EQ(forbidden("failed quota: q: must specify cpu for: app").describe_rule(), "quota \"q\"");
+  EXPECT_FALSE(forbidden("failed quota: q: etcd is away").is_denial());
+  EXPECT_EQ(forbidden("[minimum cpu usage per Pod is 1500m.  No request is specified, more]").bounds.at(0).amount,
+            "1500m");
+  EXPECT_EQ(forbidden("cpu max limit to request ratio per Container is 2, but provided ratio is 3").bounds.at(0).field,
+            "maxLimitRequestRatio");
+  EXPECT_EQ(forbidden("violates PodSecurity \"baseline:v1.30\": host namespaces").rule, "baseline:v1.30");
+  EXPECT_EQ(refusal_of(403, "policy \"p\" denied request: failed to configure policy").cause, Cause::kPolicyBroken);
+}
+
 TEST(Refusal, TellsTheCausesApart) {
   const std::string forbidden = "pods \"web\" is forbidden: ";
   const std::string policy = forbidden + "ValidatingAdmissionPolicy 'p' with binding 'b' denied request: ";

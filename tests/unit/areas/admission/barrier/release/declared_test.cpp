@@ -28,6 +28,14 @@ TEST(Declared, TellsADroppedFieldFromAChangedOne) {
   EXPECT_EQ(dropped_field(declared, yaml("webhooks: [{name: a, novel: is not in the stored object}]")), "");
 }
 
+TEST(Declared, ComparesAQuotaByItsAmountsAndItsScopes) {
+  const std::string declared = "{apiVersion: v1, kind: ResourceQuota, spec: {hard: {memory: 1024Mi, pods: 0}}}";
+  EXPECT_EQ(difference(declared, "spec: {hard: {memory: 1Gi, pods: '0'}}"), "");
+  EXPECT_THAT(difference(declared, "spec: {hard: {memory: 1Gi}}"), HasSubstr("spec.hard.pods"));
+  EXPECT_THAT(difference(declared, "spec: {hard: {memory: 1Gi, pods: '0'}, scopes: [BestEffort]}"),
+              HasSubstr("scopes"));
+}
+
 TEST(Declared, ComparesASecretWithoutShowingIt) {
   const std::string declared = "{apiVersion: v1, kind: Secret, stringData: {a: A}}";
   EXPECT_EQ(difference(declared, "{type: Opaque, data: {a: QQ==}}"), "");
