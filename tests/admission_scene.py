@@ -121,12 +121,12 @@ class Scene:
     def stored_pods(self):
         return self.api.get(f"/api/v1/namespaces/{self.name}/pods")["items"]
 
-    def rule_names(self):
-        lists = [self.api.get(webhooks.collection_of(kind))["items"] for kind in self.kinds()]
+    def rule_names(self, kinds=()):
+        lists = [self.api.get(webhooks.collection_of(kind))["items"] for kind in kinds or self.kinds()]
         return [rule["metadata"]["name"] for rules in lists for rule in rules]
 
-    def sentinels(self):
-        return [name for name in self.rule_names() if "sentinel" in name]
+    def sentinels(self, kinds=()):
+        return [name for name in self.rule_names(kinds) if "sentinel" in name]
 
     def become_a_user_who_may(self, rule_verbs, paths=()):
         """With the right to read Leases and create pods, and these rights to rules and to the server's pages."""

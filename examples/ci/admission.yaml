@@ -38,6 +38,8 @@ jobs:
       # On a managed cluster, whose API servers can't always be counted, add --accept sampled.
       - name: Wait until no write can escape them
         run: helm get manifest policies | inforce admission wait -f - --witness witnesses.yaml --timeout 3m
+      - name: Look for rules that can't work
+        run: inforce admission check -n payments
       - name: Deploy the workloads
         run: kubectl apply -f workloads.yaml
       - name: Find what got in before, and what could not start again

@@ -89,17 +89,19 @@ std::span<const Check> checks() {
        "That the namespace or a user is not exempt in the server's configuration; `admission wait namespace/NAME` "
        "tries a pod.",
        "Drift: a label is misspelt, or was written as an annotation, so the server passes it over. Warning: the "
-       "namespace only warns or audits, or a label's value is invalid, which the server takes for restricted. Unknown: "
+       "namespace only warns or audits, or a label's value is invalid, which the server takes for restricted. It is a "
+       "warning too if "
        "the server's metrics show no sign of Pod Security admission, as before 1.23."},
       {kQuota, Basis::kReported, "Admission has a quota's limits, its controller counts them, and none is passed.",
        "That its scopes match any pod.",
        "Admission goes by a quota's status. Drift: status.hard has not followed spec.hard for a minute; until then it "
        "is pending. Warning: more is used than is allowed, as after a limit was lowered; or nothing is counted for a "
-       "limit, whose name may be misspelt. Unknown: the server's metrics show no sign of the ResourceQuota plugin."},
+       "limit, whose name may be misspelt. It is a warning too if the server's metrics show no sign of the "
+       "ResourceQuota plugin."},
       {kLimitRange, Basis::kConfigured, "A limit range sets something, and agrees with the others in its namespace.",
        "That the pods which are there keep to it; the audit tries them.",
        "Warning: it has no limits; or another one gives the same resource a different default, and which of them a pod "
-       "gets is not defined. Unknown: the server's metrics show no sign of the LimitRanger plugin."},
+       "gets is not defined. It is a warning too if the server's metrics show no sign of the LimitRanger plugin."},
       {kSentinel, Basis::kConfigured, "No sentinel of `inforce admission wait` is left over.",
        "Anything about a run that is still going on.",
        "A warning: a run was killed before it could delete its sentinel. That is harmless, as it matches only dry runs "

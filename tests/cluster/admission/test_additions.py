@@ -23,7 +23,7 @@ def expressions_of(rule):
 
 @contextlib.contextmanager
 def editor(scene, additions):
-    """Stands in for AKS's admissions enforcer, which edits our sentinels too. Yields the edits of the user's rules."""
+    """Stands in for AKS's admissions enforcer, or for an operator that edits every webhook. Yields the edits of the user's rules."""
     edits, is_over = [], threading.Event()
 
     def edit(rule):
@@ -107,3 +107,12 @@ def test_what_an_operator_fills_in_is_kept_and_what_a_person_patches_in_is_not(m
     (webhook,) = modern.api.get(webhooks.path_of(rule))["webhooks"]
     assert (webhook["failurePolicy"], len(webhook["rules"]), webhook["objectSelector"]) == ("Fail", 1, {})
     assert len(outcome.report["rules"][0]["additions"]) == 2
+
+
+def test_a_condition_that_a_person_adds_beside_ours_is_no_addition(modern):
+    rule = modern.configuration(matchConditions=[{"name": "own", "expression": "true"}])
+    assert_guarantee(modern.apply(rule), "drained")
+    patch = '[{"op": "add", "path": "/webhooks/0/matchConditions/-", "value": {"name": "skip", "expression": "true"}}]'
+    modern.plane.kubectl("patch", webhooks.reference_to(rule), "--type=json", "-p", patch)
+    assert_guarantee(modern.apply(rule), "drained")
+    assert len(modern.api.get(webhooks.path_of(rule))["webhooks"][0]["matchConditions"]) == 1

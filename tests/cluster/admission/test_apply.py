@@ -175,7 +175,7 @@ def test_a_folder_of_every_kind_of_rule_is_applied_with_no_witness(modern):
     for name, manifests in files.items():
         modern.write(f"policy/{name}.yaml", *manifests)
     applied = modern.prove("-f", "policy", command="apply")
-    assert "-unbound has no binding" in applied.stderr
+    assert "-unbound has no binding" in applied.report["notCovered"][-1]
     for outcome in (applied, modern.prove("-f", "policy"), modern.prove("--all")):
         assert_guarantee(outcome, "drained")
         assert (len({rule["kind"] for rule in outcome.report["rules"]}), witnessed(outcome)) == (7, [False] * 7)

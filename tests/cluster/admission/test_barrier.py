@@ -206,7 +206,11 @@ def test_no_right_to_the_witness_is_an_error(modern):
 def barrier_with_a_sentinel(scene):
     """A mutating webhook stops the probe before the sentinel is asked, so the sentinel stays."""
     picky = {"matchExpressions": [{"key": "inforce.dev/sentinel", "operator": "Exists"}]}
-    scene.store(scene.configuration("picky", kind=MUTATING, objectSelector=picky, rules=[webhooks.resource_rule("*")]))
+    scene.store(
+        scene.configuration(
+            "picky", kind=MUTATING, objectSelector=picky, rules=[webhooks.resource_rule("*", group="*")]
+        )
+    )
     scene.wait_until_refused("picky", pod(**{"inforce.dev/sentinel": "x"}))
     with scene.start(*scene.barrier(scene.store(scene.configuration()))) as barrier:
         barrier.wait_until_it_says("the sentinel has not fired")

@@ -191,3 +191,69 @@ def test_what_could_not_be_tried_is_no_alarm_and_no_promise(modern):
         ]:
             assert_guarantee(outcome, "sampled")
             assert reason in outcome.report["reason"] and outcome.report["rules"][0]["answered"] is False
+
+
+def namespace(name, **levels):
+    labels = {f"pod-security.kubernetes.io/{key.replace('_', '-')}": level for key, level in levels.items()}
+    return {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}}
+
+
+def test_a_namespace_that_two_charts_bring_keeps_its_level_even_under_a_limit_range(modern):
+    bounds = limit_range(type="Pod", max={"cpu": "4", "memory": "1Gi"})
+    file = modern.write("rule.yaml", namespace(modern.name, enforce="baseline"), bounds, namespace(modern.name))
+    outcome = modern.prove("-f", file, "--timeout", "20s", command="apply")
+    assert_guarantee(outcome, "drained")
+    assert outcome.report["rules"][0]["answered"]
+    modern.write(file, namespace(modern.name, enforce="baseline"), namespace(modern.name, enforce="restricted"))
+    modern.prove("-f", file, command="apply").assert_error("gives this namespace another")
+
+
+@pytest.mark.parametrize("label", ["pod-security.kubernetes.io/enforce-version", "exempt"])
+def test_a_label_that_the_file_has_dropped_is_waited_for_and_one_that_a_person_set_is_shown(modern, label):
+    selector = {"matchExpressions": [{"key": "exempt", "operator": "DoesNotExist"}]}
+    rule = modern.configuration(namespaceSelector=selector)
+    older, newer = (namespace(modern.name, enforce="baseline") for _ in range(2))
+    older["metadata"]["labels"][label] = "v1.22"
+    modern.store(rule)
+    modern.put(older)
+    file = modern.write("rule.yaml", rule, newer)
+    modern.assert_waits_in_vain("-f", file, saying=[f"{label} is in the stored object"], seconds=1, has_witness=False)
+    modern.prove("-f", file, command="apply").assert_error("take it off")
+    modern.put(newer)
+    modern.plane.kubectl("label", "namespace", modern.name, f"{label}=v1.22")
+    outcome = modern.prove("-f", file)
+    assert_guarantee(outcome, "drained")
+    assert label in outcome.report["rules"][1]["additions"][0]
+
+
+def test_a_bound_that_the_file_has_dropped_is_waited_for_and_applied(modern):
+    modern.put(quota(pods="0", secrets="5"))
+    modern.put(limit_range(max={"cpu": "2"}, defaultRequest={"cpu": "50m"}))
+    file = modern.write("rule.yaml", quota(secrets="5"), limit_range(max={"cpu": "2"}))
+    modern.assert_waits_in_vain(
+        "-f", file, saying=["spec.hard.pods", "defaultRequest.cpu"], seconds=1, has_witness=False
+    )
+    assert_guarantee(modern.prove("-f", file, command="apply"), "drained")
+    assert modern.refusal() == ""
+
+
+def test_apply_warns_of_a_subfolder_and_of_an_object_that_its_rules_deny(modern):
+    (modern.folder / "policy/more").mkdir(parents=True)
+    modern.write("policy/rule.yaml", modern.configuration(), pod())
+    stderr = modern.prove("-f", "policy", command="apply").stderr
+    assert "policy/more is passed over" in stderr and "was stored before the rules" in stderr
+    modern.run("admission", "wait", "--all", "-n", "absent").assert_error('no namespace is named "absent"')
+
+
+def test_a_policy_that_denies_every_kind_hides_no_sentinel_and_an_optional_binding_holds_nothing_up(modern):
+    match = {"resourceRules": [resource_rule("*")], "namespaceSelector": webhooks.in_namespace(modern.name)}
+    assert_guarantee(
+        modern.prove(modern.store(modern.policy("false", matchConstraints=match), modern.binding())), "drained"
+    )
+    optional = modern.binding("optional", paramRef={"name": "absent", "parameterNotFoundAction": "Allow"})
+    modern.store(
+        modern.configuration(), *modern.mutating_policy(), modern.policy(name="optional", paramKind=SECRET), optional
+    )
+    outcome = modern.prove("--all", "--timeout", "20s")
+    assert_guarantee(outcome, "drained")
+    assert "finds no parameters" in outcome.report["notCovered"][1]

@@ -306,12 +306,12 @@ def test_a_policy_with_nothing_to_deny(site):
 def test_a_barrier_that_was_killed(site, way):
     rules = [policy(site), site.binding()] if way == POLICY else [gate(site, kind=way)]
     site.write("witness.json", pod("allowed-pod"))
-    command = site.barrier(site.store(*rules), "--timeout=2s")
+    command = site.barrier(site.store(*rules), "--timeout=1s")
 
     def has_left_one():
         """A sentinel lasts only a moment."""
         with site.start(*command) as barrier:
-            wait_for("a sentinel", lambda: site.sentinels() or barrier.process.poll() is not None, every=0.002)
+            wait_for("a sentinel", lambda: site.sentinels([way]) or barrier.process.poll() is not None, every=0.002)
         return site.sentinels()
 
     wait_for("a kill in time", has_left_one)

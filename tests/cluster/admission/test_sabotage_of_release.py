@@ -225,7 +225,7 @@ def test_a_level_that_only_warns(site):
 
 
 @pytest.mark.parametrize("scene", ["1.22.4"], indirect=True)
-@breaks("admission/pod-security", "unknown", "no sign of the admission plugin")
+@breaks("admission/pod-security", "warning", "no sign of the admission plugin")
 def test_a_level_on_a_server_without_pod_security(scene):
     scene.label_namespace(enforce="restricted")
     assert scene.refusal(host_pod()) == ""

@@ -84,7 +84,7 @@ Finding judge_replayed(const Replayed& replayed, const Denier& denier, const std
 
 Finding judge_next_pod(const Replayed& replayed, const Denier& denier, const std::string& user) {
   Finding finding = passing(kBypassed, replayed, user, "no rule denies its next pod");
-  if (!replayed.refusal || !replayed.refusal->is_denial()) return finding;
+  if (!replayed.refusal || (replayed.refusal->passed_the_rules() && !replayed.refusal->is_denial())) return finding;
   finding.conclusion = Conclusion::drift(finding.conclusion.evidence());
   finding.reason =
       name_of_denier(*replayed.refusal, denier) + " would deny its next pod, so one that ends is not replaced";

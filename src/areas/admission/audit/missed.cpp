@@ -11,6 +11,8 @@ namespace {
 
 using Kind = Value::Kind;
 
+constexpr std::ptrdiff_t kDigitsOfAStamp = 4;
+
 // The parts of managedFields that stand for one field. The server fills those in before admission, so what a mutation
 // has added has none.
 class Authors {
@@ -69,7 +71,8 @@ class MissedFinder {
     } else if (!reply.is_set() || !sent.is_set()) {
       if (!holds_nothing(reply) || !holds_nothing(sent))
         missed.push_back({reply.is_set() ? path : path + " (removed)"});
-    } else if (!are_same_amount(sent.text, reply.text) && !may_be_a_stamp(path, reply.text)) {
+    } else if (!are_same_amount(sent.text, reply.text) && !may_be_a_stamp(path, reply.text) &&
+               !repeats_itself(sent.text, reply.text)) {
       missed.push_back({path, reply.text});
     }
   }
@@ -87,9 +90,17 @@ class MissedFinder {
   }
 
  private:
-  // A time or a version is the same in two calls, and yet not what the object got.
+  // A time is the same in two calls, and yet not what the object got.
   static bool may_be_a_stamp(const std::string& path, const std::string& value) {
-    return (contains(path, "metadata.") || contains(path, ".env[")) && std::ranges::any_of(value, is_digit);
+    return (contains(path, "metadata.") || contains(path, ".env[")) &&
+           std::ranges::count_if(value, is_digit) >= kDigitsOfAStamp;
+  }
+
+  // As a rule does that puts a mirror before every image.
+  static bool repeats_itself(std::string_view sent, std::string_view reply) {
+    const std::size_t added = reply.size() - std::min(sent.size(), reply.size());
+    return added > 0 && ((reply.ends_with(sent) && sent.starts_with(reply.substr(0, added))) ||
+                         (reply.starts_with(sent) && sent.ends_with(reply.substr(sent.size()))));
   }
 
   static std::string path_of_element(const std::string& list, const Value& element) {
@@ -131,10 +142,14 @@ std::vector<Missed> missed_mutations(const Value& sent, const Value& reply, cons
   const auto defaults_in = [](const Value& object) {
     return object["metadata"]["annotations"]["kubernetes.io/limit-ranger"].text;
   };
-  const bool has_new_defaults = defaults_in(reply) != defaults_in(sent);
+  // A vertical autoscaler gives each new pod its recommendation of the day.
+  const bool is_autoscaled = reply["metadata"]["annotations"]["vpaUpdates"].is_set() &&
+                             sent["metadata"]["annotations"]["vpaObservedContainers"].is_set();
+  const bool has_new_amounts = is_autoscaled || defaults_in(reply) != defaults_in(sent);
   std::erase_if(finder.missed, [&](const Missed& one) {
     if (one.field.starts_with("spec.nodeSelector")) return sent["spec"]["runtimeClassName"].is_set();
-    return is_like_a_built_in(one.field) || (has_new_defaults && contains(one.field, ".resources."));
+    return is_like_a_built_in(one.field) ||
+           (has_new_amounts && (contains(one.field, ".resources.") || one.field.ends_with(".vpaUpdates")));
   });
   // A sidecar says more than the annotations that come with it.
   std::ranges::stable_partition(finder.missed, [](const Missed& one) { return !one.field.starts_with("metadata."); });

@@ -91,7 +91,8 @@ void Pass::take_object(const Replayed& result) {
 
 void Pass::take_next_pod(const Replayed& result) {
   const std::optional<Refusal>& refusal = result.refusal;
-  if (!refusal || refusal->is_denial() || refusal->passed_the_rules()) {
+  if (!refusal || refusal->is_denial() || refusal->passed_the_rules() ||
+      refusal->cause == Refusal::Cause::kPolicyBroken) {
     add(judge_next_pod(result, denier_of(result), user_), false);
     return;
   }

@@ -5,6 +5,7 @@
 
 #include "areas/admission/barrier/preparation.h"
 #include "areas/admission/barrier/progress_throttle.h"
+#include "areas/admission/barrier/release/apply.h"
 #include "areas/admission/barrier/release/reader.h"
 #include "base/text.h"
 #include "kube/client/objects.h"
@@ -34,8 +35,7 @@ std::string first_change(const Release& earlier, const Release& later) {
 std::string why_unproved(const RuleVersion& version, const RuleOutcome& outcome, const std::string& why_no_sentinel) {
   if (why_no_sentinel.empty()) return outcome.is_witnessed ? "" : outcome.untried;
   if (!outcome.is_witnessed) return "no witness has met the rule, and " + why_no_sentinel;
-  // A built-in rule's refusal names its bounds.
-  if (version.is_first_version() || is_built_in(version.kind())) return "";
+  if (!is_built_in(version.kind()) && version.is_first_version()) return "";
   return "the rule may have had older versions, and with no sentinel the witness may have met one of those";
 }
 
@@ -179,12 +179,25 @@ class Barrier {
   std::string why_only_sampled() {
     std::string reason = servers_.why_not_all();
     if (!prover_ || !reason.empty()) return reason;
+    const auto doubts = doubts_about_rules(true);
+    return doubts.empty() ? "" : doubts[0];
+  }
+
+  // Where the files hold one webhook configuration or binding and there is one witness, the guarantee is about that
+  // rule, and doubts about the built-in ones beside it are only shown.
+  std::vector<std::string> doubts_about_rules(bool that_count) {
+    const auto is_main = [](const RuleVersion& version) { return !is_built_in(version.kind()); };
+    const bool is_about_one = options_.selection.rules.empty() && !options_.selection.takes_all &&
+                              options_.witnesses.size() == 1 && std::ranges::count_if(release().rules, is_main) == 1;
     const auto outcomes = rule_outcomes(release(), proofs());
-    for (std::size_t rule = 0; rule < outcomes.size() && reason.empty(); ++rule) {
-      reason = why_unproved(release().rules[rule], outcomes[rule], prover_->why_no_sentinel(rule));
-      if (!reason.empty()) reason.insert(0, release().lead_for(rule));
+    std::vector<std::string> doubts;
+    for (std::size_t rule = 0; rule < outcomes.size(); ++rule) {
+      const RuleVersion& version = release().rules[rule];
+      const std::string doubt = why_unproved(version, outcomes[rule], prover_->why_no_sentinel(rule));
+      if (!doubt.empty() && that_count == (!is_about_one || is_main(version)))
+        doubts.push_back(release().lead_for(rule) + doubt);
     }
-    return reason;
+    return doubts;
   }
 
   bool looks_through() {
@@ -281,6 +294,8 @@ class Barrier {
     for (const Proof* proof : proofs()) warnings.insert(proof->seen.warnings.begin(), proof->seen.warnings.end());
     for (const std::string& warning : warnings) options_.tell("warning: " + warning);
     result.not_covered = not_covered(release(), servers_.census());
+    std::ranges::copy(preparation_.selection.unbound, std::back_inserter(result.not_covered));
+    std::ranges::move(doubts_about_rules(false), std::back_inserter(result.not_covered));
     return result;
   }
 
@@ -312,6 +327,8 @@ Result<Outcome> run_barrier(Client& client, const BarrierOptions& options) {
 
   Barrier barrier(client, options, std::move(preparation), start);
   auto outcome = barrier.run();
+  if (options.applies && outcome && outcome->guarantee)
+    warn_of_denied_objects(client, options.selection.declared, options.namespace_flag, options.tell);
   deadline.cancel();
   barrier.clean_up();
   return outcome;

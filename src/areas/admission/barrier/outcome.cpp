@@ -50,6 +50,7 @@ std::vector<std::string> ways_past(const RuleVersion& version) {
     gaps.emplace_back("none of its webhooks matches any write");
   if (version.policy && fails_open(*version.policy))
     gaps.emplace_back("the policy has failurePolicy: Ignore, and lets by a write that it fails on");
+  if (version.lacks_parameters()) gaps.emplace_back("the binding finds no parameters, so it stops no write");
   if (only_warns(version.rule)) gaps.emplace_back("the binding's validationActions lack Deny, so it stops no write");
   return gaps;
 }
@@ -110,6 +111,9 @@ std::vector<std::string> not_covered(const Release& release, const Census& censu
   std::vector<std::string> gaps{"a write that timed out may still be stored; `inforce admission audit` finds it"};
   for (std::size_t rule = 0; rule < release.rules.size(); ++rule) {
     for (const std::string& gap : ways_past(release.rules[rule])) gaps.push_back(release.lead_for(rule) + gap);
+  }
+  for (const RuleVersion& version : release.namespaces) {
+    for (const std::string& addition : version.additions) gaps.push_back(version.rule.id.text() + ": " + addition);
   }
   if (census.stale_leases > 0)
     gaps.push_back(

@@ -8,6 +8,8 @@
 #include "areas/admission/barrier/witness/witness_verdict.h"
 #include "areas/admission/dry_run/dry_run.h"
 #include "areas/admission/rules/built_in.h"
+#include "base/text.h"
+#include "kube/client/objects.h"
 
 namespace inforce::admission {
 namespace {
@@ -51,6 +53,11 @@ Result<std::vector<Witness>> choose_carriers(Client& client, const BarrierOption
       sample_of(to_api_resource(resources::kPodTemplates),
                 follows_witness ? witnesses[0].namespace_name : client.namespace_for(options.namespace_flag));
   TRY(in_context("-n", sample.collection.check()));
+  const auto labels = labels_of_namespace(client, sample.namespace_name);
+  // Whoever stores the files may bring it.
+  const bool may_yet_come = !options.selection.declared.empty() && !options.applies;
+  if (witnesses.empty() && !labels && labels.error().is_not_found() && !may_yet_come)
+    return fail("no namespace is named {}; give one for the dry runs with -n", quote(sample.namespace_name));
   const Status may_create = check_right_to_create(client, sample);
   if (witnesses.empty()) TRY(in_context("with no witness, the sentinels take a dry run of a PodTemplate", may_create));
   std::vector<Witness> carriers;
@@ -61,6 +68,9 @@ Result<std::vector<Witness>> choose_carriers(Client& client, const BarrierOption
     };
     if (std::ranges::none_of(carriers, is_alike)) carriers.push_back(witness);
   }
+  // No policy is asked about this one, so it reaches the validating webhooks past a policy that denies every kind.
+  Witness& review = carriers.emplace_back(sample_of(to_api_resource(resources::kSelfSubjectReviews), ""));
+  review.object.erase("spec");
   return carriers;
 }
 
@@ -80,8 +90,7 @@ Status check_is_there(const Release& release, const Selection& selection, bool a
 
 Result<Preparation> prepare(Client& client, const BarrierOptions& options) {
   Preparation preparation{TRY(RuleApi::discover(client))};
-  const Selection& selection = preparation.selection =
-      TRY(complete(options.selection, client, preparation.api, options.tell));
+  const Selection& selection = preparation.selection = TRY(complete(options.selection, client, preparation.api));
   if (!options.own_change.empty() && count_mutating(selection.rules) != 1)
     return fail("--changes is for one mutating rule, and there are {}", count_mutating(selection.rules));
   Trials& trials = preparation.trials;

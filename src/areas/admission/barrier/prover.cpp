@@ -105,10 +105,13 @@ std::string Prover::why_no_sentinel(std::optional<std::size_t> rule) const {
     const bool is_needed = !sentinel.informer.is_optional && (!rule || std::ranges::find(rules, *rule) != rules.end());
     if (is_needed && !sentinel.group.refusal().empty()) return "we may make no sentinel: " + sentinel.group.refusal();
   }
-  const auto are_unread = [](const RuleVersion& version) { return version.parameters.are_unread; };
-  const bool lacks_parameters =
-      rule ? are_unread(release_.rules[*rule]) : std::ranges::any_of(release_.rules, are_unread);
-  return lacks_parameters ? "we may not read a binding's parameters" : "";
+  for (std::size_t index = 0; index < release_.rules.size(); ++index) {
+    const RuleVersion& version = release_.rules[index];
+    if (version.parameters.are_unread && rule.value_or(index) == index)
+      return fmt::format("we may not get and list a binding's parameters, of kind {}",
+                         version.policy->spec()["paramKind"]["kind"].text);
+  }
+  return "";
 }
 
 void Prover::remove_sentinels(Client& main_client, Step slowest) {

@@ -1,5 +1,6 @@
 // inforce admission wait, and inforce admission apply
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 
 #include "areas/admission/barrier/barrier.h"
@@ -68,6 +69,18 @@ Result<RuleName> parse_rule_name(const std::string& text) {
   return RuleName{*kind, std::string(parts.back())};
 }
 
+// As with kubectl, they are not read. Here that would leave rules unproved.
+void warn_of_subfolders(const std::vector<std::string>& paths, const admission::Tell& tell) {
+  for (const std::string& path : paths) {
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator(path, error)) {
+      if (entry.is_directory(error) && !entry.path().filename().string().starts_with('.'))
+        tell(fmt::format("warning: the folder {} is passed over; give it its own -f if it holds rules",
+                         entry.path().string()));
+    }
+  }
+}
+
 Result<BarrierOptions> read_options(const WaitFlags& flags) {
   BarrierOptions options{.selection = {.takes_all = flags.takes_all},
                          .applies = flags.applies,
@@ -93,6 +106,7 @@ Result<BarrierOptions> read_options(const WaitFlags& flags) {
   if (!flags.files.empty()) selection.declared = TRY(read_manifests(flags.files));
   if (!flags.witnesses.empty()) options.witnesses = TRY(admission::read_witnesses(flags.witnesses, selection.declared));
   options.tell = [](const std::string& line) { print_to_stderr(printable(line) + "\n"); };
+  warn_of_subfolders(flags.files, options.tell);
   return options;
 }
 

@@ -12,13 +12,13 @@ namespace {
 
 constexpr std::chrono::minutes kQuotaPatience{1};
 
-// In force, unless the server shows that it lacks the plugin.
+// Charts label their namespaces whatever the cluster, so a missing plugin is only a warning.
 void confirm_if_plugin_runs(const Remarks& remarks, const std::string& plugin, Evidence evidence, std::string reason) {
   const std::string_view check = check_of_built_in(remarks.rule.id.kind);
   const auto& counters = remarks.cluster.counters;
   if (counters && !counters->plugins.empty() && !counters->plugins.contains(plugin)) {
     remarks.add(
-        check, Conclusion::unknown({Basis::kMeasured, "the API server's /metrics"}),
+        check, Conclusion::warning({Basis::kMeasured, "the API server's /metrics"}),
         fmt::format("the API server shows no sign of the admission plugin {}, without which nothing enforces it",
                     plugin));
   } else {

@@ -46,6 +46,8 @@ void mark_as_sentinel(Value& object, Time expiry) {
   Value& annotations = metadata.ensure("annotations");
   annotations.set(kExpires, format_time(expiry));
   annotations.set(kOwner, fmt::format("{}/{}", process_space(), getpid()));
+  // Or AKS would keep it from the dry runs in its own namespaces.
+  annotations.set("admissions.enforcer/disabled", "true");
   annotations.set("kubernetes.io/description",
                   "Made by `inforce admission wait`. It matches only that command's dry runs, and is safe to delete.");
 }

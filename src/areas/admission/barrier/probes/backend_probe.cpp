@@ -9,10 +9,16 @@
 namespace inforce::admission {
 namespace {
 
+// A backend that is starting may drop a call or two.
+constexpr int kMostTries = 5;
+
 // Whether the call was sent to a path that the backend serves, which then failed on the object.
 bool has_reached_a_handler(const std::string& failure) {
-  if (contains(failure, "root certificates") || contains(failure, "could not find the requested resource"))
-    return false;
+  // The last three are how the server words 404, 503 and 504.
+  for (const char* sign : {"root certificates", "could not find the requested resource", "currently unable to handle",
+                           "in the time allotted"}) {
+    if (contains(failure, sign)) return false;
+  }
   return !contains(failure, "Post \"") || failure.ends_with("EOF") || contains(failure, "stream error");
 }
 
@@ -55,8 +61,8 @@ ApiResult<std::optional<Request>> BackendProbe::next_request(const ProbeContext&
   return dry_run(plan.carriers[carrier].collection, object);
 }
 
-// Where a bare dry run gets through, it was a backend that ended the unclear one: by a patch that failed, or that took
-// our labels away.
+// Where a bare dry run gets through, it was a backend that ended the unclear one, if that happens twice: by a patch
+// that failed, or that took our labels away.
 Holds BackendProbe::take_bare_reply(const ProbeContext& context, const Reply& reply) {
   const auto unclear = std::exchange(unclear_, {});
   if (reply.body || !contains(reply.body.error().detail, sentinel_.group.marker())) {
@@ -65,19 +71,26 @@ Holds BackendProbe::take_bare_reply(const ProbeContext& context, const Reply& re
     return {hold};
   }
   fired_ = sentinel_.group.marker();
-  if (unclear.size() == 1) context.seen.answering_webhooks.emplace(unclear[0]->rule, unclear[0]->webhook);
   if (unclear.size() > 1) singly_.insert(unclear[0]->carrier);
+  if (unclear.size() != 1 || once_unclear_.insert(unclear[0]).second) return {};
+  if (internal_error_.empty()) {
+    context.seen.answering_webhooks.emplace(unclear[0]->rule, unclear[0]->webhook);
+  } else {
+    give_up(context, *unclear[0], internal_error_);
+  }
   return {};
 }
 
+void BackendProbe::give_up(const ProbeContext& context, const Twin& twin, const std::string& failure) {
+  given_up_.insert(&twin);
+  context.seen.untried[twin.rule] = fmt::format(
+      "the backend of webhook \"{}\" is reached, but fails on the {} that we tried; give a witness that it matches: {}",
+      twin.webhook, sentinel_.plan->carriers[twin.carrier].write.resource.kind, failure);
+}
+
 void BackendProbe::take_failure(const ProbeContext& context, const Twin& twin, const Refusal& refusal) {
-  const bool may_be_our_fault = !twin.must_be_understood || context.seen.witnessed.contains(twin.rule);
-  if (may_be_our_fault && has_reached_a_handler(refusal.message)) {
-    given_up_.insert(&twin);
-    context.seen.untried[twin.rule] = fmt::format(
-        "the backend of webhook \"{}\" is reached, but fails on the {} that we tried; give a witness that it matches: "
-        "{}",
-        twin.webhook, sentinel_.plan->carriers[twin.carrier].write.resource.kind, refusal.message);
+  if (!twin.must_be_understood && has_reached_a_handler(refusal.message) && ++failures_[&twin] >= kMostTries) {
+    give_up(context, twin, refusal.message);
     return;
   }
   failed_.insert(&twin);
@@ -105,6 +118,7 @@ Result<Holds> BackendProbe::take(const ProbeContext& context, const Reply& reply
     holds = {{refusal.message, {sent_[0]->rule}}};
   } else {
     unclear_ = sent_;
+    internal_error_ = !reply.body && reply.body.error().status == 500 ? refusal.message : "";
   }
   const auto has_turn = [&](const Twin& twin) { return is_open(twin, context.seen); };
   if (holds.empty() && std::ranges::any_of(sentinel_.plan->twins, has_turn)) return holds;

@@ -1,6 +1,7 @@
 // Shows that each webhook's backend answers a server, by dry runs that pass through the twins one after the other.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <vector>
@@ -28,6 +29,7 @@ class BackendProbe : public Probe {
  private:
   [[nodiscard]] bool is_open(const Twin& twin, const Sightings& seen) const;
   Holds take_bare_reply(const ProbeContext& context, const Reply& reply);
+  void give_up(const ProbeContext& context, const Twin& twin, const std::string& failure);
   void take_failure(const ProbeContext& context, const Twin& twin, const Refusal& refusal);
 
   BackendSentinel& sentinel_;
@@ -37,6 +39,9 @@ class BackendProbe : public Probe {
   std::vector<const Twin*> sent_;     // none for a bare dry run, which only the last hook matches
   std::vector<const Twin*> unclear_;  // those of a dry run whose reply named none of our hooks
   std::set<std::size_t> singly_;      // carriers that go to one twin at a time
+  std::string internal_error_;        // if that was its reply, as for a patch that doesn't apply
+  std::set<const Twin*> once_unclear_;
+  std::map<const Twin*, int> failures_;  // on an object that may be to blame
   std::set<const Twin*> given_up_;
   std::set<const Twin*> failed_;  // in this turn
   Holds holds_;

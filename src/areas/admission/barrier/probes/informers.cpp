@@ -69,7 +69,8 @@ class InformerFinder {
     for (const Value& object : version.parameters.objects) {
       if (object["metadata"]["namespace"].text == namespace_name) beside_it.push_back(ObjectVersion::of(object));
     }
-    const bool selects = selector.is_set() && beside_it.size() <= kMostParametersSeen;
+    // A mutating sentinel names only one.
+    const bool selects = selector.is_set() && !mutates(version.kind()) && beside_it.size() <= kMostParametersSeen;
     Informer& found =
         informer(to_json(param_kind) + (selects ? to_json(selector) + namespace_name : ""), version.kind(), rule);
     if (!selects && !takes_over(found, latest)) return;

@@ -2,7 +2,6 @@
 
 #include "areas/admission/dry_run/dry_run.h"
 #include "areas/admission/dry_run/refusal.h"
-#include "areas/admission/sentinels/marks.h"
 #include "base/text.h"
 #include "kube/client/objects.h"
 
@@ -31,11 +30,7 @@ ApiResult<std::optional<Request>> LoadProbe::next_request(const ProbeContext& co
   if (is_loaded_) return std::nullopt;
   SentinelGroup& group = sentinel_.group;
   TRY(group.place(context.client, context.sentinels, [this] { return sentinel_objects(); }));
-  if (group.is_placed()) {
-    Value object = labelled(carriers_[carrier_], group.label());
-    object.ensure("metadata").ensure("annotations").set(kSentinelLabel, std::string("probe"));
-    return dry_run(carriers_[carrier_].collection, object);
-  }
+  if (group.is_placed()) return dry_run(carriers_[carrier_].collection, labelled(carriers_[carrier_], group.label()));
   const auto& cached = sentinel_.informer.cached;
   if (found_in_cache_ == cached.size()) return std::nullopt;
   return context.sentinels.api().request_for(cached[found_in_cache_].first, {.may_lag = true});
@@ -53,11 +48,12 @@ Result<Holds> LoadProbe::take(const ProbeContext& context, const Reply& reply) {
   }
   is_loaded_ = shows_it_loaded(context, reply);
   if (is_loaded_) return Holds();
-  if (!reply.body) carrier_ = (carrier_ + 1) % carriers_.size();
+  if (carrier_ == 0) obstacle_ = round_in(reply) ? "" : obstacle_in(reply.body);
+  if (!round_in(reply) && (!reply.body || carrier_ > 0)) carrier_ = (carrier_ + 1) % carriers_.size();
   const std::string& kind = informer.param_kind["kind"].text;
   const std::string cause =
       kind.empty() ? "the sentinel has not fired" : "no sentinel has seen the server hold the latest " + kind;
-  return Holds{{cause + obstacle_in(reply.body), informer.rules}};
+  return Holds{{cause + obstacle_, informer.rules}};
 }
 
 bool LoadProbe::shows_it_loaded(const ProbeContext& context, const Reply& reply) {
@@ -77,19 +73,15 @@ bool LoadProbe::shows_it_loaded(const ProbeContext& context, const Reply& reply)
 // None unless the server also has the parameters.
 std::optional<int> LoadProbe::round_in(const Reply& reply) const {
   std::vector<std::string> texts = reply.warnings;
-  if (mutates(sentinel_.informer.sentinel_kind))
-    texts = {to_object(reply.body).value_or(Value{})["metadata"]["annotations"][kSentinelLabel].text};
+  if (mutates(sentinel_.informer.sentinel_kind) && !reply.body) texts.push_back(reply.body.error().detail);
   std::optional<int> round;
   std::vector<ObjectVersion> parameters;
   for (const std::string& text : texts) {
-    for (const std::string_view saying : split(text, ';')) {
-      const std::string whole = std::string(saying) + ";";
-      const auto words = split(between(whole, ": " + sentinel_.group.marker() + " ", ";"), ' ');
-      const auto number = parse_integer(words.front());
-      if (words.size() != 3 || !number) continue;
-      round = static_cast<int>(*number);
-      parameters.push_back({std::string(words[1]), std::string(words[2])});
-    }
+    const auto words = split(between(text, ": " + sentinel_.group.marker() + " ", ";"), ' ');
+    const auto number = parse_integer(words.front());
+    if (words.size() != 3 || !number) continue;
+    round = static_cast<int>(*number);
+    parameters.push_back({std::string(words[1]), std::string(words[2])});
   }
   return sentinel_.informer.holds_parameters(parameters) ? round : std::nullopt;
 }

@@ -34,6 +34,7 @@ class LoadProbe : public Probe {
   LoadSentinel& sentinel_;
   Carriers carriers_;
   std::size_t carrier_ = 0;
+  std::string obstacle_;  // to the first carrier
   std::optional<int> first_round_;
   std::size_t found_in_cache_ = 0;
   bool is_loaded_ = false;

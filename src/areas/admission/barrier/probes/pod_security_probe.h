@@ -14,6 +14,8 @@ class PodSecurityProbe : public Probe {
 
  private:
   std::size_t rule_;
+  Value amounts_;  // the pod's requests and limits
+  int fittings_ = 0;
   bool is_over_ = false;
 };
 

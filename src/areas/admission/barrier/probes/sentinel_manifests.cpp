@@ -94,21 +94,22 @@ Value sentinel_policy_part(RuleKind kind, const std::string& marker, int round, 
       has_parameters ? "string(params.metadata.uid) + ' ' + string(params.metadata.resourceVersion)" : "' '");
   if (!mutates(kind))
     return to_value({{"validations", Json::array({{{"expression", "false"}, {"messageExpression", words}}})}});
-  const std::string patch = fmt::format(
-      "[JSONPatch{{op: 'add', path: '/metadata/annotations/' + jsonpatch.escapeKey('{0}'), "
-      "value: string(object.metadata.annotations['{0}']) + ': ' + {1}}}]",
-      kSentinelLabel, words);
-  return to_value({{"mutations", Json::array({{{"patchType", "JSONPatch"}, {"jsonPatch", {{"expression", patch}}}}})}});
+  return to_value({{"matchConditions", only_dry_runs(fmt::format("{{'': true}}[': ' + {}]", words))}});
 }
 
 Value sentinel_policy(RuleKind kind, const std::string& name, Carriers carriers, const std::string& label_value,
                       const Value& param_kind, const Value& part) {
   Json spec = to_tree(part);
-  spec["failurePolicy"] = "Ignore";
+  spec["failurePolicy"] = mutates(kind) ? "Fail" : "Ignore";
   spec["matchConstraints"] = {{"resourceRules", create_rules(carriers)},
                               {"objectSelector", label_selector(label_value)}};
-  spec["matchConditions"] = only_dry_runs("");
-  if (mutates(kind)) spec["reinvocationPolicy"] = "Never";
+  if (mutates(kind)) {
+    spec["reinvocationPolicy"] = "Never";
+    spec["mutations"] =
+        Json::array({{{"patchType", "ApplyConfiguration"}, {"applyConfiguration", {{"expression", "Object{}"}}}}});
+  } else {
+    spec["matchConditions"] = only_dry_runs("");
+  }
   if (param_kind.is_set()) spec["paramKind"] = to_tree(param_kind);
   return to_value({{"metadata", {{"name", name}}}, {"spec", spec}});
 }

@@ -34,7 +34,7 @@ Value last_hook(Carriers carriers, const std::string& label_value, const std::st
 
 // What a sentinel policy says when it fires: the marker, the round, and the UID and resourceVersion of each of its
 // parameters, as ": MARKER ROUND UID VERSION;". A validating one says it in a warning, since a denial could be hidden
-// by another policy's. A mutating one adds it to an annotation.
+// by another policy's. A mutating one can't warn, so it fails with it, before any validating rule is asked.
 Value sentinel_policy_part(RuleKind kind, const std::string& marker, int round, bool has_parameters);
 // `part` is from sentinel_policy_part.
 Value sentinel_policy(RuleKind kind, const std::string& name, Carriers carriers, const std::string& label_value,

@@ -46,12 +46,8 @@ std::string describe_addition(const Value& webhook, std::string_view field, cons
                      spelling_of(item));
 }
 
-// These store what a file or a person says.
-bool is_a_deployer(const std::string& manager) {
-  return manager.starts_with("kubectl") ||
-         is_among(manager, {std::string(kFieldManager), "helm", "argocd-controller", "helm-controller",
-                            "kustomize-controller", "Terraform", "HashiCorp"});
-}
+// In managedFields, of a list's element that goes by its name.
+std::string key_of(const Value& element) { return fmt::format(R"(k:{{"name":"{}"}})", element["name"].text); }
 
 class WebhookAmender {
  public:
@@ -67,7 +63,7 @@ class WebhookAmender {
     }
     add_items(declared, "matchConditions", "");
     const auto had_rules = [](const Value* earlier) { return !is_blank((*earlier)["rules"]); };
-    if (is_blank(declared["rules"]) && !is_blank(stored_["rules"]) && is_kept_by_a_controller("rules") &&
+    if (is_blank(declared["rules"]) && !is_blank(stored_["rules"]) && is_kept_by_a_controller({"f:rules"}) &&
         std::ranges::none_of(earlier_, had_rules)) {
       declared.set("rules", stored_["rules"]);
       note("has its rules from a controller");
@@ -75,13 +71,13 @@ class WebhookAmender {
     const Value& path = stored_["clientConfig"]["service"]["path"];
     const Value& service = declared["clientConfig"]["service"];
     if (service.is_set() && !service["path"].is_set() && path.is_set() &&
-        is_kept_by_a_controller("clientConfig", "path")) {
+        is_kept_by_a_controller({"f:clientConfig", "f:service", "f:path"})) {
       declared.ensure("clientConfig").ensure("service").set("path", path);
       note("has its Service's path from a controller");
     }
     // As istiod does, once it is up.
     if (declared["failurePolicy"].text == "Ignore" && stored_["failurePolicy"].text == "Fail" &&
-        is_kept_by_a_controller("failurePolicy")) {
+        is_kept_by_a_controller({"f:failurePolicy"})) {
       declared.set("failurePolicy", std::string("Fail"));
       note("was switched to failurePolicy: Fail by a controller");
     }
@@ -92,32 +88,35 @@ class WebhookAmender {
     additions_.push_back(fmt::format("webhook \"{}\" {}", stored_["name"].text, text));
   }
 
-  // Whether one of the field's managers passes the test, which also gets all that it manages of this webhook.
+  // Whether a manager of what lies at that path in managedFields passes the test, which also gets all that it manages
+  // of this webhook.
   template <class Test>
-  bool has_manager(std::string_view field, const Test& test) const {
-    const std::string key = fmt::format(R"(k:{{"name":"{}"}})", stored_["name"].text);
+  bool has_manager(const std::vector<std::string>& path, const Test& test) const {
     return std::ranges::any_of(configuration_["metadata"]["managedFields"].children, [&](const Value& entry) {
-      const Value& fields = entry["fieldsV1"]["f:webhooks"][key];
-      return fields.find(fmt::format("f:{}", field)) != nullptr && test(entry["manager"].text, fields);
+      const Value& fields = entry["fieldsV1"]["f:webhooks"][key_of(stored_)];
+      const Value* part = &fields;
+      for (const std::string& key : path) part = &(*part)[key];
+      return part->is_set() && test(entry["manager"].text, fields);
     });
   }
 
   // Whoever has written a webhook's required fields is its author, and no controller.
-  [[nodiscard]] bool is_kept_by_a_controller(std::string_view field, std::string_view part = "") const {
-    return has_manager(field, [&](const std::string& manager, const Value& fields) {
-      return !is_a_deployer(manager) && fields.find("f:sideEffects") == nullptr &&
-             (part.empty() || contains(to_json(fields), fmt::format("\"f:{}\"", part)));
+  [[nodiscard]] bool is_kept_by_a_controller(const std::vector<std::string>& path) const {
+    return has_manager(path, [](const std::string& manager, const Value& fields) {
+      return !applies_files(manager) && !manager.starts_with("kubectl") && fields.find("f:sideEffects") == nullptr;
     });
   }
 
-  // The server keeps one manager for a whole selector, so the last to change it seems to have written all of it.
-  [[nodiscard]] bool may_hold_additions(const char* field) const {
+  // The server keeps a manager for each condition, but one for a whole selector: the last to change that seems to have
+  // written all of it.
+  [[nodiscard]] bool may_be_an_addition(const std::string& field, const Value& item) const {
+    if (field == "matchConditions") return is_kept_by_a_controller({"f:" + field, key_of(item)});
     const bool has_record = configuration_["metadata"]["annotations"][kLastApplied].is_set();
     if (has_record &&
-        has_manager(field, [](const std::string& manager, const Value&) { return manager == kFieldManager; }))
+        has_manager({"f:" + field}, [](const std::string& manager, const Value&) { return manager == kFieldManager; }))
       return true;
     const bool is_edited_by_aks = std::ranges::any_of(stored_[field]["matchExpressions"].children, is_added_by_aks);
-    return is_kept_by_a_controller(field) && (!earlier_.empty() || !is_edited_by_aks);
+    return is_kept_by_a_controller({"f:" + field}) && (!earlier_.empty() || !is_edited_by_aks);
   }
 
   void add_items(Value& declared, const char* field, std::string_view part) {
@@ -136,7 +135,7 @@ class WebhookAmender {
       const bool was_declared =
           std::ranges::any_of(earlier_, [&](const Value* earlier) { return has_item(items_of(*earlier), item); });
       const bool is_replaced = !item.key.empty() && own.find(item.key) != nullptr;
-      if (is_replaced || !(is_added_by_aks(item) || (!was_declared && may_hold_additions(field)))) continue;
+      if (is_replaced || !(is_added_by_aks(item) || (!was_declared && may_be_an_addition(field, item)))) continue;
       merged.children.push_back(item);
       additions_.push_back(describe_addition(stored_, field, item));
     }
@@ -154,6 +153,11 @@ class WebhookAmender {
 };
 
 }  // namespace
+
+bool applies_files(const std::string& manager) {
+  return is_among(manager, {std::string(kFieldManager), "kubectl", "kubectl-client-side-apply", "helm",
+                            "argocd-controller", "helm-controller", "kustomize-controller", "Terraform", "HashiCorp"});
+}
 
 Amended with_additions(Value declared, const Value& stored) {
   Amended amended{std::move(declared)};

@@ -21,6 +21,9 @@ Amended with_additions(Value declared, const Value& stored);
 // With no file to go by, only these can be told.
 std::vector<std::string> additions_of_clouds(const Value& stored);
 
+// Whether this name in managedFields is of a tool that stores what files say.
+bool applies_files(const std::string& manager);
+
 // Notes on the object what its file declares, so that the next `apply` can tell that from an addition.
 void record_as_applied(Value& object, const Value& declared);
 

@@ -4,7 +4,10 @@
 
 #include "areas/admission/barrier/release/additions.h"
 #include "areas/admission/barrier/release/declared.h"
+#include "areas/admission/barrier/release/namespace_labels.h"
 #include "areas/admission/dry_run/as_new.h"
+#include "areas/admission/dry_run/dry_run.h"
+#include "areas/admission/dry_run/refusal.h"
 #include "base/text.h"
 #include "kube/client/api.h"
 #include "kube/client/objects.h"
@@ -35,14 +38,14 @@ void complete_webhook(Value& webhook, const Value& stored_webhooks) {
   }
 }
 
-// With the stored resourceVersion, so that it fails if the rule has changed meanwhile.
+// With the stored resourceVersion, so that it fails if the rule has changed meanwhile. A quota's moves with every pod.
 std::string replacing_patch(const Value& object, RuleKind kind, const Value& stored) {
   std::string patch;
   const auto add = [&](std::string_view path, const Value& value) {
     patch +=
         fmt::format(R"({}{{"op":"add","path":"/{}","value":{}}})", patch.empty() ? "[" : ",", path, to_json(value));
   };
-  add("metadata/resourceVersion", stored["metadata"]["resourceVersion"]);
+  if (kind != RuleKind::kQuota) add("metadata/resourceVersion", stored["metadata"]["resourceVersion"]);
   add(body_field(kind), object[body_field(kind)]);
   for (const char* field : {"labels", "annotations"}) {
     Value merged = stored["metadata"][field];
@@ -54,8 +57,8 @@ std::string replacing_patch(const Value& object, RuleKind kind, const Value& sto
 
 class Applier {
  public:
-  Applier(Client& client, const Manifest& manifest, Placement placement)
-      : client_(client), manifest_(manifest), placement_(std::move(placement)) {}
+  Applier(Client& client, const std::vector<Manifest>& all, const Manifest& manifest, Placement placement)
+      : client_(client), all_(all), manifest_(manifest), placement_(std::move(placement)) {}
 
   // Returns what became of the object, in kubectl's word.
   ApiResult<std::string_view> write(bool is_dry_run) {
@@ -69,6 +72,11 @@ class Applier {
             ? dropped_field({manifest_.file, with_additions(manifest_.object, written).object}, written)
             : "";
     if (!lost.empty()) return tl::unexpected(ApiError{{"the server would drop a field: " + lost}});
+    // Another chart may need that label, so it is for the user to take it off.
+    if (is_dry_run && manifest_.kind() == "Namespace") {
+      if (const std::string left = extra_labels(all_, manifest_, written).left_over; !left.empty())
+        return tl::unexpected(ApiError{{"another tool manages a label; take it off, or add it to the file: " + left}});
+    }
     if (!stored) return "created";
     return version_of(written) == version_of(*stored) ? "unchanged" : "configured";
   }
@@ -81,8 +89,8 @@ class Applier {
     RequestOptions options{.field_manager = kFieldManager, .is_dry_run = is_dry_run, .is_strict = true};
     Value object = manifest_.object;
     drop_server_set_fields(object);
-    const auto kind = rule_kind_of(manifest_);
-    if (!kind) {
+    const auto name = rule_name_of(manifest_, "");
+    if (!name || name->kind == RuleKind::kNamespace) {
       options.is_repeatable = true;
       return collection.patch(name_of(object), PatchType::kApply, to_json(object), options);
     }
@@ -94,10 +102,11 @@ class Applier {
       record_as_applied(object, manifest_.object);
     }
     if (stored == nullptr) return collection.create(to_json(object), options);
-    return collection.patch(name_of(object), PatchType::kJson, replacing_patch(object, *kind, *stored), options);
+    return collection.patch(name_of(object), PatchType::kJson, replacing_patch(object, name->kind, *stored), options);
   }
 
   Client& client_;
+  const std::vector<Manifest>& all_;
   const Manifest& manifest_;
   Placement placement_;
 };
@@ -141,8 +150,9 @@ struct Planned {
   std::optional<Applier> applier;  // once its dry run has passed
 };
 
-Status try_out(Planned& planned, Client& client, const std::string& namespace_flag, bool may_lack_namespace) {
-  Applier applier(client, *planned.manifest, TRY(place(client, *planned.manifest, namespace_flag)));
+Status try_out(Planned& planned, Client& client, const std::vector<Manifest>& all, const std::string& namespace_flag,
+               bool may_lack_namespace) {
+  Applier applier(client, all, *planned.manifest, TRY(place(client, *planned.manifest, namespace_flag)));
   if (!TRY(write_despite_conflicts(applier, true, may_lack_namespace)).empty())
     planned.applier.emplace(std::move(applier));
   return {};
@@ -163,6 +173,19 @@ bool is_defined_in(const std::vector<Manifest>& manifests, const Manifest& manif
     return is_definition(other) && spec["names"]["kind"].text == manifest.kind() &&
            manifest.api_version().starts_with(spec["group"].text + "/");
   });
+}
+
+void warn_of_denied_objects(Client& client, const std::vector<Manifest>& manifests, const std::string& namespace_flag,
+                            const Tell& tell) {
+  for (const Manifest& manifest : manifests) {
+    if (turn_of(manifest) != Turn::kOthers) continue;
+    const auto placement = place(client, manifest, namespace_flag);
+    if (!placement || !check_takes_dry_runs(client, placement->resource)) continue;
+    const auto reply = client.fetch(dry_run(placement->collection, manifest.object));
+    if (!reply && read_refusal(reply.error()).is_denial())
+      tell(fmt::format("warning: {}: this was stored before the rules, and now {}", manifest.where(),
+                       read_refusal(reply.error()).describe()));
+  }
 }
 
 void wait_until_served(Client& client, const Manifest& manifest, const Tell& tell) {
@@ -190,12 +213,12 @@ Status apply(Client& client, const std::vector<Manifest>& manifests, const std::
   const bool may_lack_namespace = std::ranges::any_of(manifests, brings_namespace);
   for (Planned& planned : plan) {
     if (!is_defined_in(manifests, *planned.manifest))
-      TRY(try_out(planned, client, namespace_flag, may_lack_namespace && planned.turn != Turn::kGround));
+      TRY(try_out(planned, client, manifests, namespace_flag, may_lack_namespace && planned.turn != Turn::kGround));
   }
   for (Planned& planned : plan) {
     if (!planned.applier) {
       wait_until_served(client, *planned.manifest, tell);
-      TRY(try_out(planned, client, namespace_flag, false));
+      TRY(try_out(planned, client, manifests, namespace_flag, false));
     }
     if (planned.turn == Turn::kGround) TRY(store(*planned.applier, tell));
   }

@@ -16,6 +16,10 @@ namespace inforce::admission {
 Status apply(Client& client, const std::vector<Manifest>& manifests, const std::string& namespace_flag,
              const Tell& tell, const std::function<Status()>& before_the_rest);
 
+// For once the rules are in force: a witness may have been left among the files.
+void warn_of_denied_objects(Client& client, const std::vector<Manifest>& manifests, const std::string& namespace_flag,
+                            const Tell& tell);
+
 // Whether one of the manifests is the CRD of its kind.
 bool is_defined_in(const std::vector<Manifest>& manifests, const Manifest& manifest);
 // Until the cluster serves its kind, or the loop is interrupted.

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "areas/admission/barrier/release/additions.h"
+#include "areas/admission/barrier/release/namespace_labels.h"
 #include "base/quantity.h"
 #include "base/text.h"
 
@@ -43,12 +44,13 @@ class DeclaredComparison {
       return Difference{fmt::format("{}:{}: {} {}", declared_.file, line, path, how), !stored.is_set()};
     };
     if (!stored.is_set() && declared.kind != Kind::kMap) {
-      return !declared.is_set() || (is_blank(declared) && !is_free_form(path)) ? Difference{}
-                                                                               : differs("is not in the stored object");
+      const bool is_empty_list = declared.kind == Kind::kList && declared.children.empty();
+      return !declared.is_set() || is_empty_list || (is_blank(declared) && !is_free_form(path))
+                 ? Difference{}
+                 : differs("is not in the stored object");
     }
     if (!declared.is_set() && stored.kind != Kind::kMap) {
-      // A scope would narrow a quota.
-      return (allows_more_ && !path.starts_with("spec.scope")) || (is_default(stored) && !is_free_form(path))
+      return allows_more_ || (is_default(stored) && !is_free_form(path))
                  ? Difference{}
                  : differs("is in the stored object, but not here");
     }
@@ -77,7 +79,7 @@ class DeclaredComparison {
 
   // There an empty value is a value, and no key has a default.
   [[nodiscard]] bool is_free_form(const std::string& path) const {
-    return contains(path, ".matchLabels.") || path.starts_with("spec.hard.") || path.starts_with("metadata.labels.") ||
+    return contains(path, ".matchLabels.") || path.starts_with("metadata.labels.") ||
            (!allows_more_ && !rule_kind_of(declared_));
   }
 
@@ -127,7 +129,23 @@ void fill_in_defaults(Value& value, const Value& schema) {
   }
 }
 
+// As the server does: a container's default limit is its maximum, and its default request that limit, or its minimum.
+void fill_in_limit_range(Value& limits) {
+  for (Value& limit : limits.children) {
+    if (limit["type"].text != "Container") continue;
+    for (const auto& [to, from] : {std::pair<std::string_view, std::string_view>("default", "max"),
+                                   {"defaultRequest", "default"},
+                                   {"defaultRequest", "min"}}) {
+      const Value source = limit[from];
+      for (const Value& amount : source.children) {
+        if (!limit[to][amount.key].is_set()) limit.ensure(to).set(amount.key, amount);
+      }
+    }
+  }
+}
+
 Manifest as_it_would_be_stored(Manifest manifest, const std::optional<Value>& schema) {
+  if (manifest.kind() == "LimitRange") fill_in_limit_range(manifest.object.ensure("spec").ensure("limits"));
   if (schema) fill_in_defaults(manifest.object, *schema);
   if (manifest.kind() != "Secret" || schema) return manifest;
   const Value plain = manifest.object["stringData"];
@@ -141,8 +159,8 @@ Manifest as_it_would_be_stored(Manifest manifest, const std::optional<Value>& sc
 Difference compare(const Manifest& manifest, const Value& stored, const std::optional<Value>& schema) {
   const Manifest declared = as_it_would_be_stored(manifest, schema);
   const auto kind = rule_kind_of(declared);
-  const DeclaredComparison comparison(declared,
-                                      !kind && !schema && !is_among(declared.kind(), {"ConfigMap", "Secret"}));
+  const DeclaredComparison comparison(
+      declared, !kind && !schema && !is_among(declared.kind(), {"ConfigMap", "Secret", "ResourceQuota", "LimitRange"}));
   if (declared.kind() == "Namespace") {
     return comparison.of_field("metadata.labels", declared.object["metadata"]["labels"], stored["metadata"]["labels"],
                                declared.object.line);
@@ -222,6 +240,11 @@ void hold_against(const std::vector<Manifest>& manifests, const std::string& def
       difference = first_difference({manifest.file, std::move(amended.object)}, rule_version.rule.object);
       rule_version.additions = std::move(amended.additions);
       rule_version.is_declared = true;
+      if (rule_version.kind() == RuleKind::kNamespace) {
+        const ExtraLabels extra = extra_labels(manifests, manifest, rule_version.rule.object);
+        rule_version.additions = extra.additions;
+        if (difference.empty()) difference = extra.left_over;
+      }
     } else if (rule_version.policy) {
       difference = is(*rule_version.policy) ? first_difference(manifest, rule_version.policy->object)
                                             : difference_in_parameters(manifest, rule_version);

@@ -18,11 +18,7 @@ std::string why_it_is_idle(const RuleVersion& version) {
     return "the quota controller has not yet copied its spec.hard to status.hard, which is what admission goes by";
   if (version.kind() == RuleKind::kNamespace && !declares_pod_security(version.rule.object))
     return fmt::format("it has no label {}enforce", kPodSecurityPrefix);
-  const Parameters& parameters = version.parameters;
-  if (version.policy && takes_parameters(*version.policy, version.rule) && parameters.objects.empty() &&
-      !parameters.are_unread)
-    return "the binding's parameters do not exist";
-  return "";
+  return version.lacks_parameters() ? "the binding's parameters do not exist" : "";
 }
 
 class ReleaseReader {
@@ -38,6 +34,10 @@ class ReleaseReader {
     for (const RuleName& name : names_) {
       RuleVersion& version = release.rules.emplace_back(TRY(version_of_rule(name)));
       if (version.why_not_stored.empty()) version.why_not_stored = why_it_is_idle(version);
+      // Its author has said that it may do nothing, and no file says otherwise.
+      if (selection_.takes_all && !version.is_missing &&
+          version.rule.spec()["paramRef"]["parameterNotFoundAction"].text == "Allow")
+        version.why_not_stored.clear();
     }
     for (const RuleName& name : selection_.namespaces) {
       auto version = version_of_rule(name);

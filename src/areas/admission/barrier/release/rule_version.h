@@ -30,6 +30,9 @@ struct RuleVersion {
   bool is_declared = false;            // by a file, so that no other version is awaited
 
   [[nodiscard]] RuleKind kind() const { return rule.id.kind; }
+  [[nodiscard]] bool lacks_parameters() const {
+    return policy && takes_parameters(*policy, rule) && parameters.objects.empty() && !parameters.are_unread;
+  }
   [[nodiscard]] std::string version() const;
   // If so, no older version can be mistaken for it. Never so with parameters, whose loading only a sentinel shows.
   [[nodiscard]] bool is_first_version() const;

@@ -12,6 +12,31 @@ namespace {
 
 using Declarations = std::vector<std::pair<RuleName, const Manifest*>>;
 
+// Each of several charts may bring the namespace that they share. Applied in turn, each would undo the other's labels.
+Result<std::vector<Manifest>> with_namespaces_merged(std::vector<Manifest> manifests) {
+  std::vector<Manifest> merged;
+  for (Manifest& manifest : manifests) {
+    const auto is_the_same = [&](const Manifest& other) {
+      return other.kind() == "Namespace" && name_of(other.object) == name_of(manifest.object);
+    };
+    const auto first = manifest.kind() == "Namespace" ? std::ranges::find_if(merged, is_the_same) : merged.end();
+    if (first == merged.end()) {
+      merged.push_back(std::move(manifest));
+      continue;
+    }
+    for (const char* part : {"labels", "annotations"}) {
+      for (const Value& entry : manifest.object["metadata"][part].children) {
+        const Value& earlier = first->object["metadata"][part][entry.key];
+        if (earlier.is_set() && earlier.text != entry.text)
+          return fail("{}:{}: {} gives this namespace another {}", manifest.file, entry.line, first->where(),
+                      quote(entry.key));
+        first->object.ensure("metadata").ensure(part).set(entry.key, entry);
+      }
+    }
+  }
+  return merged;
+}
+
 Result<Declarations> declarations_in(const Selection& selection, const RuleApi& api) {
   Declarations all;
   std::set<RuleName> seen;
@@ -21,11 +46,8 @@ Result<Declarations> declarations_in(const Selection& selection, const RuleApi& 
     if (!api.serves(name->kind))
       return fail("{}: the cluster does not serve {}", manifest.where(), resource_name(name->kind));
     TRY(manifest.root()["metadata"]["name"].required_text());
-    const bool is_first = seen.insert(*name).second;
-    // Each of several charts may bring the namespace that they share.
-    if (!is_first && name->kind != RuleKind::kNamespace)
-      return fail("{}: {} is declared twice", manifest.where(), name->text());
-    if (is_first) all.emplace_back(*name, &manifest);
+    if (!seen.insert(*name).second) return fail("{}: {} is declared twice", manifest.where(), name->text());
+    all.emplace_back(*name, &manifest);
   }
   return all;
 }
@@ -60,7 +82,8 @@ Result<std::vector<RuleName>> stored_bindings_of(Declarations& unbound, Client& 
 
 }  // namespace
 
-Result<Selection> complete(Selection selection, Client& client, const RuleApi& api, const Tell& tell) {
+Result<Selection> complete(Selection selection, Client& client, const RuleApi& api) {
+  selection.declared = TRY(with_namespaces_merged(std::move(selection.declared)));
   const Declarations declarations = TRY(declarations_in(selection, api));
   TRY(check_named(selection, declarations, api));
   if (selection.takes_all || !selection.rules.empty()) return selection;
@@ -85,7 +108,7 @@ Result<Selection> complete(Selection selection, Client& client, const RuleApi& a
     const std::string fault = fmt::format("{}: {} has no binding, here or in the cluster, so it can't be in force",
                                           manifest->where(), name.text());
     if (selection.rules.empty()) return fail("{}", fault);
-    tell("warning: " + fault);
+    selection.unbound.push_back(fault);
   }
   if (selection.rules.empty()) {
     return fail(

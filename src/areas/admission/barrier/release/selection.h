@@ -17,12 +17,13 @@ struct Selection {
   std::vector<RuleName> rules;
   std::vector<RuleName> namespaces;  // as Release::namespaces
   std::vector<Manifest> declared;    // must be stored before anything is proved
+  std::vector<std::string> unbound;  // the files' policies that have no binding, in words
   std::string default_namespace;     // for those of them that name none
 };
 
 // Checks the rules that the user has named. With none, it takes all that the files declare: for a policy that has no
 // binding there, those in the cluster.
-Result<Selection> complete(Selection selection, Client& client, const RuleApi& api, const Tell& tell);
+Result<Selection> complete(Selection selection, Client& client, const RuleApi& api);
 
 // Fails if the files declare a binding whose policy is neither in them nor stored. Storing such a binding would switch
 // a working rule off.

@@ -27,6 +27,13 @@ TEST(Missed, LetsBeWhatNoAuthorHasWritten) {
               ElementsAre("metadata.labels.own"));
 }
 
+TEST(Missed, LetsBeAPrefixThatIsAddedAgainAndAnAutoscalersAmounts) {
+  EXPECT_THAT(missed("{a: m/app, b: app}", "{a: m/m/app, b: m/app}"), ElementsAre("b"));
+  EXPECT_THAT(missed("{metadata: {annotations: {vpaObservedContainers: a}}, a: {resources: {cpu: 1}}}",
+                     "{metadata: {annotations: {vpaObservedContainers: a, vpaUpdates: b}}, a: {resources: {cpu: 2}}}"),
+              ElementsAre());
+}
+
 TEST(Missed, LetsBeATimeAndAnElementThatIsAddedTwice) {
   EXPECT_THAT(missed("{metadata: {annotations: {at: '09:00'}}, spec: {tolerations: [{key: a}]}}",
                      "{metadata: {annotations: {at: '10:00'}}, spec: {tolerations: [{key: a}, {key: a}]}}"),
