@@ -23,7 +23,7 @@ def expressions_of(rule):
 
 @contextlib.contextmanager
 def editor(scene, additions):
-    """Stands in for AKS's admissions enforcer, or for an operator that edits every webhook. Yields the edits of the user's rules."""
+    """Stands in for AKS's admissions enforcer, or for an operator. Yields its edits of the user's rules."""
     edits, is_over = [], threading.Event()
 
     def edit(rule):

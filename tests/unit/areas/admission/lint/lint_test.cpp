@@ -90,9 +90,9 @@ TEST_F(Lint, ParametersMustBeFound) {
   store_policy("paramKind: {apiVersion: v1, kind: ConfigMap}");
   store(RuleKind::kBinding,
         "spec: {policyName: rule, validationActions: [Deny], paramRef: {name: p, namespace: shop}}");
-  cluster_.parameters["rule"] = std::set<std::string>();
+  cluster_.parameters[{RuleKind::kBinding, "rule"}] = std::set<std::string>();
   EXPECT_THAT(verdicts_of(kParameters), ElementsAre("drift"));
-  cluster_.parameters["rule"]->insert("shop");
+  cluster_.parameters[{RuleKind::kBinding, "rule"}]->insert("shop");
   EXPECT_THAT(verdicts_of(kParameters), ElementsAre("in-force"));
 }
 
