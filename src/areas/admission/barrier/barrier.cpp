@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "areas/admission/barrier/doubts.h"
 #include "areas/admission/barrier/preparation.h"
 #include "areas/admission/barrier/progress_throttle.h"
 #include "areas/admission/barrier/release/apply.h"
@@ -29,14 +30,6 @@ std::string first_change(const Release& earlier, const Release& later) {
       return version.rule.id.text();
   }
   return "the release";
-}
-
-// Why what was seen of a rule promises nothing, or "".
-std::string why_unproved(const RuleVersion& version, const RuleOutcome& outcome, const std::string& why_no_sentinel) {
-  if (why_no_sentinel.empty()) return outcome.is_witnessed ? "" : outcome.untried;
-  if (!outcome.is_witnessed) return "no witness has met the rule, and " + why_no_sentinel;
-  if (!is_built_in(version.kind()) && version.is_first_version()) return "";
-  return "the rule may have had older versions, and with no sentinel the witness may have met one of those";
 }
 
 class Barrier {
@@ -179,26 +172,11 @@ class Barrier {
   std::string why_only_sampled() {
     std::string reason = servers_.why_not_all();
     if (!prover_ || !reason.empty()) return reason;
-    const auto doubts = doubts_about_rules(true);
-    return doubts.empty() ? "" : doubts[0];
+    const Doubts found = doubts();
+    return found.decisive.empty() ? "" : found.decisive[0];
   }
 
-  // Where the files hold one webhook configuration or binding and there is one witness, the guarantee is about that
-  // rule, and doubts about the built-in ones beside it are only shown.
-  std::vector<std::string> doubts_about_rules(bool that_count) {
-    const auto is_main = [](const RuleVersion& version) { return !is_built_in(version.kind()); };
-    const bool is_about_one = options_.selection.rules.empty() && !options_.selection.takes_all &&
-                              options_.witnesses.size() == 1 && std::ranges::count_if(release().rules, is_main) == 1;
-    const auto outcomes = rule_outcomes(release(), proofs());
-    std::vector<std::string> doubts;
-    for (std::size_t rule = 0; rule < outcomes.size(); ++rule) {
-      const RuleVersion& version = release().rules[rule];
-      const std::string doubt = why_unproved(version, outcomes[rule], prover_->why_no_sentinel(rule));
-      if (!doubt.empty() && that_count == (!is_about_one || is_main(version)))
-        doubts.push_back(release().lead_for(rule) + doubt);
-    }
-    return doubts;
-  }
+  Doubts doubts() { return doubts_about(*prover_, rule_outcomes(release(), proofs()), options_); }
 
   bool looks_through() {
     const auto servers = servers_.connected();
@@ -295,7 +273,7 @@ class Barrier {
     for (const std::string& warning : warnings) options_.tell("warning: " + warning);
     result.not_covered = not_covered(release(), servers_.census());
     std::ranges::copy(preparation_.selection.unbound, std::back_inserter(result.not_covered));
-    std::ranges::move(doubts_about_rules(false), std::back_inserter(result.not_covered));
+    std::ranges::move(doubts().others, std::back_inserter(result.not_covered));
     return result;
   }
 
