@@ -122,7 +122,7 @@ def release() -> list[bool]:
         }.items():
             rules = [makers[number % len(makers)](f"rule-{number}") for number in range(RULES)]
             rounds = [(seconds_for(rules[0]), seconds_for(list(itertools.chain(*rules)))) for _ in range(BARRIERS)]
-            one, all_of_them = map(statistics.median, zip(*rounds, strict=True))
+            one, all_of_them = (float(statistics.median(times)) for times in zip(*rounds, strict=True))
             print(f"  {label:44}{one:9.3f}{all_of_them:9.3f}")
             met.append(target(f"{RULES} rules against one, {label}", all_of_them / one, 2))
     return met

@@ -123,7 +123,7 @@ class WebhookAmender {
     const auto items_of = [&](const Value& webhook) -> const Value& {
       return part.empty() ? webhook[field] : webhook[field][part];
     };
-    const Value own = items_of(declared);
+    const Value& own = items_of(declared);
     if (own.is_set() && own.kind != items_of(stored_).kind) return;
     Value merged{.kind = items_of(stored_).kind, .line = own.line};
     for (const Value& item : items_of(stored_).children) {
@@ -135,7 +135,8 @@ class WebhookAmender {
       const bool was_declared =
           std::ranges::any_of(earlier_, [&](const Value* earlier) { return has_item(items_of(*earlier), item); });
       const bool is_replaced = !item.key.empty() && own.find(item.key) != nullptr;
-      if (is_replaced || !(is_added_by_aks(item) || (!was_declared && may_be_an_addition(field, item)))) continue;
+      const bool is_added = is_added_by_aks(item) || (!was_declared && may_be_an_addition(field, item));
+      if (is_replaced || !is_added) continue;
       merged.children.push_back(item);
       additions_.push_back(describe_addition(stored_, field, item));
     }

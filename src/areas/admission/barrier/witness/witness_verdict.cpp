@@ -138,9 +138,9 @@ std::string describe_allowed(const RuleVersion& rule_version, const Witness& wit
 std::string why_it_does_not_count(const Refusal& refusal, const RuleVersion& rule_version, const Witness& witness) {
   if (is_built_in(rule_version.kind()) && is_made_by(refusal, witness.namespace_name, rule_version.rule)) return "";
   const bool is_own = names_the_rule(refusal, rule_version);
-  const std::string by_another = fmt::format("the witness is denied by another rule{}, {}: {}",
-                                             is_built_in(rule_version.kind()) ? " or an older version" : "",
-                                             refusal.describe_rule(), refusal.message);
+  std::string by_another = fmt::format("the witness is denied by another rule{}, {}: {}",
+                                       is_built_in(rule_version.kind()) ? " or an older version" : "",
+                                       refusal.describe_rule(), refusal.message);
   switch (refusal.cause) {
     case Cause::kPodSecurityDenied:
     case Cause::kLimitRangeDenied:
