@@ -33,12 +33,7 @@ std::size_t Pass::try_objects(ReplayOptions options, std::size_t sample) {
     take_object(result);
   });
   client_.loop().set_interrupted(false);
-  has_failed_ = has_failed_ || !replayed;
-  if (!replayed) {
-    report_.add({.check = kAccess,
-                 .object = {.kind = namespace_name_.empty() ? "Cluster" : "Namespace", .name = namespace_name_},
-                 .reason = fmt::format("not all {} were audited: {}", created_.name, replayed.error().message)});
-  }
+  if (!replayed) fail_on(created_.name, replayed.error());
   for (const auto& [place, pods] : pods_by_workload) {
     if (pods <= sample) continue;
     const auto kind_and_name = split(place.second, '/');
@@ -54,19 +49,30 @@ std::size_t Pass::try_objects(ReplayOptions options, std::size_t sample) {
 }
 
 std::size_t Pass::try_next_pods(const ReplayOptions& options) {
+  // The report says so already, and each further list would wait for the same server.
+  if (has_failed_) return 0;
   std::size_t count = 0;
   const auto replayed = replay(client_, options, [&](const Replayed& result) {
     context_.progress.show(fmt::format("tried the next pod of {} {}", ++count, options.resource.name));
     take_next_pod(result);
   });
   client_.loop().set_interrupted(false);
-  if (!replayed && !replayed.error().is_not_found()) {
-    report_.skip(
-        {kBypassed,
-         fmt::format("the next pods of {} were not all tried: {}", options.resource.name, replayed.error().message),
-         replayed.error().is_forbidden() ? "list " + options.resource.resource().full_name() : ""});
+  if (replayed || replayed.error().is_not_found()) return count;
+  if (replayed.error().is_forbidden()) {
+    report_.skip({kBypassed,
+                  fmt::format("{} may not be listed, so their next pods were not tried", options.resource.name),
+                  "list " + options.resource.resource().full_name()});
+  } else {
+    fail_on("workloads", replayed.error());
   }
   return count;
+}
+
+void Pass::fail_on(const std::string& objects, const ApiError& error) {
+  has_failed_ = true;
+  report_.add({.check = kAccess,
+               .object = {.kind = namespace_name_.empty() ? "Cluster" : "Namespace", .name = namespace_name_},
+               .reason = fmt::format("not all {} were audited: {}", objects, error.message)});
 }
 
 Denier Pass::denier_of(const Replayed& result) {

@@ -26,6 +26,7 @@ class Pass {
  private:
   void take_object(const Replayed& result);
   void take_next_pod(const Replayed& result);
+  void fail_on(const std::string& objects, const ApiError& error);
   Denier denier_of(const Replayed& result);
   void add(Finding finding, bool is_new);
 
