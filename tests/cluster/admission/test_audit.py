@@ -5,9 +5,10 @@ import signal
 import time
 
 import pytest
-from admission_scene import pod
+from admission_scene import pod, quota
 
 from lab import webhooks
+from lab.admission_race import hungry_pod
 from lab.webhooks import BINDING, GROUP, VALIDATING
 from lab.workspace import free_port
 
@@ -82,6 +83,15 @@ def test_a_full_quota_is_no_finding(scene):
     scene.api.create(f"/api/v1/namespaces/{scene.name}/resourcequotas", quota)
     scene.wait_until_refused("exceeded quota")
     scene.audit().assert_in_force()
+
+
+def test_no_quota_counts_a_pod_that_has_ended(scene):
+    for name, phase in [("done", "Succeeded"), ("running", "Running")]:
+        scene.api.create(f"/api/v1/namespaces/{scene.name}/pods", hungry_pod(name))
+        scene.api.patch(f"/api/v1/namespaces/{scene.name}/pods/{name}/status", {"status": {"phase": phase}})
+    scene.api.create(f"/api/v1/namespaces/{scene.name}/resourcequotas", quota(memory="1Mi"))
+    scene.wait_until_refused("exceeded quota", hungry_pod("next"))
+    assert verdicts(scene.audit()) == {"running": "drift"}
 
 
 @pytest.mark.parametrize("policy", ["Fail", "Ignore"])

@@ -1,5 +1,6 @@
 """The barrier for several rules: backends with no witness, many witnesses, and the kinds that are no webhooks."""
 
+import json
 import threading
 
 import pytest
@@ -7,6 +8,7 @@ from admission_scene import SECRET, assert_guarantee, host_pod, limit_range, pod
 
 from lab import webhooks
 from lab.admission_race import hungry_pod
+from lab.https import https_server
 from lab.webhooks import MUTATING, resource_rule
 
 LAST_STEP = "waiting for earlier writes to end"
@@ -257,3 +259,34 @@ def test_a_policy_that_denies_every_kind_hides_no_sentinel_and_an_optional_bindi
     outcome = modern.prove("--all", "--timeout", "20s")
     assert_guarantee(outcome, "drained")
     assert "finds no parameters" in outcome.report["notCovered"][1]
+
+
+def test_all_takes_the_change_of_the_one_mutating_rule(modern):
+    modern.store(modern.configuration("own", webhooks.add("/spec/hostname", "a"), MUTATING))
+    with modern.start(*modern.barrier("--all", "--changes", "spec.hostname")) as barrier:
+        barrier.wait_until_it_says(LAST_STEP)
+    modern.store(modern.configuration("second", webhooks.allow, MUTATING))
+    modern.wait("--all", "--changes", "spec.hostname").assert_error("one mutating rule, and there are 2")
+
+
+def test_of_two_witnesses_on_one_line_each_backend_gets_its_own(modern):
+    kinds = {"pods": set(), "configmaps": set()}
+
+    def noting(resource):
+        return lambda request: kinds[resource].add(request["kind"]["kind"]) or webhooks.allow(request)
+
+    match = {"resourceRules": [resource_rule(*kinds)], "namespaceSelector": webhooks.in_namespace(modern.name)}
+    rules = [modern.store(modern.policy("object.metadata.name != 'witness'", matchConstraints=match), modern.binding())]
+    rules += [modern.store(modern.configuration(one, noting(one), rules=[resource_rule(one)])) for one in kinds]
+    items = [pod(), CONFIG_MAP | {"metadata": {"name": "witness"}}]
+    (modern.folder / "witness.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
+    with modern.start(*modern.barrier(*rules)) as barrier:
+        barrier.wait_until_it_says(LAST_STEP)
+    assert kinds == {"pods": {"Pod"}, "configmaps": {"ConfigMap"}}
+
+
+def test_a_backend_that_answers_503_is_waited_for_even_on_a_bare_object(modern):
+    with https_server(modern.plane.authority.server("IP:127.0.0.1"), lambda call: call.reply(b"", status=503)) as port:
+        config = {"url": f"https://127.0.0.1:{port}/", "caBundle": modern.server.ca_bundle}
+        rule = modern.store(modern.configuration(clientConfig=config, rules=[resource_rule("persistentvolumeclaims")]))
+        modern.assert_waits_in_vain(rule, saying=["does not answer"], has_witness=False)

@@ -1,7 +1,7 @@
 """Sabotage of the checks on mutations, Pod Security, quotas and limit ranges."""
 
 import pytest
-from admission_scene import assert_guarantee, host_pod, limit_range, pod, quota
+from admission_scene import SECRET, assert_guarantee, host_pod, limit_range, pod, quota
 from sabotage import breaks, findings_of, spares
 
 from lab import injectors, pods, webhooks
@@ -179,6 +179,14 @@ def test_a_workload_whose_next_pod_pod_security_denies(site, way):
     assert names_in(site.audit(resource=f"{way.lower()}s"), "admission/bypassed") == ["host"]
     assert site.audit("-l", "app=safe").code == 0
     return outcome
+
+
+def test_a_policy_that_cannot_be_evaluated_refuses_the_next_pod_too(site):
+    site.put(workload("Deployment", "web", pod()))
+    binding = site.binding(paramRef={"name": "absent", "parameterNotFoundAction": "Deny"})
+    site.store(site.policy("true", paramKind=SECRET), binding)
+    site.wait_until_refused("failed to configure binding")
+    assert names_in(site.audit(), "admission/bypassed") == ["web"]
 
 
 def test_a_sample_tries_some_pods_of_each_workload_and_its_template_once(site):

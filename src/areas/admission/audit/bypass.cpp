@@ -82,13 +82,15 @@ Finding judge_replayed(const Replayed& replayed, const Denier& denier, const std
   return finding;
 }
 
-Finding judge_next_pod(const Replayed& replayed, const Denier& denier, const std::string& user) {
+std::optional<Finding> judge_next_pod(const Replayed& replayed, const Denier& denier, const std::string& user) {
   Finding finding = passing(kBypassed, replayed, user, "no rule denies its next pod");
-  if (!replayed.refusal || (replayed.refusal->passed_the_rules() && !replayed.refusal->is_denial())) return finding;
+  if (!replayed.refusal) return finding;
+  const Refusal& refusal = *replayed.refusal;
+  if (!refusal.is_denial() && refusal.cause != Cause::kPolicyBroken)
+    return refusal.passed_the_rules() ? std::optional(finding) : std::nullopt;
   finding.conclusion = Conclusion::drift(finding.conclusion.evidence());
-  finding.reason =
-      name_of_denier(*replayed.refusal, denier) + " would deny its next pod, so one that ends is not replaced";
-  add_denial(finding, *replayed.refusal, denier, user);
+  finding.reason = name_of_denier(refusal, denier) + " would deny its next pod, so one that ends is not replaced";
+  add_denial(finding, refusal, denier, user);
   return finding;
 }
 

@@ -17,8 +17,8 @@ struct Denier {
 
 // `denier` matters only for a denial.
 Finding judge_replayed(const Replayed& replayed, const Denier& denier, const std::string& user);
-// For a workload whose next pod has passed the rules, or was denied.
-Finding judge_next_pod(const Replayed& replayed, const Denier& denier, const std::string& user);
+// None if the dry run of the workload's next pod was refused before the rules had judged it.
+std::optional<Finding> judge_next_pod(const Replayed& replayed, const Denier& denier, const std::string& user);
 // For an object that was compared. `mutators` are the rules that may be asked about it.
 Finding judge_mutations(const Replayed& replayed, const std::vector<Denier>& mutators, const std::string& user);
 

@@ -76,11 +76,11 @@ void Pass::fail_on(const std::string& objects, const ApiError& error) {
 }
 
 Denier Pass::denier_of(const Replayed& result) {
-  namespaces_.insert(result.object.namespace_name);
   return result.refusal && result.refusal->is_denial() ? deniers_.behind(result) : Denier{};
 }
 
 void Pass::take_object(const Replayed& result) {
+  namespaces_.insert(result.object.namespace_name);
   Finding finding = judge_replayed(result, denier_of(result), user_);
   if (finding.verdict() == Verdict::kInForce && result.has_ephemeral_containers) {
     report_.skip({kBypassed,
@@ -96,12 +96,12 @@ void Pass::take_object(const Replayed& result) {
 }
 
 void Pass::take_next_pod(const Replayed& result) {
-  const std::optional<Refusal>& refusal = result.refusal;
-  if (!refusal || refusal->is_denial() || refusal->passed_the_rules() ||
-      refusal->cause == Refusal::Cause::kPolicyBroken) {
-    add(judge_next_pod(result, denier_of(result), user_), false);
+  if (auto finding = judge_next_pod(result, denier_of(result), user_)) {
+    namespaces_.insert(result.object.namespace_name);
+    add(std::move(*finding), false);
     return;
   }
+  const std::optional<Refusal>& refusal = result.refusal;
   report_.skip({kBypassed,
                 "the dry run of its next pod was refused before the rules had judged it: " + refusal->describe(),
                 refusal->cause == Refusal::Cause::kNoRight ? "create pods" : "", result.object});

@@ -4,12 +4,14 @@
 
 #include "areas/admission/dry_run/as_new.h"
 #include "areas/admission/sentinels/marks.h"
+#include "base/text.h"
 #include "kube/client/objects.h"
 
 namespace inforce::admission {
 
 Trial::Trial(Replayed result, Value stored, bool may_be_mutated)
     : result(std::move(result)), sent_(std::move(stored)), may_be_mutated_(may_be_mutated) {
+  has_ended_ = this->result.object.kind == "Pod" && is_among(sent_["status"]["phase"].text, {"Succeeded", "Failed"});
   if (may_be_mutated) managed_fields_ = sent_["metadata"]["managedFields"];
   if (may_be_mutated && has_generated_name(sent_)) stage_ = Stage::kJudgeAndCompare;
   make_as_new(sent_);
@@ -22,9 +24,10 @@ Value Trial::object() const {
 }
 
 bool Trial::take(const ApiResult<std::string>& reply) {
-  const auto refusal = reply ? std::nullopt : std::optional(read_refusal(reply.error()));
+  const auto refusal = refusal_in(reply);
   if (stage_ <= Stage::kJudgeAndCompare) {
     result.refusal = refusal;
+    if (has_ended_ && refusal && refusal->is_by_a_quota()) result.refusal->cause = Refusal::Cause::kOverQuota;
     if (!may_be_mutated_ || (refusal && (refusal->is_denial() || !refusal->passed_the_rules()))) return false;
   }
   if (stage_ == Stage::kJudge) {

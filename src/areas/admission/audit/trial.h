@@ -40,6 +40,7 @@ class Trial {
   Value sent_;
   Value managed_fields_;
   bool may_be_mutated_;
+  bool has_ended_ = false;  // as a pod that no quota counts
   Stage stage_ = Stage::kJudge;
 };
 

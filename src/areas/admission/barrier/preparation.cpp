@@ -18,17 +18,25 @@ std::ptrdiff_t count_mutating(const std::vector<RuleName>& rules) {
   return std::ranges::count_if(rules, mutates, &RuleName::kind);
 }
 
+Status check_one_mutates(const BarrierOptions& options, std::ptrdiff_t mutating_rules) {
+  if (options.own_change.empty() || mutating_rules == 1) return {};
+  return fail("--changes is for one mutating rule, and there are {}", mutating_rules);
+}
+
 // So that a useless witness stops `apply` before it changes any rule.
 Status try_witness(Client& client, const Witness& witness, const std::vector<RuleName>& rules, bool applies) {
   const auto exempts_it = [&](const RuleName& rule) { return is_exempt(witness.write.resource, rule.kind); };
   if (!rules.empty() && std::ranges::all_of(rules, exempts_it))
     return fail("{}: {} are exempt from such rules, so none can be a witness", witness.where,
                 witness.write.resource.name);
-  if (!applies || count_mutating(rules) > 0)
-    return in_context(witness.where + ": a dry run of the witness takes the right to create it",
-                      check_right_to_create(client, witness));
-  const auto reply = client.fetch(dry_run(witness.collection, witness.object));
-  return reply ? Status{} : check_witness_is_usable(read_refusal(reply.error()), witness);
+  if (!applies || count_mutating(rules) > 0) {
+    const Status right = check_right_to_create(client, witness);
+    return right ? right
+                 : check_witness_is_usable({.cause = Refusal::Cause::kNoRight, .message = right.error().message},
+                                           witness);
+  }
+  const auto refusal = refusal_in(client.fetch(dry_run(witness.collection, witness.object)));
+  return refusal ? check_witness_is_usable(*refusal, witness) : Status{};
 }
 
 // Those whose CRD is in the files, or else the others.
@@ -91,8 +99,7 @@ Status check_is_there(const Release& release, const Selection& selection, bool a
 Result<Preparation> prepare(Client& client, const BarrierOptions& options) {
   Preparation preparation{TRY(RuleApi::discover(client))};
   const Selection& selection = preparation.selection = TRY(complete(options.selection, client, preparation.api));
-  if (!options.own_change.empty() && count_mutating(selection.rules) != 1)
-    return fail("--changes is for one mutating rule, and there are {}", count_mutating(selection.rules));
+  if (!selection.takes_all) TRY(check_one_mutates(options, count_mutating(selection.rules)));
   Trials& trials = preparation.trials;
   trials.own_change = options.own_change;
   TRY(place_witnesses(client, options, false, preparation));
@@ -109,6 +116,8 @@ Result<Preparation> prepare(Client& client, const BarrierOptions& options) {
     preparation.parameters_namespace = trials.witnesses[0].namespace_name;
   preparation.release = TRY(read_release(client, preparation.api, selection, preparation.parameters_namespace));
   TRY(check_is_there(preparation.release, selection, options.applies));
+  if (selection.takes_all)
+    TRY(check_one_mutates(options, std::ranges::count_if(preparation.release.rules, mutates, &RuleVersion::kind)));
   return preparation;
 }
 

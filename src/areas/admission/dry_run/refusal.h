@@ -1,6 +1,7 @@
 // Why the API server refused a create. It says so only in words, which are the same from 1.22 on. No I/O.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -52,5 +53,9 @@ struct Refusal {
 };
 
 Refusal read_refusal(const ApiError& error);
+// None if the create was allowed.
+inline std::optional<Refusal> refusal_in(const ApiResult<std::string>& reply) {
+  return reply ? std::nullopt : std::optional(read_refusal(reply.error()));
+}
 
 }  // namespace inforce::admission

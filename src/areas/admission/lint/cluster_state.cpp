@@ -63,12 +63,18 @@ void read_calls(Client& client, ClusterState& cluster) {
     cluster.earlier_counters = std::exchange(*cluster.counters, std::move(*later));
 }
 
+const std::string& home_of(const Rule& rule) { return rule.id.namespace_name; }
+
 }  // namespace
 
 const std::vector<Rule>& ClusterState::all(RuleKind kind) const {
   static const std::vector<Rule> none;
   const auto found = rules.find(kind);
   return found != rules.end() && found->second ? *found->second : none;
+}
+
+std::span<const Rule> ClusterState::limit_ranges_in(const std::string& namespace_name) const {
+  return std::ranges::equal_range(all(RuleKind::kLimitRange), namespace_name, {}, home_of);
 }
 
 const Rule* ClusterState::policy_of(const Rule& binding) const {
@@ -88,6 +94,7 @@ ApiResult<ClusterState> observe_cluster(Client& client, const std::string& names
   for (const RuleKind kind : kRuleKinds) cluster.rules.emplace(kind, api.list(client, kind));
   for (const RuleKind kind : {RuleKind::kQuota, RuleKind::kLimitRange})
     cluster.rules.emplace(kind, api.list(client, kind, namespace_name));
+  if (auto& ranges = cluster.rules.at(RuleKind::kLimitRange)) std::ranges::stable_sort(*ranges, {}, home_of);
   read_namespaces(client, namespace_name, cluster);
   if (!std::ranges::all_of(kRuleKinds, [&](RuleKind kind) { return cluster.all(kind).empty(); }))
     cluster.discovery = discover(client);

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,7 @@ namespace inforce::admission {
 struct ClusterState {
   Time time;
   // A kind that can't be listed has its error here, and one that the cluster doesn't serve is empty. Of the
-  // namespaces it holds those that speak of Pod Security.
+  // namespaces it holds those that speak of Pod Security. Limit ranges are sorted by namespace.
   std::map<RuleKind, ApiResult<std::vector<Rule>>> rules;
   std::vector<LeftOver> left_over;
   ApiResult<Discovery> discovery;
@@ -29,6 +30,7 @@ struct ClusterState {
 
   // Empty if they can't be listed.
   [[nodiscard]] const std::vector<Rule>& all(RuleKind kind) const;
+  [[nodiscard]] std::span<const Rule> limit_ranges_in(const std::string& namespace_name) const;
   [[nodiscard]] const Rule* policy_of(const Rule& binding) const;
   [[nodiscard]] bool is_bound(const Rule& policy) const;
 };

@@ -104,8 +104,7 @@ void lint_limit_range(const Remarks& remarks) {
   if (own.spec()["limits"].children.empty())
     return remarks.add_with_edit(kLimitRange, Conclusion::warning(), "it has no limits");
   const auto defaults = defaults_of(own);
-  for (const Rule& other : remarks.cluster.all(RuleKind::kLimitRange)) {
-    if (other.id.namespace_name != own.id.namespace_name) continue;
+  for (const Rule& other : remarks.cluster.limit_ranges_in(own.id.namespace_name)) {
     for (const auto& [what, amount] : defaults_of(other)) {
       if (!defaults.contains(what) || are_same_amount(defaults.at(what), amount)) continue;
       return remarks.add_with_edit(

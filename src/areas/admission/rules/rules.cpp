@@ -93,6 +93,13 @@ std::optional<Time> last_change_of(const Value& object) {
   return last;
 }
 
+const Value& webhook_named(const Value& configuration, const std::string& name) {
+  static const Value none;
+  const auto& webhooks = configuration["webhooks"].children;
+  const auto found = std::ranges::find_if(webhooks, [&](const Value& one) { return one["name"].text == name; });
+  return found == webhooks.end() ? none : *found;
+}
+
 bool refers_to(const Value& param_ref, const Value& object) {
   if (!param_ref["name"].text.empty()) return param_ref["name"].text == name_of(object);
   return Selector::of(param_ref["selector"]).matches(to_labels(object["metadata"]["labels"]));

@@ -104,6 +104,9 @@ std::string version_of(const Value& object);
 // When what the object says was last written, as far as its managedFields tell. A rotated caBundle doesn't count.
 std::optional<Time> last_change_of(const Value& object);
 
+// Of a webhook configuration; unset if it has none of that name.
+const Value& webhook_named(const Value& configuration, const std::string& name);
+
 // Whether a binding's paramRef means this object, leaving its namespace aside.
 bool refers_to(const Value& param_ref, const Value& object);
 

@@ -24,9 +24,10 @@ bool has_reached_a_handler(const std::string& failure) {
 
 }  // namespace
 
-bool BackendProbe::is_open(const Twin& twin, const Sightings& seen) const {
-  return !seen.answering_webhooks.contains({twin.rule, twin.webhook}) && !given_up_.contains(&twin) &&
-         !failed_.contains(&twin);
+bool BackendProbe::is_open(const Twin& twin, const Sightings& seen) {
+  const Attempts& attempts = attempts_[&twin];
+  return !seen.answering_webhooks.contains({twin.rule, twin.webhook}) && !attempts.is_given_up &&
+         attempts.last_failed_turn != turn_;
 }
 
 ApiResult<std::optional<Request>> BackendProbe::next_request(const ProbeContext& context) {
@@ -72,7 +73,7 @@ Holds BackendProbe::take_bare_reply(const ProbeContext& context, const Reply& re
   }
   fired_ = sentinel_.group.marker();
   if (unclear.size() > 1) singly_.insert(unclear[0]->carrier);
-  if (unclear.size() != 1 || once_unclear_.insert(unclear[0]).second) return {};
+  if (unclear.size() != 1 || !std::exchange(attempts_[unclear[0]].was_unclear, true)) return {};
   if (internal_error_.empty()) {
     context.seen.answering_webhooks.emplace(unclear[0]->rule, unclear[0]->webhook);
   } else {
@@ -82,18 +83,18 @@ Holds BackendProbe::take_bare_reply(const ProbeContext& context, const Reply& re
 }
 
 void BackendProbe::give_up(const ProbeContext& context, const Twin& twin, const std::string& failure) {
-  given_up_.insert(&twin);
+  attempts_[&twin].is_given_up = true;
   context.seen.untried[twin.rule] = fmt::format(
       "the backend of webhook \"{}\" is reached, but fails on the {} that we tried; give a witness that it matches: {}",
       twin.webhook, sentinel_.plan->carriers[twin.carrier].write.resource.kind, failure);
 }
 
 void BackendProbe::take_failure(const ProbeContext& context, const Twin& twin, const Refusal& refusal) {
-  if (!twin.must_be_understood && has_reached_a_handler(refusal.message) && ++failures_[&twin] >= kMostTries) {
+  if (!twin.must_be_understood && has_reached_a_handler(refusal.message) && ++attempts_[&twin].failures >= kMostTries) {
     give_up(context, twin, refusal.message);
     return;
   }
-  failed_.insert(&twin);
+  attempts_[&twin].last_failed_turn = turn_;
   holds_.push_back({fmt::format("{}the backend of webhook \"{}\" does not answer: {}",
                                 context.release.lead_for(twin.rule), twin.webhook, refusal.message),
                     {twin.rule}});
@@ -101,7 +102,7 @@ void BackendProbe::take_failure(const ProbeContext& context, const Twin& twin, c
 
 Result<Holds> BackendProbe::take(const ProbeContext& context, const Reply& reply) {
   Holds holds;
-  const Refusal refusal = reply.body ? Refusal{Refusal::Cause::kOther} : read_refusal(reply.body.error());
+  const Refusal refusal = refusal_in(reply.body).value_or(Refusal{Refusal::Cause::kOther});
   const auto last = std::ranges::find(sent_, refusal.rule, &Twin::name);
   if (sent_.empty()) {
     holds = take_bare_reply(context, reply);
@@ -122,7 +123,7 @@ Result<Holds> BackendProbe::take(const ProbeContext& context, const Reply& reply
   }
   const auto has_turn = [&](const Twin& twin) { return is_open(twin, context.seen); };
   if (holds.empty() && std::ranges::any_of(sentinel_.plan->twins, has_turn)) return holds;
-  failed_.clear();
+  ++turn_;
   std::ranges::move(std::exchange(holds_, {}), std::back_inserter(holds));
   return holds;
 }

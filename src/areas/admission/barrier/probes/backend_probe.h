@@ -27,7 +27,14 @@ class BackendProbe : public Probe {
   Result<Holds> take(const ProbeContext& context, const Reply& reply) override;
 
  private:
-  [[nodiscard]] bool is_open(const Twin& twin, const Sightings& seen) const;
+  struct Attempts {
+    int failures = 0;  // on an object that may be to blame
+    int last_failed_turn = 0;
+    bool was_unclear = false;
+    bool is_given_up = false;
+  };
+
+  bool is_open(const Twin& twin, const Sightings& seen);
   Holds take_bare_reply(const ProbeContext& context, const Reply& reply);
   void give_up(const ProbeContext& context, const Twin& twin, const std::string& failure);
   void take_failure(const ProbeContext& context, const Twin& twin, const Refusal& refusal);
@@ -40,10 +47,8 @@ class BackendProbe : public Probe {
   std::vector<const Twin*> unclear_;  // those of a dry run whose reply named none of our hooks
   std::set<std::size_t> singly_;      // carriers that go to one twin at a time
   std::string internal_error_;        // if that was its reply, as for a patch that doesn't apply
-  std::set<const Twin*> once_unclear_;
-  std::map<const Twin*, int> failures_;  // on an object that may be to blame
-  std::set<const Twin*> given_up_;
-  std::set<const Twin*> failed_;  // in this turn
+  std::map<const Twin*, Attempts> attempts_;
+  int turn_ = 1;  // in each, every open twin is tried once
   Holds holds_;
 };
 

@@ -8,8 +8,8 @@
 namespace inforce::admission {
 
 std::string obstacle_in(const ApiResult<std::string>& reply) {
-  if (reply || read_refusal(reply.error()).passed_the_rules()) return "";
-  return ", and the dry run is refused: " + read_refusal(reply.error()).describe();
+  const auto refusal = refusal_in(reply);
+  return !refusal || refusal->passed_the_rules() ? "" : ", and the dry run is refused: " + refusal->describe();
 }
 
 SentinelGroup::Objects LoadProbe::sentinel_objects() const {
@@ -46,21 +46,21 @@ Result<Holds> LoadProbe::take(const ProbeContext& context, const Reply& reply) {
     ++found_in_cache_;
     return Holds();
   }
-  is_loaded_ = shows_it_loaded(context, reply);
+  const auto round = round_in(reply);
+  is_loaded_ = shows_it_loaded(context, reply, round);
   if (is_loaded_) return Holds();
-  if (carrier_ == 0) obstacle_ = round_in(reply) ? "" : obstacle_in(reply.body);
-  if (!round_in(reply) && (!reply.body || carrier_ > 0)) carrier_ = (carrier_ + 1) % carriers_.size();
+  if (carrier_ == 0) obstacle_ = round ? "" : obstacle_in(reply.body);
+  if (!round && (!reply.body || carrier_ > 0)) carrier_ = (carrier_ + 1) % carriers_.size();
   const std::string& kind = informer.param_kind["kind"].text;
   const std::string cause =
       kind.empty() ? "the sentinel has not fired" : "no sentinel has seen the server hold the latest " + kind;
   return Holds{{cause + obstacle_, informer.rules}};
 }
 
-bool LoadProbe::shows_it_loaded(const ProbeContext& context, const Reply& reply) {
+bool LoadProbe::shows_it_loaded(const ProbeContext& context, const Reply& reply, std::optional<int> round) {
   const Informer& informer = sentinel_.informer;
   if (has_webhooks(informer.sentinel_kind))
     return !reply.body && contains(reply.body.error().detail, sentinel_.group.marker());
-  const auto round = round_in(reply);
   if (!round || informer.param_kind.is_set()) return round.has_value();
   // A server compiles its policies one by one, in no order, so the first pass to hold the sentinel may hold an old
   // policy too. A later round is from a later pass, which can't.

@@ -27,7 +27,7 @@ class LoadProbe : public Probe {
 
  private:
   [[nodiscard]] SentinelGroup::Objects sentinel_objects() const;
-  bool shows_it_loaded(const ProbeContext& context, const Reply& reply);
+  bool shows_it_loaded(const ProbeContext& context, const Reply& reply, std::optional<int> round);
   [[nodiscard]] std::optional<int> round_in(const Reply& reply) const;
   void go_past_round(const ProbeContext& context, int round);
 

@@ -26,7 +26,7 @@ Result<Holds> PodSecurityProbe::take(const ProbeContext& context, const Reply& r
   using Cause = Refusal::Cause;
   const RuleVersion& version = context.release.rules[rule_];
   const auto hold = [&](const std::string& cause) { return Holds{{context.release.lead_for(rule_) + cause, {rule_}}}; };
-  const auto refusal = reply.body ? std::nullopt : std::optional(read_refusal(reply.body.error()));
+  const auto refusal = refusal_in(reply.body);
   if (!refusal || refusal->passed_the_rules() || refusal->cause == Cause::kPolicyDenied) {
     return hold(
         "Pod Security lets a pod with hostPID in: the namespace or the user is exempt, or the server has no Pod "

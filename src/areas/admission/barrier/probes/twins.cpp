@@ -30,7 +30,7 @@ class TwinPlanner {
     const auto witness =
         std::ranges::find_if(witnesses_, [&](const Witness& one) { return may_match(webhook.match, one.write); });
     if (witness != witnesses_.end()) {
-      twin.carrier = carrier_for(witness->where, [&] { return *witness; });
+      twin.carrier = carrier_for(fmt::format("witness {}", witness - witnesses_.begin()), [&] { return *witness; });
       twin.must_be_understood = true;
     } else if (const auto resource = resource_for(webhook.match)) {
       choose_sample(twin, webhook.match, *resource);
@@ -125,10 +125,8 @@ Value twins_configuration(const Twins& twins, const Release& release, const std:
                           const std::string& label_value, const std::string& marker) {
   Value webhooks{.kind = Value::Kind::kList};
   for (const Twin& twin : twins.twins) {
-    for (const Value& original : release.rules[twin.rule].rule.object["webhooks"].children) {
-      if (original["name"].text == twin.webhook)
-        webhooks.children.push_back(twin_of(original, twin.name, twins.carriers[twin.carrier], label_value));
-    }
+    const Value& original = webhook_named(release.rules[twin.rule].rule.object, twin.webhook);
+    webhooks.children.push_back(twin_of(original, twin.name, twins.carriers[twin.carrier], label_value));
   }
   webhooks.children.push_back(last_hook(twins.carriers, label_value, marker));
   Value configuration;

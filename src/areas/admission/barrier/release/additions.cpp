@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "areas/admission/rules/rules.h"
 #include "base/document/json_tree.h"
 #include "base/text.h"
 #include "kube/api/object.h"
@@ -16,12 +17,6 @@ namespace {
 constexpr std::string_view kLastApplied = "inforce.dev/last-applied";
 constexpr std::string_view kLastAppliedByKubectl = "kubectl.kubernetes.io/last-applied-configuration";
 constexpr std::array kAddableFields{"namespaceSelector", "objectSelector", "matchConditions", "rules"};
-
-const Value& webhook_named(const Value& object, const std::string& name) {
-  const auto& webhooks = object["webhooks"].children;
-  const auto found = std::ranges::find_if(webhooks, [&](const Value& one) { return one["name"].text == name; });
-  return found == webhooks.end() ? object["webhooks"][name] : *found;
-}
 
 // Of an entry of matchLabels, matchExpressions or matchConditions.
 std::string spelling_of(const Value& item) {

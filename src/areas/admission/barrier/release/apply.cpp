@@ -25,17 +25,13 @@ void unquote_number(Value& holder, std::string_view key) {
   if (number && holder[key].kind == Value::Kind::kString) holder.set_number(key, *number);
 }
 
-void complete_webhook(Value& webhook, const Value& stored_webhooks) {
+void complete_webhook(Value& webhook, const Value& stored) {
   if (webhook["clientConfig"].kind != Value::Kind::kMap) return;  // the server will say what is wrong
   unquote_number(webhook, "timeoutSeconds");
-  const std::string name = webhook["name"].text;
+  const Value& injected = webhook_named(stored, webhook["name"].text)["clientConfig"]["caBundle"];
   Value& config = webhook.ensure("clientConfig");
   if (config["service"].kind == Value::Kind::kMap) unquote_number(config.ensure("service"), "port");
-  for (const Value& stored : stored_webhooks.children) {
-    const Value& injected = stored["clientConfig"]["caBundle"];
-    if (stored["name"].text == name && injected.is_set() && is_left_open(config["caBundle"]))
-      config.set("caBundle", injected);
-  }
+  if (injected.is_set() && is_left_open(config["caBundle"])) config.set("caBundle", injected);
 }
 
 // With the stored resourceVersion, so that it fails if the rule has changed meanwhile. A quota's moves with every pod.
@@ -97,7 +93,7 @@ class Applier {
     const Value none;
     if (object["webhooks"].kind == Value::Kind::kList) {
       for (Value& webhook : object.ensure("webhooks").children)
-        complete_webhook(webhook, stored != nullptr ? (*stored)["webhooks"] : none);
+        complete_webhook(webhook, stored != nullptr ? *stored : none);
       if (stored != nullptr) object = with_additions(std::move(object), *stored).object;
       record_as_applied(object, manifest_.object);
     }
@@ -181,10 +177,10 @@ void warn_of_denied_objects(Client& client, const std::vector<Manifest>& manifes
     if (turn_of(manifest) != Turn::kOthers) continue;
     const auto placement = place(client, manifest, namespace_flag);
     if (!placement || !check_takes_dry_runs(client, placement->resource)) continue;
-    const auto reply = client.fetch(dry_run(placement->collection, manifest.object));
-    if (!reply && read_refusal(reply.error()).is_denial())
+    const auto refusal = refusal_in(client.fetch(dry_run(placement->collection, manifest.object)));
+    if (refusal && refusal->is_denial())
       tell(fmt::format("warning: {}: this was stored before the rules, and now {}", manifest.where(),
-                       read_refusal(reply.error()).describe()));
+                       refusal->describe()));
   }
 }
 

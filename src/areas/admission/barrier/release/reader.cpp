@@ -13,12 +13,15 @@ namespace {
 // Up to this many of a kind are read one by one, which takes fewer rights.
 constexpr std::ptrdiff_t kMostSingleReads = 3;
 
-std::string why_it_is_idle(const RuleVersion& version) {
+std::string why_it_is_idle(const RuleVersion& version, const Selection& selection) {
   if (version.kind() == RuleKind::kQuota && !has_status_of_its_spec(version.rule))
     return "the quota controller has not yet copied its spec.hard to status.hard, which is what admission goes by";
   if (version.kind() == RuleKind::kNamespace && !declares_pod_security(version.rule.object))
     return fmt::format("it has no label {}enforce", kPodSecurityPrefix);
-  return version.lacks_parameters() ? "the binding's parameters do not exist" : "";
+  // Its author has said that it may do nothing, and no file says otherwise.
+  const bool may_idle =
+      selection.takes_all && version.rule.spec()["paramRef"]["parameterNotFoundAction"].text == "Allow";
+  return version.lacks_parameters() && !may_idle ? "the binding's parameters do not exist" : "";
 }
 
 class ReleaseReader {
@@ -33,11 +36,7 @@ class ReleaseReader {
     Release release;
     for (const RuleName& name : names_) {
       RuleVersion& version = release.rules.emplace_back(TRY(version_of_rule(name)));
-      if (version.why_not_stored.empty()) version.why_not_stored = why_it_is_idle(version);
-      // Its author has said that it may do nothing, and no file says otherwise.
-      if (selection_.takes_all && !version.is_missing &&
-          version.rule.spec()["paramRef"]["parameterNotFoundAction"].text == "Allow")
-        version.why_not_stored.clear();
+      if (version.why_not_stored.empty()) version.why_not_stored = why_it_is_idle(version, selection_);
     }
     for (const RuleName& name : selection_.namespaces) {
       auto version = version_of_rule(name);

@@ -7,7 +7,6 @@
 #include "areas/admission/barrier/probes/sentinel_manifests.h"
 #include "areas/admission/barrier/witness/witness_verdict.h"
 #include "areas/admission/dry_run/dry_run.h"
-#include "areas/admission/sentinels/marks.h"
 #include "base/text.h"
 
 namespace inforce::admission {
@@ -58,58 +57,56 @@ class Fence {
 
   // Returns false if the sentinels can't be made.
   bool put_up(const RuleVersion& rule_version, const std::vector<Mutation>& changes) {
-    const auto names = neighbouring_names(rule_version, marker_);
-    if (!names) return false;
-    const auto before = create(names->first, hooks("before", changes));
-    if (!before) return false;
-    auto after = hooks("after", changes);
-    for (std::size_t index = 0; index < changes.size(); ++index) {
-      after.push_back({label(index), marker_ + "-neither"});
-      is_testable_.push_back(changes[index].as_requirement() ||
-                             (*before)["webhooks"].children.at(0)["matchConditions"].is_set());
-    }
-    return create(names->second, after).has_value();
+    RuleName before{RuleKind::kMutating};
+    const auto placed = group_.place(client_, sentinels_, [&]() -> SentinelGroup::Objects {
+      const auto names = neighbouring_names(rule_version, group_.marker());
+      if (!names) return {};
+      before.name = names->first;
+      auto after = hooks("after", changes);
+      for (std::size_t index = 0; index < changes.size(); ++index)
+        after.push_back({label(index), group_.marker() + "-neither"});
+      return {{RuleKind::kMutating, sentinel_configuration(before.name, {&witness_, 1}, hooks("before", changes))},
+              {RuleKind::kMutating, sentinel_configuration(names->second, {&witness_, 1}, after)}};
+    });
+    if (!placed || !group_.is_placed()) return false;
+    // An older server drops the conditions.
+    const auto stored = sentinels_.api().get(client_, before);
+    if (!stored) return false;
+    for (const Mutation& change : changes)
+      is_testable_.push_back(change.as_requirement() || stored->webhooks.at(0).match.conditions > 0);
+    return true;
   }
 
-  void take_down() {
-    for (const RuleName& name : names_) sentinels_.remove(client_, name);
-  }
+  void take_down() { group_.remove(client_, sentinels_); }
 
   // Whether the rule makes that change; none if that can't be told.
   std::optional<bool> is_made_inside(std::size_t index) {
     if (!is_testable_[index]) return std::nullopt;
     do {
       const auto reply = client_.fetch(dry_run(witness_.collection, labelled(witness_, label(index))));
-      if (!reply && contains(reply.error().detail, marker_)) return contains(reply.error().detail, marker_ + "-after");
+      if (!reply && contains(reply.error().detail, group_.marker()))
+        return contains(reply.error().detail, group_.marker() + "-after");
     } while (EventLoop::Clock::now() < deadline_ && client_.loop().run_for(Duration(25)));
     return std::nullopt;
   }
 
  private:
-  [[nodiscard]] std::string label(std::size_t index) const { return fmt::format("{}-{}", label_, index); }
+  [[nodiscard]] std::string label(std::size_t index) const { return fmt::format("{}-{}", group_.label(), index); }
 
   [[nodiscard]] std::vector<SentinelHook> hooks(std::string_view side, const std::vector<Mutation>& changes) const {
     std::vector<SentinelHook> all;
     for (const Mutation& change : changes) {
       const auto requirement = change.as_requirement();
-      all.push_back({label(all.size()), fmt::format("{}-{}", marker_, side), requirement ? "" : change.as_condition(),
-                     requirement});
+      all.push_back({label(all.size()), fmt::format("{}-{}", group_.marker(), side),
+                     requirement ? "" : change.as_condition(), requirement});
     }
     return all;
-  }
-
-  ApiResult<Value> create(const std::string& name, const std::vector<SentinelHook>& hooks) {
-    auto stored = sentinels_.create(client_, RuleKind::kMutating, sentinel_configuration(name, {&witness_, 1}, hooks));
-    if (stored) names_.insert(names_.begin(), {RuleKind::kMutating, name});
-    return stored;
   }
 
   Client& client_;
   Sentinels& sentinels_;
   const Witness& witness_;
-  std::string label_ = one_time_word();
-  std::string marker_ = std::string(kSentinelNamePart) + one_time_word();
-  std::vector<RuleName> names_;
+  SentinelGroup group_;
   std::vector<bool> is_testable_;
   EventLoop::Clock::time_point deadline_ = EventLoop::Clock::now() + kLongestLoad;
 };

@@ -44,11 +44,8 @@ ApiResult<std::optional<Request>> WitnessProbe::next_request(const ProbeContext&
 
 Result<Holds> WitnessProbe::take(const ProbeContext& context, const Reply& reply) {
   if (count_) return count_->take(context, reply);
-  std::optional<Refusal> refusal;
-  if (!reply.body) {
-    refusal = read_refusal(reply.body.error());
-    TRY(check_refusal(*refusal, context.release, witness_));
-  }
+  const auto refusal = refusal_in(reply.body);
+  if (refusal) TRY(check_refusal(*refusal, context.release, witness_));
   const auto object = to_object(reply.body);
   if (!refusal && !object) return Holds{{object.error().message}};
   const std::string cause = refusal ? take_refusal(context, *refusal) : take_object(context, *object);
