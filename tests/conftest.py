@@ -1,11 +1,14 @@
 import os
+import threading
 
 import pytest
 
 from lab.workspace import exit_on_signals
 
 pytest.register_assert_rewrite("blackbox", "pages", "sabotage", "upgrade_scene")
-exit_on_signals()
+# Now and then xdist runs a worker in another thread, which may set no handler.
+if threading.current_thread() is threading.main_thread():
+    exit_on_signals()
 
 
 @pytest.fixture(scope="session")
