@@ -58,6 +58,7 @@ def test_dpkg_installs_and_removes_the_deb(plane, packages, tmp_path):
     assert not (tmp_path / "usr").exists()
 
 
+@pytest.mark.slow
 def test_a_build_from_a_clone_works(plane, tmp_path):
     origin, clone = tmp_path / "origin", tmp_path / "clone"
     shutil.copytree(PROJECT, origin, ignore=shutil.ignore_patterns("build", ".git", ".*_cache"))

@@ -193,7 +193,7 @@ FAULTS = [
 ]
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3))])
 def test_nothing_protected_is_deleted_whichever_request_fails(store, gateway, seed):
     protected = grow_families(store, random.Random(seed))
     store.set_rules(*({"resource": kind, "includeControlled": True} for kind in ("pipelineruns", "taskruns")))

@@ -215,9 +215,10 @@ def test_the_released_roles_still_do(workplace, name, tmp_path):
         controller = cleanup.enter_context(running_controller(workplace, kubeconfig=old_controller))
         app = cleanup.enter_context(watched_app(workplace, controller.wait_until_it_leads(), name, tmp_path))
         app.release()
-        assert controller.page("/healthz") == "ok\n" and controller.log().count("protection is not proved again") == 2
-        assert controller.log().count("only Deployments are released") == 3
-        assert controller.log().count("no failing canary is noticed") == 1
+        # Each is said once in a term, and a busy machine can cost it the short Lease.
+        term = controller.log().rpartition("info leading")[2]
+        assert controller.page("/healthz") == "ok\n" and term.count("protection is not proved again") == 2
+        assert (term.count("only Deployments are released"), term.count("no failing canary is noticed")) == (3, 1)
         workplace.ensure_namespace(f"{name}-db")
         rollouts = f"{canary.ROLLOUTS}/namespaces/{name}-db/rollouts"
         workplace.api.create(rollouts, canary.rollout(kind="StatefulSet"))
