@@ -4,13 +4,14 @@ import argparse
 import resource
 import sys
 
-from bench import admission, agent, check, gc, limits, rollout, tenant, traffic
+from bench import admission, agent, check, gc, in_cluster, limits, rollout, tenant, traffic
 from lab.workspace import run_to_the_end
 
 BENCHMARKS = {
     "limits-node": limits.one_node,
     "limits-cluster": limits.whole_cluster,
     "limits-agent": agent.dense_node,
+    "limits-evidence": in_cluster.evidence,
     "admission-race": admission.incident,
     "admission-barrier": admission.barrier,
     "admission-release": admission.release,
@@ -21,6 +22,8 @@ BENCHMARKS = {
     "rollout-traffic": traffic.aborts,
     "gc-plan": gc.planning,
     "gc-delete": gc.deleting,
+    "gc-resources": in_cluster.many_policies,
+    "check-monitor": in_cluster.monitor,
     "check-largest": check.largest_cluster,
     "check-hostile": check.hostile_input,
 }

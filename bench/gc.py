@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bench.measure import Command, compare, measure, target
+from bench.measure import Command, compare, kubectl_on, measure, target
 from lab import ci_runs
 from lab.control_plane import ControlPlane, control_plane
 from lab.relay import Relay
@@ -56,13 +56,7 @@ def commands(plane: ControlPlane, namespace: str) -> tuple[Command, Command]:
         ci_runs.policy(namespace).replace("batchLimit: 100", f"batchLimit: {DELETED}").replace("Group: 1", "Group: 0")
     )
     files: Command = ["--policy", plane.workspace.write("policy.yaml", text), "--root", plane.workspace.path / "root"]
-    kubectl: Command = [
-        plane.programs / "kubectl",
-        "--kubeconfig",
-        plane.kubeconfig,
-        "--cache-dir",
-        plane.workspace.path / "kubectl",
-    ]
+    kubectl = kubectl_on(plane)
     return [inforce_binary(), "gc", *files, "--kubeconfig", plane.kubeconfig], [*kubectl, "-n", namespace]
 
 

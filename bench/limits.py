@@ -1,5 +1,6 @@
 """limits check: a cluster of 20,000 pods through its kubelets, and one node of 250 from its tree."""
 
+import contextlib
 import functools
 import gzip
 import hashlib
@@ -7,10 +8,11 @@ import json
 import os
 import shutil
 import urllib.parse
+from collections.abc import Iterator
 from pathlib import Path
 
 from bench import fleet
-from bench.measure import Command, compare, target
+from bench.measure import Command, compare, kubectl_on, target
 from lab.control_plane import ControlPlane, control_plane, kubeconfig
 from lab.https import Handler
 from lab.replay import replayed_kubelets
@@ -93,7 +95,9 @@ def against_baseline(check: Command) -> list[bool]:
     ]
 
 
-def whole_cluster() -> list[bool]:
+@contextlib.contextmanager
+def large_cluster() -> Iterator[tuple[ControlPlane, list[str]]]:
+    """Yields it with its nodes' names."""
     recipe = hashlib.sha256(Path(fleet.__file__).read_bytes() + fleet.metrics_of([fleet.Place("", "", "")]))
     snapshot = cached(f"bench-limits-{recipe.hexdigest()[:12]}", make_snapshot)
     # Compaction would expire the page tokens that curl is given.
@@ -105,6 +109,11 @@ def whole_cluster() -> list[bool]:
         nodes = [f"node-{number}" for number in range(PODS // PODS_A_NODE)]
         for node in nodes:
             kubelets.add_node(node, functools.partial(serve, (snapshot / f"{node}.gz").read_bytes()))
+        yield plane, nodes
+
+
+def whole_cluster() -> list[bool]:
+    with large_cluster() as (plane, nodes):
         paths, pod_bytes = page_paths(plane)
         paths += [f"/api/v1/nodes/{node}/proxy/metrics/cadvisor" for node in nodes]
         metric_bytes = len(plane.api.request("GET", paths[-1]))
@@ -112,13 +121,7 @@ def whole_cluster() -> list[bool]:
 
         plain = kubeconfig(plane.cluster | {"disable-compression": True}, {"token": plane.token})
         check: Command = [inforce_binary(), "limits", "check", "--kubeconfig", plane.kubeconfig]
-        kubectl: Command = [
-            plane.programs / "kubectl",
-            "--kubeconfig",
-            plane.kubeconfig,
-            "--cache-dir",
-            plane.workspace.path,
-        ]
+        kubectl = kubectl_on(plane)
         expect_all_in_force([*check, "-A"], PODS)
         no_slower = against_baseline([*check, "-A"])
         ours, small, theirs, bare, ours_plain, bare_plain = compare(

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from lab.control_plane import ControlPlane
 from lab.support import LabError
 
 Command = Sequence[str | Path]
@@ -62,3 +63,13 @@ def resident_mebibytes(pid: int, figure: str = "VmHWM") -> float:
 def cpu_seconds(pid: int) -> float:
     """Of all its threads, those that have ended too. The number is that of clock_getcpuclockid(3)."""
     return time.clock_gettime((~pid << 3) | 2)
+
+
+def kubectl_on(plane: ControlPlane) -> Command:
+    return [
+        plane.programs / "kubectl",
+        "--kubeconfig",
+        plane.kubeconfig,
+        "--cache-dir",
+        plane.workspace.path / "kubectl",
+    ]

@@ -11,9 +11,12 @@ from help_pages import help_pages, output_of
 
 PROJECT = Path(__file__).resolve().parent.parent
 CHART_PARTS = {"agent": "agent", "controller": "controller", "uninstall": "rollout uninstall"}
+CHART_PARTS["monitor"] = "monitor -A --evidence agent"
+CHART_PARTS["retention-controller"] = "controller --controllers retention --resource pods"
 READING_VERBS = {"get", "list", "watch"}
 # Some commands' rights depend on a flag. The table shows them for the first of these that the command is content with.
 SAMPLE_FLAGS = ["", "-n inforce", "--audit pods", "--resource pods", "--policy examples/inforce-gc.yaml"]
+SAMPLE_FLAGS += ["--in-cluster"]
 # Nearly every command has these, so the reference gives them once.
 CLUSTER_FLAGS = re.compile(r"\nCluster, as with kubectl:\n(?:  .*\n)+")
 EXIT_CODES = re.compile(r"\nExit codes:.*", re.DOTALL)
@@ -73,6 +76,9 @@ def chart_rights(binary: Path, command: str) -> str:
     text = f"# Written by ./run generate, from `inforce rbac {command}`.\n"
     for role in roles_of(binary, f"{command} -n inforce") or []:
         text += "cluster:\n" if role["kind"] == "ClusterRole" else "namespace:\n"
+        for rule in role["rules"]:
+            if "--resource" in command and "delete" in rule["verbs"]:
+                rule["verbs"].remove("delete")  # the chart's values say what may be deleted
         text += "".join(f"  - {json.dumps(rule)}\n" for rule in role["rules"])
     return text
 

@@ -1,10 +1,12 @@
 """A recorded pod on a real API server, with a copy of its node's cgroup tree."""
 
+import contextlib
 import json
 
 from blackbox import check, inforce
 
 from lab import pods
+from lab.agents import Agent
 from lab.recording import Recording
 
 
@@ -58,6 +60,29 @@ class CopiedNode:
     def ignore_file(self, **entry):
         (self.folder / "ignore.json").write_text(json.dumps({"version": 1, "ignore": [entry | {"reason": "known"}]}))
         return self.folder / "ignore.json"
+
+
+@contextlib.contextmanager
+def agent_of(node):
+    """Its pod is in the namespace NAME-agents."""
+    agent = Agent(node.plane, f"{node.name}-agents", node.name, node.tree, "--grace=1h").start()
+    try:
+        yield agent
+    finally:
+        assert agent.terminate() == 0
+
+
+def user_with_rights_to(plane, user, *command):
+    """Returns the kubeconfig of one who has just the role that `inforce rbac` prints."""
+    roles = inforce("rbac", *command, "--user", user, "-o", "json").report
+    namespaces = {role["metadata"].get("namespace", "") for role in roles["items"]}
+    for namespace in namespaces - {""}:
+        plane.ensure_namespace(namespace)
+    plane.kubectl("create", "-f", "-", stdin=json.dumps(roles).encode())
+    # The server learns of roles and of bindings in the order of their creation.
+    for namespace in namespaces:
+        plane.grant(f"{user}-marker", ["get"], ["pods"], namespace)
+    return plane.kubeconfig_for(user)
 
 
 def writes(outcome):

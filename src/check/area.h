@@ -43,6 +43,7 @@ struct CheckTask {
 using MakeTask = std::function<Result<CheckTask>()>;
 
 struct Area;
+struct AreaController;
 using Areas = std::span<const Area>;
 
 struct Area {
@@ -54,6 +55,7 @@ struct Area {
   MakeTask (*declare_check)(cli::Flags&);  // adds the area's own flags to `inforce check`
   AddRights check_rights;                  // what its part of `inforce check` needs
   std::vector<cli::Command> (*commands)(Areas all);
+  const AreaController* controller = nullptr;
 };
 
 }  // namespace inforce

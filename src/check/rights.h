@@ -24,6 +24,11 @@ struct RightsQuery {
   std::vector<std::string> audited;
   std::vector<std::string> resources;  // of a witness, of the files to apply, or of policies' parameters
   std::string policy_file;
+  std::string cron_job;
+  bool is_in_cluster = false;  // the policy is
+  std::string evidence;
+  std::string agent_namespace = "inforce";
+  std::vector<std::string> controllers;
   bool is_on_the_node = false;
   bool resizes_by_patch = false;
 };

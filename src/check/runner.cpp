@@ -94,19 +94,6 @@ Status run_at_once(std::vector<Part>& parts, Scope scope, const RunContext& cont
   return {};
 }
 
-// The one namespace that the areas are to look into, or "".
-std::string namespace_to_check(const Tasks& tasks, const std::vector<std::string>& names, const Scope& scope,
-                               const RunContext& context) {
-  if (scope.all_namespaces || named_areas_all_read(Reads::kHosts, tasks, names)) return "";
-  if (!scope.namespace_name.empty() || is_offline(tasks)) return scope.namespace_name;
-  if (named_areas_all_read(Reads::kClusterWide, tasks, names) ||
-      std::ranges::any_of(tasks, [](const AreaTask& one) { return one.task.spans_namespaces; }))
-    return "";
-  // If there is no cluster, the areas say so, after any fault in their own flags.
-  const auto client = context.connect();
-  return client ? (*client)->default_namespace() : "";
-}
-
 // A mistyped namespace has nothing in it, and must not pass for one with nothing wrong in it.
 Status confirm_namespace(const RunContext& context, Report& report) {
   const std::string& name = report.namespace_name();
@@ -138,6 +125,18 @@ std::vector<Check> checks_by_priority(Areas areas) {
 
 bool reads_only_hosts(const Tasks& tasks, const std::vector<std::string>& names) {
   return check_names(tasks, names) && named_areas_all_read(Reads::kHosts, tasks, names);
+}
+
+std::string namespace_to_check(const Tasks& tasks, const std::vector<std::string>& names, const Scope& scope,
+                               const RunContext& context) {
+  if (scope.all_namespaces || named_areas_all_read(Reads::kHosts, tasks, names)) return "";
+  if (!scope.namespace_name.empty() || is_offline(tasks)) return scope.namespace_name;
+  if (named_areas_all_read(Reads::kClusterWide, tasks, names) ||
+      std::ranges::any_of(tasks, [](const AreaTask& one) { return one.task.spans_namespaces; }))
+    return "";
+  // If there is no cluster, the areas say so, after any fault in their own flags.
+  const auto client = context.connect();
+  return client ? (*client)->default_namespace() : "";
 }
 
 Status run_areas(const Tasks& tasks, const std::vector<std::string>& names, const Scope& scope,

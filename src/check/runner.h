@@ -21,6 +21,10 @@ struct AreaTask {
 // Whether areas are named, and none of them goes by a cluster's namespaces.
 bool reads_only_hosts(const std::vector<AreaTask>& tasks, const std::vector<std::string>& names);
 
+// The one namespace that the areas are to look into, or "".
+std::string namespace_to_check(const std::vector<AreaTask>& tasks, const std::vector<std::string>& names,
+                               const Scope& scope, const RunContext& context);
+
 // Runs the tasks of the named areas at once; no names means all that read a cluster. An area that a server fails is
 // reported as such, unless all are.
 Status run_areas(const std::vector<AreaTask>& tasks, const std::vector<std::string>& names, const Scope& scope,

@@ -5,7 +5,9 @@
 
 namespace inforce::cli {
 
+Command controller_command(Areas areas);
 Command explain_command(Areas areas);
+Command monitor_command(Areas areas);
 // It answers for `commands`.
 Command rbac_command(const std::vector<Command>& commands);
 

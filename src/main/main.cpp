@@ -18,8 +18,9 @@ namespace {
 Result<ExitCode> run(const std::vector<std::string>& arguments) {
   try {
     const std::vector<Area> areas = all_areas();
-    std::vector<Command> commands{check_command(areas), explain_command(areas)};
+    std::vector<Command> commands{check_command(areas), monitor_command(areas), explain_command(areas)};
     for (const Area& area : areas) std::ranges::move(area.commands(areas), std::back_inserter(commands));
+    commands.push_back(controller_command(areas));
     commands.push_back(rbac_command(commands));
     return run_command_line(arguments, commands);
   } catch (const std::bad_alloc&) {

@@ -33,14 +33,6 @@ struct RbacFlags {
   ClusterFlags cluster;
 };
 
-std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
-  std::vector<std::string> names;
-  for (const std::string& list : lists) {
-    for (const std::string_view name : split(list, ',')) names.emplace_back(trim(name));
-  }
-  return names;
-}
-
 OrderedJson rule_for(const std::string& resource, const std::string& name, const std::set<std::string>& verbs) {
   if (resource.starts_with('/')) return {{"nonResourceURLs", OrderedJson::array({resource})}, {"verbs", verbs}};
   const auto dot = std::min(resource.find('.'), resource.size());
@@ -187,9 +179,14 @@ Command rbac_command(const std::vector<Command>& commands) {
             flags.toggle("-A,--all-namespaces", own->all_namespaces, "In any namespace");
             flags.texts("--audit", "RESOURCE", own->query.audited, "As `check` takes it");
             flags.text("--policy", "FILE", own->query.policy_file, "The retention policy");
+            flags.toggle("--in-cluster", own->query.is_in_cluster, "The cluster runs that policy, and no host");
+            flags.text("--cronjob", "NS/NAME", own->query.cron_job, "Likewise, in this CronJob");
             flags.text("--cgroup-root", "DIR", own->cgroup_root, "On a node, so that it needs no kubelet");
+            flags.text("--evidence", "SOURCE", own->query.evidence, "kubelet, agent or direct (kubelet)");
+            flags.text("--agent-namespace", "NAME", own->query.agent_namespace, "Where the agents run (inforce)");
+            flags.texts("--controllers", "NAMES", own->query.controllers, "As `controller` takes it");
             flags.texts("--resource", "RESOURCE", own->query.resources,
-                        "That a barrier tries (pods); for a check, of parameters");
+                        "That a barrier tries (pods), that retention deletes, or of parameters");
             flags.toggle("--before-1.32", own->query.resizes_by_patch,
                          "On a cluster where a resize patches the pod itself");
             flags.toggle("--repair", own->repairs, "As the agent takes it; it needs no further right");

@@ -101,10 +101,18 @@ def test_a_user_of_one_namespace_learns_what_is_missing_and_how_to_get_it(kubele
     assert (resize["check"], resize["verdict"]) == ("limits/resize", "pending")
     assert "`list pods` in namespace default" in check("-n", "default", kubeconfig=config).findings()[0]["reason"]
 
-    place, _, command = pod["fix"].partition(": ")
-    assert place == "as a cluster admin"
-    as_admin = {"PATH": plane.programs, "HOME": plane.workspace.path, "KUBECONFIG": plane.kubeconfig}
-    assert execute(["/bin/sh", "-c", command], env=as_admin).code == 0
+    def follow(fix):
+        place, _, command = fix.partition(": ")
+        assert place.endswith("as a cluster admin")
+        as_admin = {"PATH": plane.programs, "HOME": plane.workspace.path, "KUBECONFIG": plane.kubeconfig}
+        assert execute(["/bin/sh", "-c", command], env=as_admin).code == 0
+
+    # The broad right is offered only once the narrow one has shown that there are no agents.
+    plane.ensure_namespace("inforce")
+    assert "nodes/proxy" not in pod["fix"]
+    follow(pod["fix"])
+    plane.workspace.wait_for("the other fix", lambda: "no Ready agent" in check(kubeconfig=config).stdout, seconds=10)
+    follow(check(kubeconfig=config).findings("unknown")[0]["fix"])
     plane.workspace.wait_for("the fix to work", lambda: check(kubeconfig=config).code == 0, seconds=10)
 
 

@@ -71,7 +71,8 @@ def seeds(target):
         return controller_seeds()
     recording = Recording.load("v2")
     if target == "values":
-        return ["1.5Gi", "12e-3", "1m30s", "2024-01-01T00:00:00+01:00", "a in (b,c),!d", "::1/64,.a:1", *recording.tree]
+        times = ["1m30s", "2024-01-01T00:00:00+01:00", "TZ=UTC 1-5/2,7 * ? jan mon", "@every 1h"]
+        return ["1.5Gi", "12e-3", "a in (b,c),!d", "::1/64,.a:1", *times, *recording.tree]
     if target == "document":
         return ["a: &a {b: [1, yes]}\nc: {<<: *a}\n---\n", (PROJECT / "examples/ignore.yaml").read_text(), '{"a": 1.5}']
     if target == "pods":
@@ -99,7 +100,13 @@ def seeds(target):
         manifests = {"items": [canary.rollout() | {"status": status}, stored]}
         return [json.dumps(seed) for seed in (manifests, *({"request": request} for request in requests))]
     if target == "policy":
-        return [(PROJECT / "examples/inforce-gc.yaml").read_text()]
+        resources = (PROJECT / "examples/retention-resources.yaml").read_text().split("---")
+        status = "status: {conditions: [{type: Ready}], lastRun: {startedAt: 2024-01-01T00:00:00Z, rules: [{}]}}"
+        return [(PROJECT / "examples/inforce-gc.yaml").read_text(), *(one + status for one in resources)]
+    if target == "agent_reply":
+        rows = [[0, next(iter(recording.tree)), 0, *["max", 1, None, "bad"] * 3], [3, "a", 1, *[0] * 12]]
+        reply = {"schema": "inforce.cgroups/v1", "node": "n", "cgroupVersion": 2, "usage": 1}
+        return [json.dumps(reply | {"cgroups": rows, "ancestors": []})]
     if target == "metrics":
         uid = recording.pod("crun")["metadata"]["uid"][:8]
         return ["".join(line for line in recording.metrics.splitlines(True) if "_spec_" in line and uid in line)]

@@ -1,5 +1,6 @@
 // The parsers of single values.
 #include "areas/limits/resize/resize_request.h"
+#include "base/cron.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -19,6 +20,7 @@ void fuzz(const std::string& text) {
   }
   if (const auto time = parse_time(text)) require(!format_time(*time).empty());
   if (const auto duration = parse_duration(text)) require(duration->count() >= 0);
+  if (const auto cron = Cron::parse(text, "")) require(cron->due_after(Time()).value_or(Time::max()) > Time());
   if (const auto selector = Selector::parse(text); selector && selector->is_empty())
     require(selector->matches({{"a", "1"}}));
   require(base64_decode(base64_encode(text)) == text);

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import shutil
 
 import pytest
 import yaml
@@ -30,7 +31,8 @@ retention:
 def everything(tmp_path):
     (tmp_path / "policy.yaml").write_text(POLICY)
     switches = "controller.enabled=true,retention.enabled=true,agent.repair=true,agent.kubeletConfig=/k"
-    switches += ",agent.kubeletConfigDir=/k.d"
+    switches += ",agent.kubeletConfigDir=/k.d,monitor.enabled=true,monitoring.dashboard.enabled=true"
+    switches += ",agent.networkPolicy.enabled=true,agent.networkPolicy.evidenceFrom[0].ipBlock.cidr=10.0.0.0/28"
     switches += ",image.repository=registry:5000/inforce,agent.grace=1m30s"
     return ["--set", switches, "--set-file", f"retention.policy={tmp_path}/policy.yaml"]
 
@@ -47,8 +49,9 @@ def rights_in(objects):
     return {
         (
             role["metadata"].get("namespace"),
-            *rule["apiGroups"],
-            *rule["resources"],
+            *rule.get("apiGroups", [""]),
+            *rule.get("resources", []),
+            *rule.get("nonResourceURLs", []),
             *rule.get("resourceNames", []),
             verb,
         )
@@ -65,7 +68,49 @@ def rights_in(objects):
 def test_each_part_has_just_the_rights_that_its_command_needs(everything, tmp_path, part, command):
     own = [one for one in objects_in(render(*everything)) if one["metadata"]["name"] == f"inforce-{part}"]
     needed = inforce("rbac", *command.split(), "-n", "home", "--policy", tmp_path / "policy.yaml", "-o", "json")
-    assert rights_in(own) == rights_in(needed.report["items"])
+    records = {("home", "", "configmaps", "inforce-retention-records", verb) for verb in ("get", "patch")}
+    assert rights_in(own) == rights_in(needed.report["items"]) | (records if part == "retention" else set())
+
+
+def rights_of(part, *flags):
+    return rights_in(one for one in objects_in(render(*flags)) if one["metadata"]["name"] == f"inforce-{part}")
+
+
+@pytest.mark.parametrize("evidence", ["agent", "direct", "kubelet"])
+def test_the_monitor_only_reads_but_for_its_reports(evidence):
+    own = rights_of("monitor", "--set", f"monitor.enabled=true,monitor.evidence={evidence}")
+    needed = inforce("rbac", "monitor", "--evidence", evidence, "--agent-namespace", "home", "-o", "json")
+    its_role = (None, "rbac.authorization.k8s.io", "clusterroles", "inforce-monitor", "get")
+    assert own == rights_in(needed.report["items"]) | {its_role}
+    written = {right[2] for right in own if right[-1] not in ("get", "list")}
+    assert written == {"events", "policyreports", "clusterpolicyreports"}
+    assert any(right[2] == "nodes/proxy" for right in own) == (evidence == "kubelet")
+
+
+@pytest.mark.parametrize(
+    ("controllers", "resources"), [("retention", "jobs.batch"), ("rollout,retention", "pods,pipelineruns.tekton.dev")]
+)
+def test_the_controller_may_delete_just_what_its_values_name(controllers, resources):
+    values = f"controller.enabled=true,controller.controllers={{{controllers}}}"
+    values += f",controller.retentionResources={{{resources}}}"
+    needed = inforce("rbac", "controller", "--controllers", controllers, "--resource", resources, "-nhome", "-ojson")
+    assert rights_of("controller", "--set", values) == rights_in(needed.report["items"])
+    kinds = {one["kind"] for one in objects_in(render("--set", values))}
+    assert ("Service" in kinds) == ("Job" in kinds) == ("rollout" in controllers)
+
+
+def test_the_dashboard_asks_for_metrics_that_exist(tmp_path):
+    (held,) = objects_in(render("--set", "agent.enabled=false,monitoring.dashboard.enabled=true"))
+    queries = [panel["targets"][0]["expr"] for panel in json.loads(held["data"]["inforce.json"])["panels"]]
+    rules = [{"record": f"panel{number}", "expr": query} for number, query in enumerate(queries)]
+    (tmp_path / "rules.json").write_text(json.dumps({"groups": [{"name": "a", "rules": rules}]}))
+    run([programs.promtool(), "check", "rules", tmp_path / "rules.json"])
+    assert queries and unknown_metrics(" ".join(queries)) == []
+
+
+def unknown_metrics(text):
+    source = "".join(path.read_text() for path in (PROJECT / "src").rglob("*.cpp"))
+    return [name for name in re.findall(r"inforce_\w+", text) if f'"{name}"' not in source]
 
 
 def test_each_part_is_optional():
@@ -80,7 +125,7 @@ def test_each_part_is_optional():
 def test_every_container_has_a_memory_limit_that_is_not_below_its_request(everything, request_, limit):
     text = render(*everything, "--set", f"controller.resources.requests.memory={request_}")
     every = [json.loads(found) for found in re.findall(r"resources: (\{.*)", text)]
-    assert len(every) == 4
+    assert len(every) == 5
     assert all("memory" in one["requests"] and "memory" in one["limits"] for one in every)
     assert {"requests": {"cpu": "20m", "memory": request_}, "limits": {"memory": limit}} in every
 
@@ -102,6 +147,10 @@ def with_rule(fields):
         ("agent: {repair: 'no'}", "agent.repair"),
         ("agent: {grace: banana}", "agent.grace"),
         ("agent: {ignore: [{check: limits/cpu-limit}]}", "reason"),
+        ("agent: {networkPolicy: {enabled: true}}", "evidenceFrom is empty"),
+        ("{agent: {enabled: false}, monitor: {enabled: true}}", "monitor.evidence"),
+        ("controller: {enabled: true, controllers: [retention]}", "retentionResources is empty"),
+        ("controller: {retentionResources: [jobs]}", "retentionResources"),
         ("image: {tag: 1.10}", "image.tag"),
         ("image: {repository: 'registry:5000/inforce:1'}", "image.repository"),
         ("image: {pullSecrets: [registry]}", "image.pullSecrets"),
@@ -147,6 +196,8 @@ def test_promtool_takes_the_alerts_and_they_fire(tmp_path, synced):
     for pod, leads in (("a", 1), ("b", 0)):
         series[f'inforce_controller_leader{{pod="{pod}"}}'] = leads
         series[f'inforce_controller_caches_synced{{pod="{pod}"}}'] = synced if leads else 0
+    series["inforce_monitor_current"] = synced
+    series['inforce_monitor_findings{check="limits/cpu-limit",verdict="drift"}'] = 1 - synced
     series['inforce_controller_unreadable_objects{kind="Deployment"}'] = 1 - synced
     firing = [
         {"labels": f'{{alertname="{name}",node="{node}"}}', "value": 1}
@@ -155,7 +206,7 @@ def test_promtool_takes_the_alerts_and_they_fire(tmp_path, synced):
     if not synced:
         firing += [
             {"labels": f'{{alertname="{name}"}}', "value": 1}
-            for name in ("InforceWatchStuck", "InforceObjectUnreadable")
+            for name in ("InforceWatchStuck", "InforceObjectUnreadable", "InforceMonitorBlind", "InforceDrift")
         ]
     test = {
         "input_series": [{"series": name, "values": f"{value}+0x20"} for name, value in series.items()],
@@ -171,8 +222,7 @@ def test_promtool_takes_the_alerts_and_they_fire(tmp_path, synced):
     (tmp_path / "test.json").write_text(json.dumps({"rule_files": ["rules.json"], "tests": [test]}))
     run([programs.promtool(), "check", "rules", tmp_path / "rules.json"])
     run([programs.promtool(), "test", "rules", tmp_path / "test.json"])
-    source = "".join(path.read_text() for path in (PROJECT / "src").rglob("*.cpp"))
-    assert [name for name in re.findall(r"inforce_\w+", json.dumps(rules)) if f'"{name}"' not in source] == []
+    assert unknown_metrics(json.dumps(rules)) == []
 
 
 @pytest.mark.parametrize(("values", "port"), [("", 9443), (",controller.webhookPort=10250", 10250)])
@@ -201,3 +251,19 @@ def test_the_controller_takes_the_proxies_and_servers_of_its_values(tmp_path):
     inforce(*arguments).assert_error("--prometheus-token-file", f"{tmp_path}/token")
     (tmp_path / "token").write_text("t")
     inforce(*arguments).assert_error("kubeconfig")
+
+
+def test_the_new_parts_work_with_the_values_of_the_released_chart(tmp_path):
+    """As after --reuse-values, where the chart's own defaults are absent."""
+    chart = shutil.copytree(CHART, tmp_path / "chart")
+    values = yaml.safe_load((chart / "values.yaml").read_text())
+    del (
+        values["monitor"],
+        values["agent"]["evidence"],
+        values["agent"]["networkPolicy"],
+        values["monitoring"]["dashboard"],
+    )
+    (chart / "values.yaml").write_text(json.dumps(values))
+    switches = ["--set", "monitor.enabled=true,monitoring.dashboard.enabled=true", "-n", "home"]
+    reused = run([programs.helm(), "template", "inforce", chart, "--kube-version", "1.34.3", *switches])
+    assert objects_in(reused) == objects_in(render(*switches))

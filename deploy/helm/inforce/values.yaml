@@ -13,6 +13,12 @@ agent:
   ignore: [] # the entries of an ignore file
   kubeletConfig: "" # on the node, such as /var/lib/kubelet/config.yaml; the agent must be able to read it
   kubeletConfigDir: "" # the folder of that file's drop-ins, such as /etc/kubernetes/kubelet/config.json.d
+  evidence:
+    enabled: true # serves its node's cgroup values on port 9465, for `--evidence agent`
+  networkPolicy:
+    enabled: false # then only these peers reach the agents
+    evidenceFrom: [] # the API servers, such as [{ipBlock: {cidr: 10.0.0.0/28}}]
+    metricsFrom: [] # your Prometheus; empty for anyone
   nodeSelector: {}
   tolerations: [{operator: Exists}]
   priorityClassName: ""
@@ -20,9 +26,26 @@ agent:
     requests: {cpu: 5m, memory: 24Mi}
     limits: {memory: 96Mi}
 
-# Carries out Rollouts.
+# Checks every area again and again, for metrics, Events and PolicyReports.
+monitor:
+  enabled: false
+  interval: 5m
+  evidence: agent # or direct, or kubelet, which takes `get nodes/proxy`
+  kubeletInsecureTls: false # for direct, where the cluster's authority has not signed the kubelets' certificates
+  ignore: [] # the entries of an ignore file
+  policy: "" # a retention policy, or resources, to compare the cluster with: --set-file monitor.policy=FILE
+  nodeSelector: {}
+  tolerations: []
+  priorityClassName: ""
+  resources:
+    requests: {cpu: 20m, memory: 64Mi}
+    limits: {memory: 512Mi}
+
+# Carries out Rollouts, retention resources, or both.
 controller:
   enabled: false
+  controllers: [rollout] # and, or only, retention
+  retentionResources: [] # all that retention may delete, such as [pipelineruns.tekton.dev, jobs.batch]
   cleanUp: false # set it when you turn the controller off under Argo CD, which can't see that one ran
   replicas: 2
   webhookPort: 9443 # of its pods; a private GKE cluster's control plane reaches 10250 without a firewall rule
@@ -44,7 +67,7 @@ controller:
     requests: {cpu: 20m, memory: 64Mi}
     limits: {memory: 256Mi}
 
-# Deletes finished runs by a policy.
+# A CronJob that deletes finished runs by a policy file.
 retention:
   enabled: false
   schedule: "@hourly" # in cron's form; the policy's own schedule is for systemd
@@ -60,3 +83,6 @@ retention:
 monitoring:
   enabled: false
   labels: {} # by which your Prometheus selects them
+  dashboard:
+    enabled: false # a ConfigMap with a Grafana dashboard; it needs no operator
+    labels: {grafana_dashboard: "1"} # by which Grafana's sidecar finds it

@@ -29,15 +29,9 @@ Wait wait_for_first_run(const PolicySync& sync) {
   return {installed, installed && due ? std::max(*due, now) + kLatenessAllowed - *installed : kLongestWaitForARun, now};
 }
 
-void judge(const std::string& node, const Policy& policy, const CheckOptions& options, Report& report) {
-  const ObjectRef object{.kind = "Policy", .name = policy.config_id, .node = node};
-  const Evidence evidence{Basis::kMeasured, "the host's installed files, its systemd and its job records"};
-  const auto status = status_on(node, policy, options);
-  if (!status) {
-    report.add({.check = kPolicySync, .object = object, .reason = status.error().message});
-    return;
-  }
-  const PolicySync& sync = status->policy_sync;
+// `cure_of` gives the command that cures a drift, or "".
+void add_findings(const ObjectRef& object, const Evidence& evidence, const PolicySync& sync,
+                  const std::function<std::string(const Difference&)>& cure_of, Report& report) {
   const auto add = [&](Conclusion conclusion, const Difference& entry, std::string fix) {
     report.add({.check = kPolicySync,
                 .conclusion = std::move(conclusion),
@@ -46,16 +40,8 @@ void judge(const std::string& node, const Policy& policy, const CheckOptions& op
                 .fix = {std::move(fix)},
                 .details = {{"type", entry.type}}});
   };
-  const std::string install =
-      gc_command_line(node, "policy install --confirm", policy.file, options.root, options.ssh_config);
-  for (const Difference& drift : sync.drift)
-    add(Conclusion::drift(evidence), drift, is_cured_by_install(drift) ? install : "");
+  for (const Difference& drift : sync.drift) add(Conclusion::drift(evidence), drift, cure_of(drift));
   for (const Difference& warning : sync.warnings) add(Conclusion::warning(evidence), warning, "");
-  if (!status->why_its_own.empty())
-    report.skip(
-        {kPolicySync, "whether the installed runner is this version of inforce: " + status->why_its_own, "", object});
-  if (!sync.was_systemd_examined.value_or(true))
-    report.skip({kPolicySync, "under --root, systemd is not asked whether the timer runs", "", object});
   if (!sync.drift.empty() || !sync.warnings.empty()) return;
 
   const bool has_run = sync.has_run;
@@ -66,18 +52,71 @@ void judge(const std::string& node, const Policy& policy, const CheckOptions& op
        .reason = has_run ? "it is installed, and its last run succeeded" : "it is installed, and has not run yet"});
 }
 
+void judge_host(const std::string& node, const Policy& policy, const CheckOptions& options, Report& report) {
+  const ObjectRef object{.kind = "Policy", .name = policy.config_id, .node = node};
+  const auto status = status_on(node, policy, options);
+  if (!status) {
+    report.add({.check = kPolicySync, .object = object, .reason = status.error().message});
+    return;
+  }
+  const std::string install =
+      gc_command_line(node, "policy install --confirm", policy.file, options.root, options.ssh_config);
+  add_findings(
+      object, {Basis::kMeasured, "the host's installed files, its systemd and its job records"}, status->policy_sync,
+      [&](const Difference& drift) { return is_cured_by_install(drift) ? install : ""; }, report);
+  if (!status->why_its_own.empty())
+    report.skip(
+        {kPolicySync, "whether the installed runner is this version of inforce: " + status->why_its_own, "", object});
+  if (!status->policy_sync.was_systemd_examined.value_or(true))
+    report.skip({kPolicySync, "under --root, systemd is not asked whether the timer runs", "", object});
+}
+
+void judge_object(const ObjectSync& one, const Declared& declared, const CheckOptions& options,
+                  const RunContext& context, Report& report) {
+  const bool is_a_cron_job = one.kind == resources::kCronJobs.kind;
+  const std::string kubectl =
+      "kubectl" + context.kubectl_flags + (one.namespace_name.empty() ? "" : " -n " + name_word(one.namespace_name));
+  const auto cure_of = [&](const Difference& drift) -> std::string {
+    if (one.kind == "Policy") return "";
+    const bool is_in_the_spec =
+        is_among(drift.type, {"field-changed", "rule-added", "rule-removed", "config-changed", "not-installed"});
+    if (is_in_the_spec && !declared.policy)
+      return fmt::format("kubectl{} apply -R -f {}", context.kubectl_flags, shell_word(options.policy));
+    return is_in_the_spec ? "" : fmt::format("{} describe {} {}", kubectl, lowercase(one.kind), name_word(one.name));
+  };
+  add_findings({one.kind, one.namespace_name, one.name},
+               is_a_cron_job ? Evidence{Basis::kMeasured, "the CronJob, its ConfigMap, its Jobs and their records"}
+                             : Evidence{Basis::kReported, "its spec, and the record of the last run in its status"},
+               one.sync, cure_of, report);
+}
+
 }  // namespace
 
-Status check(const CheckOptions& options, Report& report) {
+Status check(const CheckOptions& options, const Scope& scope, const RunContext& context, Report& report) {
   if (options.policy.empty()) {
+    if (options.cluster.is_asked_for || !options.cluster.cron_job.empty())
+      return fail("give --policy, with what the cluster should run");
     report.add_area({"gc", false, "no policy is given with --policy"});
     return {};
   }
-  const Policy policy = TRY(read_policy(options.policy));
+  const Declared declared = TRY(read_declared(options.policy));
+  ClusterTarget target = options.cluster;
+  target.namespace_name = scope.namespace_name;
+  target.may_guess = options.root.empty();
+  // This area has a thread of its own.
+  EventLoop loop;
+  std::unique_ptr<Client> client;
+  const auto connect = [&]() -> Result<Client*> { return (client = TRY(context.connect_apart(loop))).get(); };
+  if (const auto in_cluster = TRY(status_in_cluster(declared, target, connect))) {
+    for (const ObjectSync& one : in_cluster->objects) judge_object(one, declared, options, context, report);
+    report.add_area({"gc", true, count_of(in_cluster->objects.size(), "object") + " of the cluster"});
+    return {};
+  }
+  const Policy& policy = *TRY(declared.policy_file());
   const bool is_local = policy.nodes.empty() || !options.root.empty();
-  if (is_local) judge("", policy, options, report);
+  if (is_local) judge_host("", policy, options, report);
   for (const auto& [name, access] : policy.nodes) {
-    if (!is_local) judge(name, policy, options, report);
+    if (!is_local) judge_host(name, policy, options, report);
   }
   report.add_area({"gc", true,
                    fmt::format("the policy {} on {}", policy.config_id,

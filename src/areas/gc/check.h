@@ -3,7 +3,8 @@
 
 #include <string>
 
-#include "check/report.h"
+#include "areas/gc/cluster/status.h"
+#include "check/area.h"
 
 namespace inforce::gc {
 
@@ -11,9 +12,10 @@ struct CheckOptions {
   std::string policy;  // empty: there is nothing to judge
   std::string root;
   std::string ssh_config;
+  ClusterTarget cluster;
 };
 
-// On each of the policy's nodes; on this host if it names none, or with --root.
-Status check(const CheckOptions& options, Report& report);
+// In the cluster, on each of the policy's nodes, or on this host.
+Status check(const CheckOptions& options, const Scope& scope, const RunContext& context, Report& report);
 
 }  // namespace inforce::gc

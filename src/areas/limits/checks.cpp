@@ -63,8 +63,8 @@ std::span<const Check> checks() {
        "stands for all the other checks on that pod, and the reason names what is missing. Pending, only "
        "with --wait: the pod has yet to start, or -l selects no running pod. After 10 minutes that is drift.\n"
        "Reading the kubelets' metrics takes `list pods` and `get nodes/proxy`. The second is a broad right: it also "
-       "lets its holder run commands in any container on those nodes. With --cgroup-root, on the node, `list pods` is "
-       "enough."},
+       "lets its holder run commands in any container on those nodes. --evidence agent and --evidence direct do "
+       "without it. With --cgroup-root, on the node, `list pods` is enough."},
   }};
   return kChecks;
 }

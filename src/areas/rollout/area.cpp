@@ -3,6 +3,7 @@
 #include "areas/rollout/check/run.h"
 #include "areas/rollout/checks.h"
 #include "areas/rollout/commands/commands.h"
+#include "areas/rollout/install/install.h"
 #include "areas/rollout/rights.h"
 #include "check/cli/check_command.h"
 
@@ -45,12 +46,14 @@ std::vector<cli::Command> commands(Areas areas) {
        &takeover_rights},
       {"rollout uninstall", "Hand every workload back once the controller is gone; shows its plan first",
        &cli::declare_rollout_uninstall, &uninstall_rights},
-      {"controller", "Run canary releases, until SIGTERM", &cli::declare_controller, &controller_rights},
   };
 }
 
 }  // namespace
 
-Area area() { return {"rollout", Area::Reads::kNamespaces, &checks, &declare_check, &check_rights, &commands}; }
+Area area() {
+  static constexpr AreaController kController{"rollout", kLeaseName, &cli::declare_controller, &controller_rights};
+  return {"rollout", Area::Reads::kNamespaces, &checks, &declare_check, &check_rights, &commands, &kController};
+}
 
 }  // namespace inforce::rollout

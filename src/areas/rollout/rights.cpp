@@ -122,7 +122,6 @@ Status uninstall_rights(const RightsQuery& query, Rights& rights) {
 
 Status controller_rights(const RightsQuery& query, Rights& rights) {
   const std::string& own_namespace = query.namespace_name;
-  if (own_namespace.empty()) return fail("give -n with the controller's namespace");
   add_looking_for_kruise({"get"}, rights);
   rights.push_back({{"list", "patch", "watch"}, kRollouts.full_name()});
   rights.push_back({{"patch"}, kRollouts.full_name("status")});
@@ -139,12 +138,10 @@ Status controller_rights(const RightsQuery& query, Rights& rights) {
   for (const auto& [resource, namespace_name, name] :
        {std::tuple(resources::kMutatingWebhooks.full_name(), std::string(), std::string(kWebhookName)),
         {resources::kCustomResourceDefinitions.full_name(), "", kRollouts.full_name()},
-        {resources::kLeases.full_name(), own_namespace, kLeaseName},
         {"secrets", own_namespace, kSecretName}}) {
     rights.push_back({{"create"}, resource, namespace_name});
     rights.push_back({{"get", "update"}, resource, namespace_name, name});
   }
-  rights.push_back({{"patch"}, resources::kLeases.full_name(), own_namespace, kLeaseName});
   rights.push_back(on_our_webhook({"list", "watch"}));
   rights.push_back({{"list", "watch"}, "namespaces"});
   rights.push_back({{"delete", "list", "patch", "watch"}, "pods"});

@@ -11,50 +11,66 @@
 namespace inforce::cli {
 namespace {
 
-struct CheckFlags {
-  std::vector<std::string> names;
-  ScopeFlags scope;
-  std::vector<std::pair<const Area*, MakeTask>> areas;
+struct CheckFlags : TaskFlags {
   ReportFlags report;
 };
 
 Result<ExitCode> run_check(CheckFlags& flags, Areas areas) {
   Scope scope = TRY(flags.scope.resolve());
   if (flags.report.waits()) scope.waiting_since = wall_clock();
-  std::vector<AreaTask> tasks;
-  std::vector<std::string> files;
-  for (const auto& [area, make_task] : flags.areas) {
-    tasks.push_back({area, TRY(make_task())});
-    std::ranges::copy(tasks.back().task.files, std::back_inserter(files));
-  }
+  const std::vector<AreaTask> tasks = TRY(flags.tasks());
   if (reads_only_hosts(tasks, flags.names) && !scope.namespace_name.empty())
     print_notice("warning",
                  fmt::format("-n has no effect on {}, which goes by its policy's namespaces", flags.names[0]));
   const auto fill = [&](const RunContext& context, Report& report) {
     return run_areas(tasks, flags.names, scope, context, report);
   };
-  return flags.report.run(areas, fill, files);
+  return flags.report.run(areas, fill, files_of(tasks));
 }
 
 }  // namespace
 
-Command check_command(Areas areas) {
+void TaskFlags::declare(Flags& flags, Areas all) {
+  const std::vector<std::string> known = names_of(all);
+  flags.texts("AREA", "", names,
+              fmt::format("{} or {}", fmt::join(known.begin(), known.end() - 1, ", "), known.back()));
+  scope.declare(flags, "pods");
+  for (const Area& area : all) areas.emplace_back(&area, area.declare_check(flags));
+}
+
+Result<std::vector<AreaTask>> TaskFlags::tasks() const {
+  std::vector<AreaTask> made;
+  made.reserve(areas.size());
+  for (const auto& [area, make_task] : areas) made.push_back({area, TRY(make_task())});
+  return made;
+}
+
+std::vector<std::string> names_of(Areas areas) {
   std::vector<std::string> names;
   for (const Area& area : areas) names.emplace_back(area.name);
-  const auto declare = [areas, names](Flags& flags) -> Action {
+  return names;
+}
+
+std::vector<std::string> files_of(const std::vector<AreaTask>& tasks) {
+  std::vector<std::string> files;
+  for (const AreaTask& one : tasks) std::ranges::copy(one.task.files, std::back_inserter(files));
+  return files;
+}
+
+Status add_check_rights(Areas areas, const RightsQuery& query, Rights& rights) {
+  for (const Area& area : areas) TRY(area.check_rights(query, rights));
+  return {};
+}
+
+Command check_command(Areas areas) {
+  const auto declare = [areas](Flags& flags) -> Action {
     const auto own = std::make_shared<CheckFlags>();
-    flags.texts("AREA", "", own->names,
-                fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back()));
-    own->scope.declare(flags, "pods");
-    for (const Area& area : areas) own->areas.emplace_back(&area, area.declare_check(flags));
+    own->declare(flags, areas);
     own->report.declare(flags);
     return [own, areas] { return run_check(*own, areas); };
   };
-  const auto rights = [areas](const RightsQuery& query, Rights& needed) -> Status {
-    for (const Area& area : areas) TRY(area.check_rights(query, needed));
-    return {};
-  };
-  return {"check", "Check every area, or those named", declare, rights, names};
+  return {"check", "Check every area, or those named", declare, std::bind_front(&add_check_rights, areas),
+          names_of(areas)};
 }
 
 Declare check_of_one_area(Areas areas, std::string_view name, MakeTask (*declare)(Flags&, ScopeFlags&)) {

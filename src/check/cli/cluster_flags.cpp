@@ -31,6 +31,9 @@ Result<RunContext> ClusterFlags::run_context() {
     print_notice(label, text);
   };
   const auto warn = [notify](const std::string& text) { notify("warning", text); };
+  const auto connect_apart = [this, timeout](EventLoop& loop) -> Result<std::unique_ptr<Client>> {
+    return std::make_unique<Client>(loop, TRY(load_client_config(kubeconfig_)), ClientOptions{timeout});
+  };
   const auto connect = [this, timeout, warn]() -> Result<Client*> {
     if (!client_)
       client_ = std::make_unique<Client>(loop_, TRY(load_client_config(kubeconfig_)), ClientOptions{timeout, warn});
@@ -39,7 +42,7 @@ Result<RunContext> ClusterFlags::run_context() {
   std::string kubectl_flags;
   if (!kubeconfig_.kubeconfig.empty()) kubectl_flags += " " + shell_word("--kubeconfig=" + kubeconfig_.kubeconfig);
   if (!kubeconfig_.context.empty()) kubectl_flags += " " + shell_word("--context=" + kubeconfig_.context);
-  return RunContext{connect, kubectl_flags, progress_, notify};
+  return RunContext{connect, kubectl_flags, progress_, notify, connect_apart};
 }
 
 }  // namespace inforce::cli

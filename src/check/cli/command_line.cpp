@@ -139,6 +139,14 @@ Status Flags::check_repeats() const {
   return {};
 }
 
+std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
+    for (const std::string_view name : split(list, ',')) names.emplace_back(trim(name));
+  }
+  return names;
+}
+
 Result<std::size_t> parse_count(std::string_view flag, std::string_view text, std::int64_t least, std::int64_t most) {
   const auto count = parse_integer(text);
   if (!count || *count < least || *count > most)

@@ -44,6 +44,9 @@ class Flags {
   std::string heading_ = "Options";
 };
 
+// For a flag that may be repeated, and takes several values with commas between them.
+std::vector<std::string> split_lists(const std::vector<std::string>& lists);
+
 Result<std::size_t> parse_count(std::string_view flag, std::string_view text, std::int64_t least, std::int64_t most);
 
 Result<std::chrono::seconds> parse_length(std::string_view flag, const std::string& text, std::chrono::seconds least);

@@ -55,11 +55,7 @@ Result<ExitCode> ReportFlags::run(Areas areas, const Fill& fill, const std::vect
   using Clock = std::chrono::steady_clock;
   if (!is_among(format_, {"table", "json", "junit", "prometheus", "html"}))
     return fail("-o: expected table, json, junit, prometheus or html, found {}", quote(format_));
-  for (const std::string& file : files_it_reads) {
-    std::error_code unread;  // whoever opens it says why
-    if (!wait_.empty() && (file == "-" || std::filesystem::is_other(file, unread)))
-      return fail("--wait reads its files again and again, and {} can be read only once; save it first", quote(file));
-  }
+  if (waits()) TRY(check_can_be_read_again("--wait", files_it_reads));
   auto fail_on = TRY(parse_fail_on(fail_on_));
   const auto deadline = Clock::now() + (wait_.empty() ? Duration(0) : TRY(in_context("--wait", parse_duration(wait_))));
   const RunContext context = TRY(cluster_.run_context());
@@ -82,6 +78,16 @@ Result<ExitCode> ReportFlags::run(Areas areas, const Fill& fill, const std::vect
     if (std::exchange(last_said, state) != state) context.notify("waiting", state);
     std::this_thread::sleep_until(std::min(Clock::now() + pause, deadline));
   }
+}
+
+Status check_can_be_read_again(std::string_view reader, const std::vector<std::string>& files) {
+  for (const std::string& file : files) {
+    std::error_code unread;  // whoever opens it says why
+    if (file == "-" || std::filesystem::is_other(file, unread))
+      return fail("{} reads its files again and again, and {} can be read only once; save it first", reader,
+                  quote(file));
+  }
+  return {};
 }
 
 Result<IgnoreList> load_ignores(Areas areas, const std::string& path) {

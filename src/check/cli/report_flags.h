@@ -30,6 +30,8 @@ class ReportFlags {
   std::string wait_;
 };
 
+Status check_can_be_read_again(std::string_view reader, const std::vector<std::string>& files);
+
 // Empty for an empty path.
 Result<IgnoreList> load_ignores(Areas areas, const std::string& path);
 

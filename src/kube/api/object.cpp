@@ -117,6 +117,14 @@ Result<WatchEvent> parse_watch_event(JsonView line) {
   }
 }
 
+std::optional<Time> last_edit_of(const Value& object) {
+  std::optional<Time> last;
+  for (const Value& entry : object["metadata"]["managedFields"].children) {
+    if (!entry["subresource"].is_set()) last = std::max(last, parse_time(entry["time"].text));
+  }
+  return last;
+}
+
 bool is_blank(const Value& node) {
   if (node.kind == Value::Kind::kMap) return std::ranges::all_of(node.children, is_blank);
   if (node.kind == Value::Kind::kNumber) return node.text == "0";

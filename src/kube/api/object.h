@@ -45,6 +45,9 @@ inline std::optional<Time> creation_of(const Value& object) {
   return parse_time(object["metadata"]["creationTimestamp"].text);
 }
 
+// When anything but its status was last written, by its managedFields. None if they don't tell.
+std::optional<Time> last_edit_of(const Value& object);
+
 // Null, "", 0, false, or a map or list with nothing else in it: what a server may leave out.
 bool is_blank(const Value& node);
 

@@ -52,6 +52,8 @@ inline constexpr Resource kStatefulSets{"apps", "v1", "statefulsets", "StatefulS
 inline constexpr Resource kDaemonSets{"apps", "v1", "daemonsets", "DaemonSet", kNamespaced};
 inline constexpr Resource kControllerRevisions{"apps", "v1", "controllerrevisions", "ControllerRevision", kNamespaced};
 inline constexpr Resource kServiceAccounts{"", "v1", "serviceaccounts", "ServiceAccount", kNamespaced};
+inline constexpr Resource kConfigMaps{"", "v1", "configmaps", "ConfigMap", kNamespaced};
+inline constexpr Resource kClusterRoles{"rbac.authorization.k8s.io", "v1", "clusterroles", "ClusterRole", kCluster};
 inline constexpr Resource kLeases{"coordination.k8s.io", "v1", "leases", "Lease", kNamespaced};
 inline constexpr Resource kEndpointSlices{"discovery.k8s.io", "v1", "endpointslices", "EndpointSlice", kNamespaced};
 inline constexpr Resource kIngresses{"networking.k8s.io", "v1", "ingresses", "Ingress", kNamespaced};

@@ -33,15 +33,16 @@ void EventRecorder::record(const Event& event) {
                             {"firstTimestamp", now},
                             {"lastTimestamp", now},
                             {"count", 1}};
+  const std::string place = event.namespace_name.empty() ? "default" : event.namespace_name;  // as client-go has it
   client_.start_fetch(
-      Collection(resources::kEvents, event.namespace_name).create(compact(body), {.timeout = std::chrono::seconds(10)}),
+      Collection(resources::kEvents, place).create(compact(body), {.timeout = std::chrono::seconds(10)}),
       [this](const ApiResult<std::string>& reply) {
         --under_way_;
-        if (!reply) sent_ = tl::unexpected<Error>(reply.error());
+        if (!reply) sent_ = tl::unexpected(reply.error());
       });
 }
 
-Status EventRecorder::flush() {
+ApiResult<void> EventRecorder::flush() {
   client_.loop().run_until([this] { return under_way_ == 0; });
   return std::exchange(sent_, {});
 }

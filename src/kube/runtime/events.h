@@ -26,13 +26,13 @@ class EventRecorder {
 
   void record(const Event& event);
   // Waits until all are sent, and fails if one since the last call was not. Not for use inside a callback.
-  Status flush();
+  ApiResult<void> flush();
 
  private:
   Client client_;
   std::string component_;
   std::size_t under_way_ = 0;
-  Status sent_;
+  ApiResult<void> sent_;
 };
 
 }  // namespace inforce

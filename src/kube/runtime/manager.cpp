@@ -33,13 +33,13 @@ class Manager {
   Status start() {
     take_pulse();
     for (const auto& controller : controllers_) TRY(controller->prepare());
-    TRY(in_context("--listen", server_.listen(options_.listen, true)));
+    if (has_a_webhook()) TRY(in_context("--listen", server_.listen(options_.listen, true)));
     if (!options_.metrics_listen.empty())
       TRY(in_context("--metrics-listen", server_.listen(options_.metrics_listen, false)));
     for (const auto& controller : controllers_) TRY(controller->install());
     TRY(keep_certificate());
     health_.set_ready(true);
-    options_.log("info", "serving the webhook on " + options_.listen);
+    if (has_a_webhook()) options_.log("info", "serving the webhook on " + options_.listen);
     elector_.emplace(client_, ElectorOptions{options_.namespace_name, options_.lease_name, options_.lease_duration,
                                              [this](bool leads) { on_election(leads); },
                                              [this](const ApiError& error) {
@@ -49,6 +49,34 @@ class Manager {
   }
 
   Status run() {
+    Status outcome;
+    std::vector<std::function<void()>> tasks{[&] {
+      outcome = keep_up();
+      client_.loop().set_interrupted(true);
+    }};
+    for (const auto& controller : controllers_) {
+      if (auto task = controller->task()) tasks.push_back(std::move(task));
+    }
+    client_.loop().run_together(tasks);
+    return outcome;
+  }
+
+  void stop() {
+    health_.set_ready(false);
+    client_.loop().set_interrupted(false);
+    elector_->resign();
+    if (options_.is_behind_a_service) client_.loop().run_for(kDrainTime);
+    options_.log("info", "stopped");
+  }
+
+ private:
+  [[nodiscard]] bool has_a_webhook() const { return !options_.listen.empty(); }
+  [[nodiscard]] bool is_leader() const { return elector_ && elector_->is_leader(); }
+  [[nodiscard]] Duration period() const {
+    return has_a_webhook() ? std::min(kUpkeepPeriod, Duration(options_.certificate_lifetime) / 20) : kUpkeepPeriod;
+  }
+
+  Status keep_up() {
     EventLoop& loop = client_.loop();
     auto next_check = EventLoop::Clock::now() + kCheckPeriod;
     Duration pause = period();
@@ -67,20 +95,6 @@ class Manager {
     }
   }
 
-  void stop() {
-    health_.set_ready(false);
-    client_.loop().set_interrupted(false);
-    elector_->resign();
-    if (options_.is_behind_a_service) client_.loop().run_for(kDrainTime);
-    options_.log("info", "stopped");
-  }
-
- private:
-  [[nodiscard]] bool is_leader() const { return elector_ && elector_->is_leader(); }
-  [[nodiscard]] Duration period() const {
-    return std::min(kUpkeepPeriod, Duration(options_.certificate_lifetime) / 20);
-  }
-
   // On the server's thread.
   ServerReply respond(ServerRequest& request) {
     if (auto page = health_.page(request.path, metrics_)) return std::move(*page);
@@ -91,6 +105,7 @@ class Manager {
   }
 
   Status keep_certificate() {
+    if (!has_a_webhook()) return {};
     Authorities fresh =
         TRY(keep_authorities(client_, options_.namespace_name, options_.secret_name, options_.certificate_lifetime));
     if (fresh.signer.certificate != authorities_.signer.certificate) {

@@ -37,6 +37,9 @@ class ManagedController {
   virtual Status install() = 0;
   // Again and again while this replica leads, and soon after a failure. `ca_bundle` signs the server's certificate.
   virtual Status lead(const std::string& ca_bundle) = 0;
+  // For work that waits for replies as it goes. It runs beside the rest on every replica, until the loop is
+  // interrupted. Empty if it has none.
+  virtual std::function<void()> task() { return {}; }
   // At each change of leadership, either way.
   virtual void end_term() = 0;
   // Every minute, on every replica. A failure ends the process.
@@ -55,7 +58,7 @@ struct ManagerOptions {
   std::string secret_name;
   std::string host;  // that the certificate is for
   bool is_behind_a_service = false;
-  std::string listen;
+  std::string listen;          // empty: there is no webhook, and so no certificate
   std::string metrics_listen;  // empty: only beside the webhooks
   std::chrono::seconds lease_duration{};
   std::chrono::seconds certificate_lifetime{};

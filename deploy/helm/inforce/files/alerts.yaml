@@ -25,6 +25,38 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The agent on {{ $labels.node }} can't read its pods or its cgroup tree"
+      - alert: InforceDrift
+        expr: max by (check) (inforce_monitor_findings{verdict="drift"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.check }} is not in force"
+          description: "See the PolicyReports named inforce, or run: inforce check -A"
+      - alert: InforceUnknown
+        expr: max by (check) (inforce_monitor_findings{verdict="unknown"}) > 0
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: "Whether {{ $labels.check }} is in force can't be told"
+      - alert: InforceMonitorBlind
+        expr: inforce_monitor_current == 0 or inforce_monitor_area{status="failed"} == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The monitor can't check the cluster, or a part of it, so drift goes unseen; its log says why"
+      - alert: InforceMonitorWritesFail
+        expr: sum by (kind) (increase(inforce_monitor_writes_total{result="error"}[30m])) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The monitor can't write each {{ $labels.kind }}; its log says why"
+      # From kube-state-metrics, as a pod that is not there gives no metrics.
+      - alert: InforceMonitorIsGone
+        expr: kube_deployment_status_replicas_available{deployment=~".*inforce.*-monitor"} == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.deployment }} has no current results, so drift goes unseen"
       - alert: InforceDown
         expr: up{job="inforce"} == 0
         for: 10m
@@ -84,3 +116,16 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The last runs of {{ $labels.cronjob }} have not succeeded"
+      - alert: InforceRetentionPolicyInTrouble
+        expr: max by (kind) (inforce_retention_troubled_policies) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "A {{ $labels.kind }} is invalid or blocked, or its last run failed"
+          description: "Run: kubectl get clusterretentionpolicies,retentionpolicies -A"
+      - alert: InforceRetentionBlind
+        expr: inforce_retention_synced == 0 and inforce_controller_leader == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.pod }} leads but can't read the retention policies, so nothing is deleted"

@@ -107,3 +107,19 @@ containers:
 livenessProbe: {httpGet: {path: /healthz, port: metrics}, timeoutSeconds: 5, failureThreshold: 6}
 readinessProbe: {httpGet: {path: /readyz, port: metrics}, timeoutSeconds: 5, periodSeconds: 5}
 {{- end }}
+
+{{/* Takes the chart's context. Not empty if a controller runs releases. */}}
+{{- define "inforce.runsRollouts" -}}
+{{- if and .Values.controller.enabled (has "rollout" (.Values.controller.controllers | default (list "rollout"))) }}true{{ end }}
+{{- end }}
+
+{{/* A role's rule, as JSON. Takes `resource`, such as jobs.batch, and `verbs`. */}}
+{{- define "inforce.rule" -}}
+{{- $parts := splitList "." .resource }}
+{{- dict "apiGroups" (list (rest $parts | join ".")) "resources" (list (first $parts)) "verbs" .verbs | toJson }}
+{{- end }}
+
+{{/* Takes the chart's context. After --reuse-values the key may be absent, and then its default holds. */}}
+{{- define "inforce.servesEvidence" -}}
+{{- if and .Values.agent.enabled (ne (toString (.Values.agent.evidence | default dict).enabled) "false") }}true{{ end }}
+{{- end }}

@@ -1,7 +1,27 @@
 {{- $agent := .Values.agent }}
 {{- if $agent.enabled }}
 {{- $part := dict "root" . "part" "agent" "values" $agent "asRoot" $agent.repair }}
+{{- $serves := include "inforce.servesEvidence" . }}
+{{- $fence := $agent.networkPolicy | default dict }}
 {{- include "inforce.fixedRights" $part }}
+{{- if $fence.enabled }}
+{{- if and $serves (not $fence.evidenceFrom) }}
+{{- fail "agent.networkPolicy.evidenceFrom is empty: give the addresses from which the API servers reach pods" }}
+{{- end }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+{{ include "inforce.metadata" $part }}
+spec:
+  podSelector:
+    matchLabels: {{- include "inforce.labels" $part | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - {ports: [{port: 9464}], from: {{ $fence.metricsFrom | default list | toJson }}}
+    {{- if $serves }}
+    - {ports: [{port: 9465}], from: {{ toJson $fence.evidenceFrom }}}
+    {{- end }}
+{{- end }}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -30,6 +50,9 @@ spec:
             - --ignore=/etc/inforce/ignore.json
             - {{ printf "--grace=%v" $agent.grace | quote }}
             - {{ printf "--interval=%v" $agent.interval | quote }}
+            {{- if $serves }}
+            - --evidence-listen=:9465
+            {{- end }}
             {{- if $agent.repair }}
             - --repair
             - --systemd-socket=/host/systemd/private
@@ -41,7 +64,11 @@ spec:
             - --kubelet-config-dir=/host/kubelet.d
             {{- end }}
           env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]
-          ports: [{name: metrics, containerPort: 9464}]
+          ports:
+            - {name: metrics, containerPort: 9464}
+            {{- if $serves }}
+            - {name: evidence, containerPort: 9465}
+            {{- end }}
           {{- include "inforce.probes" . | nindent 10 }}
           volumeMounts:
             - {name: config, mountPath: /etc/inforce}

@@ -2,7 +2,35 @@
 {{- $part := dict "root" . "part" "controller" "values" .Values.controller }}
 {{- $labels := include "inforce.labels" $part | fromYaml | toJson }}
 {{- $port := .Values.controller.webhookPort | default 9443 | int }}
-{{- include "inforce.fixedRights" $part }}
+{{- $controllers := .Values.controller.controllers | default (list "rollout") }}
+{{- $runsRollouts := include "inforce.runsRollouts" . }}
+{{- $file := .Files.Get (ternary "files/controller-rights.yaml" "files/retention-controller-rights.yaml" (not (empty $runsRollouts))) | fromYaml }}
+{{- $everywhere := $file.cluster }}
+{{- if has "retention" $controllers }}
+  {{- $everywhere = concat $everywhere (.Files.Get "files/retention-controller-rights.yaml" | fromYaml).cluster }}
+  {{- if not .Values.controller.retentionResources }}
+    {{- fail "controller.retentionResources is empty: list what retention may delete, such as pipelineruns.tekton.dev" }}
+  {{- end }}
+  {{- range .Values.controller.retentionResources }}
+    {{- $everywhere = append $everywhere (include "inforce.rule" (dict "resource" . "verbs" (list "delete" "list")) | fromJson) }}
+    {{- if has . ($.Files.Get "files/retention-kinds.yaml" | fromYaml).ownSecrets }}
+      {{- $everywhere = append $everywhere (include "inforce.rule" (dict "resource" "secrets" "verbs" (list "list")) | fromJson) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- include "inforce.rights" (merge (dict "rules" (dict "*" (uniq $everywhere) .Release.Namespace $file.namespace)) $part) }}
+{{- if has "retention" $controllers }}
+---
+{{- /* Whoever may edit a namespace may declare its retention. */}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "inforce.name" (dict "root" . "part" "retention-policies") | quote }}
+  labels: {rbac.authorization.k8s.io/aggregate-to-edit: "true"}
+rules:
+  - {apiGroups: [inforce.dev], resources: [retentionpolicies], verbs: [create, delete, get, list, patch, update, watch]}
+{{- end }}
+{{- if $runsRollouts }}
 ---
 apiVersion: v1
 kind: Service
@@ -10,6 +38,7 @@ kind: Service
 spec:
   selector: {{ $labels }}
   ports: [{name: webhook, port: 443, targetPort: webhook}]
+{{- end }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -39,9 +68,12 @@ spec:
             - controller
             - --install-crds
             - --namespace={{ .Release.Namespace }}
+            - --metrics-listen=:9464
+            {{- if has "retention" $controllers }}
+            - --controllers={{ join "," $controllers }}
+            {{- end }}
             - --service={{ include "inforce.name" $part }}
             - --listen=:{{ $port }}
-            - --metrics-listen=:9464
             - --on-failure={{ .Values.controller.onFailure | default "hold" }}
             - --rollback-window={{ .Values.controller.rollbackWindow | default 0 | int }}
             {{- with .Values.controller.analysis }}

@@ -16,3 +16,13 @@ kind: PrometheusRule
 metadata: {{ toJson $metadata }}
 spec: {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
 {{- end }}
+{{- with .Values.monitoring.dashboard }}
+{{- if .enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {{ dict "name" (include "inforce.name" (dict "root" $ "part" "dashboard")) "namespace" $.Release.Namespace "labels" (.labels | default (dict "grafana_dashboard" "1")) | toJson }}
+data:
+  inforce.json: {{ $.Files.Get "files/dashboard.json" | toJson }}
+{{- end }}
+{{- end }}

@@ -24,13 +24,20 @@
     {{- if ne $home "*" }}{{ $lookup = merge (dict "verbs" (list "get") "resourceNames" (list $home)) $lookup }}{{ end }}
     {{- $_ := set $rules "*" (append (get $rules "*") $lookup | uniq) }}
     {{- range $name, $allowed := $verbs }}
-      {{- $parts := splitList "." $name }}
-      {{- $entry := dict "apiGroups" (list (rest $parts | join ".")) "resources" (list (first $parts)) "verbs" $allowed }}
+      {{- $entry := include "inforce.rule" (dict "resource" $name "verbs" $allowed) | fromJson }}
       {{- $_ := set $rules $home (append (get $rules $home | default list) $entry | uniq) }}
     {{- end }}
   {{- end }}
 {{- end }}
+{{- $records := dict "root" . "part" "retention-records" }}
+{{- $keeping := dict "apiGroups" (list "") "resources" (list "configmaps") "resourceNames" (list (include "inforce.name" $records)) "verbs" (list "get" "patch") }}
+{{- $_ := set $rules .Release.Namespace (append (get $rules .Release.Namespace | default list) $keeping) }}
 {{- include "inforce.rights" (merge (dict "rules" $rules) $part) }}
+---
+{{- /* Each run adds its record. The chart gives it no data, so an upgrade leaves those as they are. */}}
+apiVersion: v1
+kind: ConfigMap
+{{ include "inforce.metadata" $records }}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -59,7 +66,8 @@ spec:
         spec:
           restartPolicy: Never
           {{- include "inforce.pod" $part | nindent 10 }}
-              args: [gc, run, --confirm, --retention-only, --policy=/etc/inforce/policy.yaml, --root=/state]
+              args: [gc, run, --confirm, --retention-only, --from-timer, --policy=/etc/inforce/policy.yaml, --root=/state,
+                "--record-configmap={{ include "inforce.name" $records }}"]
               volumeMounts: [{name: policy, mountPath: /etc/inforce}, {name: state, mountPath: /state}]
           volumes:
             - {name: policy, configMap: {name: {{ include "inforce.name" $part | quote }}}}

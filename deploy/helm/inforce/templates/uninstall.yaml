@@ -1,6 +1,6 @@
 {{/* Runs once the controller is gone: with the release, or by an upgrade that turns it off. */}}
 {{- $hook := "" }}
-{{- if .Values.controller.enabled }}
+{{- if include "inforce.runsRollouts" . }}
 {{- $hook = "post-delete" }}
 {{- else if .Values.controller.cleanUp }}
 {{- $hook = "post-upgrade,post-delete" }}

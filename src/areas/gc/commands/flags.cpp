@@ -31,6 +31,20 @@ void GcFlags::declare(Flags& flags, std::string_view command, bool is_remote) {
     flags.text("--job-id", "ID", job_id, "The name for the job");
     flags.toggle("--from-timer", is_from_timer, "Mark the job as the installed timer's");
   }
+  const bool is_plan = is_among(command, {"plan", "retention plan"});
+  const bool is_status = is_among(command, {"status", "policy status"});
+  if (!is_remote && (is_plan || is_status || command == "run")) {
+    flags.heading("In the cluster");
+    if (command == "run")
+      flags.text("--record-configmap", "NAME", record_config_map, "Keep the last 10 records in it too");
+    if (is_plan) flags.toggle("--in-cluster", target.is_asked_for, "Go by the cluster's retention resources");
+    if (is_status) flags.toggle("--in-cluster", target.is_asked_for, "Ask the cluster, and no host");
+    if (is_status) flags.text("--cronjob", "NS/NAME", target.cron_job, "Likewise, about this CronJob");
+    if (is_plan)
+      flags.text("-n,--namespace", "NAME", target.namespace_name, "With retention resources: plan for this one alone");
+    if (command == "policy status")
+      flags.text("-n,--namespace", "NAME", target.namespace_name, "Of a RetentionPolicy that names none");
+  }
   flags.heading("Hosts");
   flags.text("--root", "DIR", root, "Keep all files below DIR, and leave systemd alone; a run still deletes");
   if (is_job || is_distribution)

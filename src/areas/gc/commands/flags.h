@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "areas/gc/cluster/status.h"
 #include "check/cli/cluster_flags.h"
 
 namespace inforce::cli {
@@ -20,6 +21,8 @@ struct GcFlags {
   std::string why;
   std::string job_id;
   std::string cluster_uid;
+  std::string record_config_map;
+  gc::ClusterTarget target;
   std::string format = "table";
   bool is_confirmed = false;
   bool is_full = false;

@@ -11,6 +11,7 @@
 #include "areas/gc/host/remote.h"
 #include "areas/gc/memory/distribution.h"
 #include "areas/gc/policy/canonical.h"
+#include "areas/gc/resources/preview.h"
 #include "areas/gc/results/stored_form.h"
 #include "areas/gc/run/effect.h"
 #include "areas/gc/run/job.h"
@@ -40,9 +41,10 @@ ExitCode exit_code_of(const JobRecord& job) {
 
 class GcCommand {
  public:
-  GcCommand(GcFlags& flags, const Policy* policy, Format format)
+  GcCommand(GcFlags& flags, const gc::Declared& declared, Format format)
       : flags_(flags),
-        policy_(policy),
+        declared_(declared),
+        policy_(declared.policy ? &*declared.policy : nullptr),
         format_(format),
         paths_{flags.root.empty() ? "" : std::filesystem::absolute(flags.root).string()},
         cgroup_root_(flags.cgroup_root.empty() ? paths_.under_root("/sys/fs/cgroup").string() : flags.cgroup_root),
@@ -54,7 +56,7 @@ class GcCommand {
     if (command == "policy install") return install();
     if (command == "policy status") return compare_policy();
     if (command == "policy uninstall") return uninstall();
-    return plan_or_run(command);
+    return policy_ != nullptr ? plan_or_run(command) : plan_resources();
   }
 
   Result<ExitCode> on(const std::string& node, const std::string& command) {
@@ -81,6 +83,13 @@ class GcCommand {
   }
 
   Result<ExitCode> compare_policy() {
+    // A policy on standard input is one that `gc remote` has brought to this host.
+    flags_.target.may_guess = flags_.root.empty() && flags_.policy != "-";
+    if (const auto in_cluster =
+            TRY(gc::status_in_cluster(declared_, flags_.target, TRY(flags_.cluster.run_context()).connect))) {
+      TRY(show(*in_cluster));
+      return one_unless(in_cluster->merged().is_in_sync);
+    }
     const gc::PolicySync sync = TRY(policy_status(*policy_, paths_, runner_));
     TRY(show(sync));
     return one_unless(sync.is_in_sync);
@@ -97,7 +106,24 @@ class GcCommand {
     return TRY(parse_count(flag, text, 0, 1'000'000));
   }
 
+  Result<ExitCode> plan_resources() {
+    Client& client = *TRY(TRY(flags_.cluster.run_context()).connect());
+    gc::PreviewOptions options{declared_.resources,
+                               flags_.target.namespace_name,
+                               TRY(count_if_given("--limit", flags_.limit)),
+                               {flags_.is_full, flags_.why}};
+    TRY(gc::place_in(client.namespace_for(options.namespace_name), options.declared));
+    const gc::Cluster cluster = TRY(gc::identify_cluster(client, {flags_.cluster_uid}));
+    gc::Plan plan = TRY(gc::preview_resources(client, options));
+    plan.cluster = cluster;
+    if (gc::has_seen_all(plan)) TRY(gc::check_it_answers(plan, options.view));
+    TRY(show(plan));
+    return gc::has_seen_all(plan) ? ExitCode::kInForce : ExitCode::kUnknown;
+  }
+
   Result<ExitCode> plan_or_run(const std::string& command) {
+    if (flags_.target.is_asked_for || !flags_.target.namespace_name.empty())
+      return fail("{}: is a policy file, and -n and --in-cluster go with retention resources", policy_->file);
     const gc::JobOptions options{paths_,
                                  cgroup_root_,
                                  !flags_.is_memory_only,
@@ -107,7 +133,8 @@ class GcCommand {
                                  {flags_.is_full, flags_.why},
                                  flags_.cluster_uid,
                                  flags_.job_id.empty() ? gc::new_job_id() : flags_.job_id,
-                                 flags_.is_from_timer};
+                                 flags_.is_from_timer,
+                                 flags_.record_config_map};
     const RunContext context = TRY(flags_.cluster.run_context());
     if (command != "run" || !flags_.is_confirmed) {
       const gc::Plan plan = TRY(make_plan(*policy_, options, context));
@@ -124,12 +151,22 @@ class GcCommand {
     return exit_code_of(job);
   }
 
+  Result<std::vector<JobRecord>> records_of_the_cron_job() {
+    const gc::CronJobName wanted = TRY(gc::parse_cron_job_name(flags_.target.cron_job));
+    const auto jobs = TRY(gc::read_cron_jobs(*TRY(TRY(flags_.cluster.run_context()).connect()), wanted));
+    if (jobs.size() != 1)
+      return fail("found {} for retention; name one with --cronjob", count_of(jobs.size(), "CronJob"));
+    return jobs[0].records;
+  }
+
   Result<ExitCode> status() {
-    std::vector<JobRecord> records = TRY(gc::read_records(paths_.state()));
+    const bool is_in_cluster = flags_.target.is_asked_for || !flags_.target.cron_job.empty();
+    std::vector<JobRecord> records = TRY(is_in_cluster ? records_of_the_cron_job() : gc::read_records(paths_.state()));
     if (!flags_.job_id.empty())
       std::erase_if(records, [&](const JobRecord& record) { return record.id != flags_.job_id; });
     if (records.empty() && !flags_.job_id.empty())
-      return fail("no job {} is on record in {}", flags_.job_id, paths_.state().string());
+      return fail("no job {} is on record in {}", flags_.job_id,
+                  is_in_cluster ? "the cluster" : paths_.state().string());
     if (records.empty()) {
       TRY(print(format_ == Format::kJson ? pretty({{"jobId", nullptr}, {"status", "never-run"}})
                                          : "No job is on record.\n"));
@@ -190,6 +227,7 @@ class GcCommand {
   }
 
   GcFlags& flags_;
+  const gc::Declared& declared_;
   const Policy* policy_;
   Format format_;
   gc::InstallPaths paths_;
@@ -197,15 +235,30 @@ class GcCommand {
   std::string runner_;
 };
 
+// Whatever goes wrong here, the missing policy file is the error to show.
+bool has_retention_resources(GcFlags& flags) {
+  const auto context = flags.cluster.run_context();
+  if (!context) return false;
+  const auto client = context->connect();
+  return client && serves(**client, gc::kClusterRetentionPolicies).value_or(false);
+}
+
 Result<ExitCode> run_gc(GcFlags& flags, const std::string& command, const std::optional<std::string>& node) {
   TRY(flags.check());
   TRY(gc::check_job_id(flags.job_id));
   const Format format = TRY(parse_format(flags.format));
   const bool needs_none = is_among(command, {"status", "policy uninstall", "memory-distribution"});
-  std::optional<Policy> policy;
-  if (!needs_none || !flags.policy.empty() || (node && access(kUsualPolicy, F_OK) == 0))
-    policy = TRY(gc::read_policy(flags.policy.empty() ? kUsualPolicy : flags.policy, flags.policy_name));
-  GcCommand gc(flags, policy ? &*policy : nullptr, format);
+  const bool is_plan = !node && is_among(command, {"plan", "retention plan"});
+  const bool has_usual_file = access(kUsualPolicy, F_OK) == 0;
+  const bool goes_by_the_stored = is_plan && flags.policy.empty() &&
+                                  (flags.target.is_asked_for || !flags.target.namespace_name.empty() ||
+                                   (!has_usual_file && has_retention_resources(flags)));
+  gc::Declared declared;
+  if (!goes_by_the_stored && (!needs_none || !flags.policy.empty() || (node && has_usual_file))) {
+    declared = TRY(gc::read_declared(flags.policy.empty() ? kUsualPolicy : flags.policy, flags.policy_name));
+    if (!is_plan && (node || command != "policy status")) TRY(declared.policy_file());
+  }
+  GcCommand gc(flags, declared, format);
   return node ? gc.on(*node, command) : gc.here(command);
 }
 

@@ -149,29 +149,33 @@ void add_memory_and_rules(Page& page, const Plan& plan) {
 }
 
 void add_side(Page& page, const char* lead, const PolicySide& side) {
-  page.line(lead, "{}, config {}, runner {}", side.config_id.value_or("unknown"), short_form(side.config),
-            short_form(side.runner));
+  page.line(lead, "{}, config {}{}", side.config_id.value_or("unknown"), short_form(side.config),
+            side.runner ? ", runner " + short_form(side.runner) : "");
   for (const Json& rule : side.rules) {
     page.line("  ", "{}: {}, minAgeHours {}, keepPerGroup {}, batchLimit {}", get(rule, "name"), get(rule, "resource"),
               get(rule, "minAgeHours"), get(rule, "keepPerGroup"), get(rule, "batchLimit"));
   }
 }
 
+std::string lead_of(const Difference& entry) { return entry.object.empty() ? "" : entry.object + ": "; }
+
 // In the plan of an install, the drift stands among the changes.
 std::string finish_with(Page page, const PolicySync& sync, bool is_a_plan, bool is_full) {
   for (const Difference& drift : sync.drift) {
-    if (!is_a_plan) page.line("drift: ", "{}: {}", drift.type, describe_drift(drift));
+    if (!is_a_plan) page.line("drift: ", "{}{}: {}", lead_of(drift), drift.type, describe_drift(drift));
   }
-  for (const Difference& warning : sync.warnings) page.line("warning: ", "{}: {}", warning.type, warning.detail);
-  add_side(page, "Desired:   ", sync.desired);
+  for (const Difference& warning : sync.warnings)
+    page.line("warning: ", "{}{}: {}", lead_of(warning), warning.type, warning.detail);
+  if (sync.desired.config) add_side(page, "Desired:   ", sync.desired);
   if (sync.installed) add_side(page, "Installed: ", *sync.installed);
   page.fit(is_full);
   if (sync.last_run) page.line("Last run: ", "{}, {}", sync.last_run->job_id, spelling_of(sync.last_run->status));
-  if (sync.next_run) page.line("Next run: ", "{}", format_time(*sync.next_run));
+  if (sync.next_run) page.line("Next run: ", "{}{}", sync.desired.runner ? "" : "due by ", format_time(*sync.next_run));
   if (!sync.was_systemd_examined.value_or(true)) page.line("", "Under --root, systemd is not asked.");
   if (is_a_plan) return page.text() + "Give --confirm to install it.\n";
   if (!sync.is_in_sync) return page.text() + "Out of sync.\n";
-  if (!sync.warnings.empty()) return page.text() + "In sync, but its last run fell short.\n";
+  if (!sync.warnings.empty())
+    return page.text() + (sync.has_run ? "In sync, but its last run fell short.\n" : "In sync, with warnings.\n");
   return page.text() + (sync.has_run ? "In sync, and its last run succeeded.\n"
                                      : "In sync; it has not run since it was installed.\n");
 }
@@ -218,6 +222,13 @@ std::string render(const JobRecord& job, bool is_full) {
 }
 
 std::string render(const PolicySync& sync, bool is_full) { return finish_with({}, sync, false, is_full); }
+
+std::string render(const ClusterSync& all, bool is_full) {
+  Page page;
+  const ObjectSync& first = all.objects.at(0);
+  page.line("In the cluster: ", "{}", all.objects.size() == 1 ? first.title() : count_of(all.objects.size(), "object"));
+  return finish_with(std::move(page), all.merged(), false, is_full);
+}
 
 std::string render(const InstallReport& report, bool is_full) {
   Page page;

@@ -10,6 +10,7 @@ namespace inforce::gc {
 std::string render(const Plan& plan, bool is_full);
 std::string render(const JobRecord& job, bool is_full);
 std::string render(const PolicySync& sync, bool is_full);
+std::string render(const ClusterSync& all, bool is_full);
 std::string render(const InstallReport& report, bool is_full);
 std::string render(const UninstallReport& report, bool is_full);
 std::string render_distribution(const Json& distribution);

@@ -1,24 +1,11 @@
 #include "areas/gc/host/sync.h"
 
 #include "areas/gc/policy/canonical.h"
+#include "areas/gc/policy/differences.h"
 #include "areas/gc/run/effect.h"
 
 namespace inforce::gc {
 namespace {
-
-// Rules and cgroups go by their names, so that moving one changes no field.
-void flatten(const Json& value, const std::string& path, Json& fields) {
-  const bool is_named_list = value.is_array() && (path == "retention" || path == "memory.reclaim");
-  if (!value.is_object() && !is_named_list) {
-    fields[path] = value;
-    return;
-  }
-  for (const auto& entry : value.items()) {
-    const std::string name = text_of(at(entry.value(), path == "retention" ? "name" : "cgroup"));
-    flatten(entry.value(),
-            is_named_list ? fmt::format("{}[{}]", path, name) : path + (path.empty() ? "" : ".") + entry.key(), fields);
-  }
-}
 
 class Comparison {
  public:
@@ -28,28 +15,6 @@ class Comparison {
   std::vector<Difference> warnings;
 
   void add(const char* type, const std::string& detail) { drift.push_back({type, detail}); }
-
-  void compare_fields(const Json& desired) {
-    Json ours = Json::object();
-    Json theirs = Json::object();
-    flatten(desired, "", ours);
-    flatten(installed_.config, "", theirs);
-    Json all = ours;
-    all.update(theirs);
-    for (const auto& entry : all.items()) {
-      const std::string& field = entry.key();
-      const std::string rule = field.starts_with("retention[") ? field.substr(0, field.find(']') + 1) : "";
-      if (!rule.empty() && ours.contains(rule + ".name") != theirs.contains(rule + ".name")) {
-        if (field == rule + ".name")
-          drift.push_back({.type = ours.contains(field) ? "rule-added" : "rule-removed", .field = rule});
-      } else if (at(ours, field.c_str()) != at(theirs, field.c_str())) {
-        drift.push_back({.type = "field-changed",
-                         .field = field,
-                         .desired = std::make_optional(at(ours, field.c_str())),
-                         .installed = std::make_optional(at(theirs, field.c_str()))});
-      }
-    }
-  }
 
   // Returns whether it is as it was installed.
   bool check_untouched(const char* file, const char* type) {
@@ -62,7 +27,7 @@ class Comparison {
   void check_files(const Policy& policy, const Fingerprint& runner) {
     const bool is_untouched = check_untouched(kConfigFile, "config-edited");
     const std::size_t before = drift.size();
-    if (installed_.config.is_object()) compare_fields(canonical(policy));
+    if (installed_.config.is_object()) add_changed_fields(canonical(policy), installed_.config, drift);
     if (is_untouched && drift.size() == before &&
         fingerprint_of_config(policy) != find_in(installed_.fingerprints, kConfigFile))
       add("config-changed", "the policy's order differs from the installed one's");
@@ -97,8 +62,7 @@ class Comparison {
     const bool unit_has_failed = installed_.service && installed_.service->contains("ActiveState") &&
                                  installed_.service->at("ActiveState") == "failed";
     if (has_failed) {
-      add("last-run-failed",
-          fmt::format("job {} {}{}{}", run.id, spelling_of(run.status), run.error.empty() ? "" : ": ", run.error));
+      drift.push_back(failure_of(run));
     } else if (unit_has_failed && !installed_.is_running) {
       add("last-run-failed", fmt::format("the service failed; see journalctl -u {}", kService));
     }
@@ -108,17 +72,8 @@ class Comparison {
     if (installed_.next_due && now > *installed_.next_due + kLatenessAllowed && !installed_.is_running)
       add("last-run-overdue", "a run was due at " + format_time(*installed_.next_due));
     if (installed_.is_never_due) add("timer-expired", "its schedule never comes again");
-    if (is_since && used_these) check_effect(run);
+    if (is_since && used_these) add_shortfalls(run, drift, warnings);
     return is_since && used_these && !has_failed;
-  }
-
-  void check_effect(const JobRecord& run) {
-    for (const RuleReport& rule : run.rules) {
-      std::vector<Shortfall> shortfalls = shortfalls_of(rule);
-      for (const std::string& text : rule.warnings) shortfalls.push_back({"rule-warning", text});
-      for (const auto& [type, detail, is_drift] : shortfalls)
-        (is_drift ? drift : warnings).push_back({type, fmt::format("rule {}: {}", rule.name, detail)});
-    }
   }
 
  private:

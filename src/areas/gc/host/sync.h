@@ -7,8 +7,6 @@
 
 namespace inforce::gc {
 
-inline constexpr std::chrono::minutes kLatenessAllowed{5};
-
 // `runner` is the fingerprint of the binary that should be installed.
 PolicySync compare(const Policy& policy, const Fingerprint& runner, const Installed& installed, Time now);
 

@@ -52,10 +52,6 @@ std::vector<Owner> references_above(const Family& family, std::vector<std::strin
 
 }  // namespace
 
-std::string full_name_of(const ApiResource& resource) {
-  return resource.group.empty() ? resource.name : resource.name + "." + resource.group;
-}
-
 Relatives::Relatives(Client& client, const Catalog& catalog, std::string namespace_name, std::vector<std::string> roots,
                      std::set<std::string> required)
     : client_(client),

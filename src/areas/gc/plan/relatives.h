@@ -8,12 +8,10 @@
 #include <vector>
 
 #include "areas/gc/plan/family.h"
-#include "areas/gc/policy/policy.h"
+#include "areas/gc/plan/served.h"
 #include "kube/client/list.h"
 
 namespace inforce::gc {
-
-std::string full_name_of(const ApiResource& resource);
 
 // What the cluster serves, and what the policy knows of it.
 struct Catalog {

@@ -33,8 +33,7 @@ Fate fate_of(const Item& item, const RetentionRule& rule, std::size_t later, Tim
   if (!item.ending && !item.is_unreadable) return Fate::kActive;
   if (!item.held_by.empty()) return Fate::kHeld;
   const bool is_over_the_ceiling = rule.max_per_group && later >= *rule.max_per_group;
-  if (*item.ending->time > now - (is_over_the_ceiling ? std::chrono::seconds(0) : min_age_for(item, rule)))
-    return Fate::kYoung;
+  if (*item.ending->time > now - (is_over_the_ceiling ? rule.least_age : min_age_for(item, rule))) return Fate::kYoung;
   if (item.is_terminating) return Fate::kTerminating;
   if (later < rule.keep_per_group) return Fate::kLatestPerGroup;
   return item.is_controlled && !rule.takes_controlled ? Fate::kControlled : Fate::kEligible;

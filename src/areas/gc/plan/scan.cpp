@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "areas/gc/plan/served.h"
 #include "base/text.h"
 #include "kube/client/api.h"
 #include "kube/client/objects.h"
@@ -13,28 +14,8 @@ namespace {
 
 // Beyond this many namespaces, one list of them all is cheaper.
 constexpr std::size_t kMostSeparateLists = 20;
-
-Result<ApiResource> resolve(const Discovery& discovery, const RetentionRule& rule) {
-  const ApiResource* resource = discovery.find(rule.resource);
-  if (resource == nullptr) {
-    return fail("{}: the cluster serves no resource named {}{}", rule.where, quote(rule.resource),
-                discovery.failed.empty()
-                    ? ""
-                    : fmt::format(", unless in {}, which can't be discovered", discovery.failed.begin()->first));
-  }
-  const std::string name = full_name_of(*resource);
-  for (const ApiResource& other : discovery.resources) {
-    if (!contains(rule.resource, ".") && !resource->group.empty() && other.name == resource->name &&
-        other.group != resource->group)
-      return fail("{}: {} could be {} or {}; give its group", rule.where, quote(rule.resource), name,
-                  full_name_of(other));
-  }
-  if (!resource->is_namespaced || !is_among("delete", resource->verbs))
-    return fail("{}: {} are not objects of a namespace that can be deleted", rule.where, name);
-  if (!rule.finish && known_kind(name) == nullptr)
-    return fail("{}: when {} have finished is not known; say so under finished", rule.where, name);
-  return *resource;
-}
+// One process serves every namespace, so none may fill its memory. An object counts once for each rule.
+constexpr std::size_t kMostItemsOfANamespace = 100'000;
 
 Result<std::set<std::string>> namespaces_of(Client& client, const RetentionRule& rule,
                                             std::vector<std::string>& warnings) {
@@ -55,7 +36,8 @@ struct Reader {
   std::set<std::string> namespaces;
 };
 
-Status read_resource(Client& client, const ApiResource& resource, const std::vector<Reader>& readers, Time now) {
+Status read_resource(Client& client, const ApiResource& resource, const std::vector<Reader>& readers, Time now,
+                     std::size_t& room) {
   const std::string name = full_name_of(resource);
   std::vector<const RetentionRule*> rules;
   std::set<std::string> places;
@@ -78,16 +60,18 @@ Status read_resource(Client& client, const ApiResource& resource, const std::vec
       const RetentionRule& rule = *plan->rule;
       const bool may_match = rule.selector.is_empty() || rule.selector.matches(to_labels(metadata["labels"])) ||
                              (!trouble_with(object).empty() && !metadata["labels"].is_set());
-      if (namespaces.contains(metadata["namespace"].text) && may_match)
-        plan->items.push_back(Item::of(object, rule, ending_of(name, &rule, object), now));
+      if (!namespaces.contains(metadata["namespace"].text) || !may_match) continue;
+      if (room-- == 0)
+        return fail("the rules cover more than {} objects; `inforce gc run` can work them off", kMostItemsOfANamespace);
+      plan->items.push_back(Item::of(object, rule, ending_of(name, &rule, object), now));
     }
     return {};
   };
   for (const std::string& place : places) {
     const auto start_over = [&] {
       for (const Reader& reader : readers)
-        std::erase_if(reader.plan->items,
-                      [&](const Item& item) { return place.empty() || item.namespace_name == place; });
+        room += std::erase_if(reader.plan->items,
+                              [&](const Item& item) { return place.empty() || item.namespace_name == place; });
     };
     const ListQuery query{.collection = Collection(resource.resource(), place),
                           .label_selector = rules.size() == 1 ? rules[0]->selector.text() : "",
@@ -168,6 +152,41 @@ void hold_for_relatives(Client& client, Scan& scan) {
   for (auto& [place, entries] : by_namespace) hold_in_namespace(client, scan, place, std::move(entries));
 }
 
+// `only` is the one namespace of all the rules, or "".
+Result<Scan> read_and_decide(Client& client, Discovery discovery, const Policy& policy, const std::string& only,
+                             std::optional<std::size_t> limit) {
+  Scan result;
+  result.catalog = std::make_unique<Catalog>();
+  result.catalog->discovery = std::move(discovery);
+  // The earlier clock, and the time before the lists, both err toward keeping.
+  result.time = std::min(client.now(), wall_clock());
+  for (const RetentionRule& rule : policy.rules) {
+    result.resources.push_back(TRY(resource_of(result.catalog->discovery, rule)));
+    result.catalog->rules.emplace(full_name_of(result.resources.back()), &rule);
+    result.plans.push_back({&rule});
+  }
+  result.warnings.resize(policy.rules.size());
+  std::map<std::string, std::pair<const ApiResource*, std::vector<Reader>>> by_resource;
+  for (std::size_t index = 0; index < policy.rules.size(); ++index) {
+    auto& [resource, readers] = by_resource[full_name_of(result.resources[index])];
+    if (resource != nullptr && resource->version != result.resources[index].version)
+      return fail("{}: another rule names another version of this resource", policy.rules[index].where);
+    resource = &result.resources[index];
+    Reader& reader = readers.emplace_back(Reader{&result.plans[index], {only}});
+    if (only.empty()) reader.namespaces = TRY(namespaces_of(client, policy.rules[index], result.warnings[index]));
+  }
+  std::size_t room = only.empty() ? SIZE_MAX : kMostItemsOfANamespace;
+  for (const auto& [name, entry] : by_resource)
+    TRY(read_resource(client, *entry.first, entry.second, result.time, room));
+  decide(result.plans, result.time, limit);
+  hold_for_relatives(client, result);
+  if (client.loop().is_interrupted()) return fail("interrupted");
+  decide(result.plans, result.time, limit);
+  for (std::size_t index = 0; index < result.plans.size(); ++index)
+    std::ranges::move(warnings_on(result.plans[index], result.time), std::back_inserter(result.warnings[index]));
+  return result;
+}
+
 }  // namespace
 
 Result<Cluster> identify_cluster(Client& client, const std::vector<std::string>& pins) {
@@ -185,33 +204,12 @@ Result<Cluster> identify_cluster(Client& client, const std::vector<std::string>&
 }
 
 Result<Scan> scan(Client& client, const Policy& policy, std::optional<std::size_t> limit) {
-  Scan result;
-  result.catalog = std::make_unique<Catalog>();
-  result.catalog->discovery = TRY(discover(client));
-  // The earlier clock, and the time before the lists, both err toward keeping.
-  result.time = std::min(client.now(), wall_clock());
-  for (const RetentionRule& rule : policy.rules) {
-    result.resources.push_back(TRY(resolve(result.catalog->discovery, rule)));
-    result.catalog->rules.emplace(full_name_of(result.resources.back()), &rule);
-    result.plans.push_back({&rule});
-  }
-  result.warnings.resize(policy.rules.size());
-  std::map<std::string, std::pair<const ApiResource*, std::vector<Reader>>> by_resource;
-  for (std::size_t index = 0; index < policy.rules.size(); ++index) {
-    auto& [resource, readers] = by_resource[full_name_of(result.resources[index])];
-    if (resource != nullptr && resource->version != result.resources[index].version)
-      return fail("{}: another rule names another version of this resource", policy.rules[index].where);
-    resource = &result.resources[index];
-    readers.push_back({&result.plans[index], TRY(namespaces_of(client, policy.rules[index], result.warnings[index]))});
-  }
-  for (const auto& [name, entry] : by_resource) TRY(read_resource(client, *entry.first, entry.second, result.time));
-  decide(result.plans, result.time, limit);
-  hold_for_relatives(client, result);
-  if (client.loop().is_interrupted()) return fail("interrupted");
-  decide(result.plans, result.time, limit);
-  for (std::size_t index = 0; index < result.plans.size(); ++index)
-    std::ranges::move(warnings_on(result.plans[index], result.time), std::back_inserter(result.warnings[index]));
-  return result;
+  return read_and_decide(client, TRY(discover(client)), policy, "", limit);
+}
+
+Result<Scan> scan_namespace(Client& client, const Discovery& discovery, const Policy& policy,
+                            const std::string& namespace_name, std::optional<std::size_t> limit) {
+  return read_and_decide(client, discovery, policy, namespace_name, limit);
 }
 
 ApiResult<void> for_each_metadata(Client& client, const ApiResource& resource, const std::string& namespace_name,

@@ -36,6 +36,10 @@ struct Scan {
 // Fails unless every list is whole. Each object is read once, so that all rules judge the same version of it.
 Result<Scan> scan(Client& client, const Policy& policy, std::optional<std::size_t> limit);
 
+// Likewise, for rules that are all known to be about that namespace alone.
+Result<Scan> scan_namespace(Client& client, const Discovery& discovery, const Policy& policy,
+                            const std::string& namespace_name, std::optional<std::size_t> limit);
+
 // Only `metadata` is fetched. `visit` may see an object twice, if a list expires and starts again.
 ApiResult<void> for_each_metadata(Client& client, const ApiResource& resource, const std::string& namespace_name,
                                   const std::function<void(const Value& metadata)>& visit);

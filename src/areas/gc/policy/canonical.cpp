@@ -10,10 +10,6 @@
 namespace inforce::gc {
 namespace {
 
-Json hours(std::chrono::seconds age) {
-  return age.count() % 3600 == 0 ? Json(age.count() / 3600) : Json(static_cast<double>(age.count()) / 3600);
-}
-
 Json canonical(const Finish& finish) {
   Json json{{finish.condition.empty() ? "field" : "condition", finish.condition + finish.field},
             {"succeeded", finish.succeeded},
@@ -22,15 +18,21 @@ Json canonical(const Finish& finish) {
   return json;
 }
 
+}  // namespace
+
+Json in_hours(std::chrono::seconds age) {
+  return age.count() % 3600 == 0 ? Json(age.count() / 3600) : Json(static_cast<double>(age.count()) / 3600);
+}
+
 Json canonical(const RetentionRule& rule) {
   Json json{{"name", rule.name}, {"owner", rule.owner}, {"resource", rule.resource}};
-  if (rule.namespaces.empty()) json["namespaceSelector"] = rule.namespace_selector.text();
+  if (!rule.namespace_selector.is_empty()) json["namespaceSelector"] = rule.namespace_selector.text();
   if (rule.namespaces.size() == 1) json["namespace"] = rule.namespaces[0];
   if (rule.namespaces.size() > 1) json["namespaces"] = rule.namespaces;
   if (!rule.selector.is_empty()) json["selector"] = rule.selector.text();
   if (rule.finish) json["finished"] = canonical(*rule.finish);
-  json["minAgeHours"] = hours(rule.min_age);
-  if (rule.failed_min_age) json["failedMinAgeHours"] = hours(*rule.failed_min_age);
+  json["minAgeHours"] = in_hours(rule.min_age);
+  if (rule.failed_min_age) json["failedMinAgeHours"] = in_hours(*rule.failed_min_age);
   json["groupBy"] = rule.group_by;
   json["keepPerGroup"] = rule.keep_per_group;
   if (rule.max_per_group) json["maxPerGroup"] = *rule.max_per_group;
@@ -39,8 +41,6 @@ Json canonical(const RetentionRule& rule) {
   json["includeControlled"] = rule.takes_controlled;
   return json;
 }
-
-}  // namespace
 
 Json canonical(const Policy& policy) {
   Json json{{"version", 1},

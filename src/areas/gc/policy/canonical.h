@@ -9,6 +9,8 @@ namespace inforce::gc {
 
 // A policy file itself, with every default spelt out. It leaves out `nodes`, which says only how to get to a host.
 Json canonical(const Policy& policy);
+Json canonical(const RetentionRule& rule);
+Json in_hours(std::chrono::seconds age);
 
 Fingerprint fingerprint_of(std::string_view content);
 inline Fingerprint fingerprint_of_config(const Policy& policy) { return fingerprint_of(pretty(canonical(policy))); }

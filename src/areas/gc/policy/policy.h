@@ -38,6 +38,7 @@ struct RetentionRule {
   std::size_t batch_limit = 100;
   std::map<std::string, std::string> required_annotations;  // "*" takes any value
   bool takes_controlled = false;
+  std::chrono::seconds least_age{};  // that holds even over max_per_group
 };
 
 struct Reclaim {
@@ -71,8 +72,9 @@ struct Policy {
   std::optional<MemoryPolicy> memory;
 };
 
-// "-" is standard input. Errors name `shown_name`, if one is given.
-Result<Policy> read_policy(const std::string& path, const std::string& shown_name = "");
+// "-" is standard input, which errors call `shown_name`.
+Result<std::string> read_policy_text(const std::string& path, const std::string& shown_name);
+Result<Policy> read_policy(const std::string& path);
 Result<Policy> parse_policy(const std::string& file, std::string text);
 
 }  // namespace inforce::gc

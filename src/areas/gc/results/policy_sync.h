@@ -1,4 +1,4 @@
-// How the policy on a host stands against the one in the file, and what an install has made of that.
+// How the policy on a host, or in a cluster, stands against the one in the file, and what an install has made of that.
 #pragma once
 
 #include "areas/gc/json.h"
@@ -6,12 +6,15 @@
 
 namespace inforce::gc {
 
+inline constexpr std::chrono::minutes kLatenessAllowed{5};
+
 struct Difference {
   std::string type;  // as docs/gc.md lists them; the runner on another host may know more
   std::string detail;
   std::string field;
   std::optional<Json> desired;  // null for a field that only the other side has
   std::optional<Json> installed;
+  std::string object;  // that it is about, where several are compared at once
 
   [[nodiscard]] bool is_of_the_last_run() const { return type.starts_with("last-run-"); }
 };
@@ -46,6 +49,25 @@ struct PolicySync {
   std::optional<LastRun> last_run;
   std::vector<Difference> drift;
   std::vector<Difference> warnings;
+};
+
+// One object of a cluster that carries out a policy.
+struct ObjectSync {
+  std::string kind;
+  std::string namespace_name;
+  std::string name;
+  PolicySync sync;
+
+  [[nodiscard]] std::string title() const {
+    return fmt::format("{} {}{}{}", kind, namespace_name, namespace_name.empty() ? "" : "/", name);
+  }
+};
+
+struct ClusterSync {
+  std::vector<ObjectSync> objects;
+
+  // As if they were one.
+  [[nodiscard]] PolicySync merged() const;
 };
 
 struct InstallReport {

@@ -138,6 +138,7 @@ void fields(auto& io, Difference& value) {
   io.if_any("field", value.field);
   io.if_any("desired", value.desired);
   io.if_any("installed", value.installed);
+  io.if_any("object", value.object);
 }
 
 void fields(auto& io, PolicySide& value) {
@@ -173,6 +174,13 @@ void fields(auto& io, PolicySync& value) {
   io.always("warnings", value.warnings);
 }
 
+void fields(auto& io, ObjectSync& value) {
+  io.always("kind", value.kind);
+  io.if_any("namespace", value.namespace_name);
+  io.always("name", value.name);
+  io.always("policySync", value.sync);
+}
+
 void fields(auto& io, InstallReport& value) {
   io.constant("schema", kPolicySchema);
   io.always("cluster", value.cluster);
@@ -192,6 +200,12 @@ Json json_of(const InstallReport& report) { return JsonWriter::write(report); }
 Json json_of(const UninstallReport& report) { return JsonWriter::write(report); }
 Json json_of(const Fingerprint& fingerprint) { return JsonWriter::write(fingerprint); }
 Json json_of(const PolicySync& sync) { return {{"schema", kPolicySchema}, {"policySync", JsonWriter::write(sync)}}; }
+
+Json json_of(const ClusterSync& sync) {
+  Json json = json_of(sync.merged());
+  json["objects"] = JsonWriter::write(sync.objects);
+  return json;
+}
 
 Json json_of(const JobRecord& record) {
   if (record.started_at) return JsonWriter::write(record);

@@ -8,6 +8,7 @@ namespace inforce::gc {
 Json json_of(const Plan& plan);
 Json json_of(const JobRecord& record);
 Json json_of(const PolicySync& sync);
+Json json_of(const ClusterSync& sync);
 Json json_of(const InstallReport& report);
 Json json_of(const UninstallReport& report);
 Json json_of(const Fingerprint& fingerprint);

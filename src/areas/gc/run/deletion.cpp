@@ -54,7 +54,8 @@ class RuleRun {
   }
 
   // `record` stores the given counts in place of this rule's.
-  void ask(std::size_t per_second, const std::function<Status(Deletions)>& record) {
+  void ask(std::size_t per_second, const std::function<Status(Deletions)>& record,
+           const std::function<bool()>& may_go_on) {
     EventLoop& loop = client_.loop();
     const std::size_t at_once =
         per_second == 0 ? kMostAtOnce : std::clamp<std::size_t>(per_second / kRateOfOne, 1, kMostAtOnce);
@@ -64,15 +65,15 @@ class RuleRun {
       loop.wait_until([&] { return running_ < (accepted_.empty() ? 1 : at_once); });
       if (const Duration wait = pace.wait_from(Clock::now()); wait > Duration()) loop.run_for(wait);
       pace.take(Clock::now());
-      if (loop.is_interrupted() || failures_in_a_row_ >= kMostFailuresInARow) break;
+      if (loop.is_interrupted() || !may_go_on() || failures_in_a_row_ >= kMostFailuresInARow) break;
       if (index == recorded) {
         recorded = std::min(selected_.size(), index + (per_second == 0 ? kRecordedAhead : per_second));
         if (const Status stored = record(with_at_most(recorded)); !stored) {
-          add_failure("it stopped, as its record can't be stored: " + stored.error().message);
+          add_failure("it stopped, as " + stored.error().message);
           break;
         }
       }
-      if (may_still_go(*selected_[index])) start(*selected_[index]);
+      if (may_still_go(*selected_[index]) && may_go_on()) start(*selected_[index]);
     }
     loop.run_until([&] { return running_ == 0; });
     report_dependants();
@@ -257,20 +258,21 @@ class RuleRun {
 }  // namespace
 
 bool delete_selected(Client& client, Scan& scan, std::size_t per_second, std::optional<Time> last_run_end,
-                     std::vector<RuleReport>& rules, const Record& record) {
+                     std::vector<RuleReport>& rules, const DeletionHooks& hooks) {
   for (RuleReport& rule : rules) rule.deletions.emplace();
   bool is_well = true;
   std::vector<RuleRun> runs;
   runs.reserve(scan.plans.size());
   for (std::size_t index = 0; index < scan.plans.size() && !client.loop().is_interrupted(); ++index) {
     RuleRun& run = runs.emplace_back(client, scan, index, *rules[index].deletions);
-    run.ask(per_second, [&](Deletions counts) {
+    const auto record_ahead = [&](Deletions counts) {
       std::vector<RuleReport> ahead = rules;
       ahead[index].deletions = std::move(counts);
-      return record(ahead);
-    });
+      return hooks.record(ahead);
+    };
+    run.ask(per_second, record_ahead, hooks.may_go_on);
     is_well = run.confirm() && rules[index].deletions->failed == 0 && scan.blind_spots[index].unseen.empty() && is_well;
-    std::ignore = record(rules);  // the one before it stays true
+    std::ignore = hooks.record(rules);  // the one before it stays true
   }
   // It waits only while they keep going.
   const auto deadline = Clock::now() + kLongestCollection;

@@ -41,4 +41,18 @@ bool shows_drift(const JobRecord& job) {
       job.rules, [](const RuleReport& rule) { return std::ranges::any_of(shortfalls_of(rule), &Shortfall::is_drift); });
 }
 
+void add_shortfalls(const JobRecord& run, std::vector<Difference>& drift, std::vector<Difference>& warnings) {
+  for (const RuleReport& rule : run.rules) {
+    std::vector<Shortfall> shortfalls = shortfalls_of(rule);
+    for (const std::string& text : rule.warnings) shortfalls.push_back({"rule-warning", text});
+    for (const auto& [type, detail, is_drift] : shortfalls)
+      (is_drift ? drift : warnings).push_back({type, fmt::format("rule {}: {}", rule.name, detail)});
+  }
+}
+
+Difference failure_of(const JobRecord& run) {
+  return {"last-run-failed",
+          fmt::format("job {} {}{}{}", run.id, spelling_of(run.status), run.error.empty() ? "" : ": ", run.error)};
+}
+
 }  // namespace inforce::gc

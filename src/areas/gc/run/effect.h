@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "areas/gc/results/job_record.h"
+#include "areas/gc/results/policy_sync.h"
 
 namespace inforce::gc {
 
@@ -16,5 +16,8 @@ struct Shortfall {
 // The rule's `warnings` are not among these.
 std::vector<Shortfall> shortfalls_of(const RuleReport& rule);
 bool shows_drift(const JobRecord& job);
+// With the rules' warnings.
+void add_shortfalls(const JobRecord& run, std::vector<Difference>& drift, std::vector<Difference>& warnings);
+Difference failure_of(const JobRecord& run);
 
 }  // namespace inforce::gc

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "areas/gc/cluster/stored_records.h"
 #include "areas/gc/memory/reclaim.h"
 #include "areas/gc/policy/canonical.h"
 #include "areas/gc/run/deletion.h"
@@ -41,6 +42,12 @@ Status add_memory(const Policy& policy, const JobOptions& options, bool acts, Pl
 }
 
 Result<JobStatus> carry_out(const Policy& policy, const JobOptions& options, const RunContext& context, Job& job) {
+  if (!options.record_config_map.empty()) {
+    RecordsConfigMap records = TRY(RecordsConfigMap::open(*TRY(context.connect()), options.record_config_map));
+    job.last_end = records.last_end();
+    job.keep_a_copy = [records](const JobRecord& record) mutable { return records.save(record); };
+    TRY(job.save());
+  }
   bool is_well = true;
   if (options.does_retention && !policy.rules.empty()) {
     Client& client = *TRY(context.connect());
@@ -53,11 +60,11 @@ Result<JobStatus> carry_out(const Policy& policy, const JobOptions& options, con
     std::vector<RuleReport> rules = job.record.rules;
     const auto save = [&](const std::vector<RuleReport>& counts) {
       job.record.rules = counts;
-      return job.save();
+      return in_context("its record can't be stored", job.save());
     };
     context.notify("cluster", fmt::format("{} ({})", job.record.cluster->server, job.record.cluster->uid));
     is_well = delete_selected(client, *found, options.deletes_per_second.value_or(policy.deletes_per_second),
-                              job.last_end, rules, save);
+                              job.last_end, rules, {save});
     job.record.rules = std::move(rules);
     if (client.loop().is_interrupted()) return JobStatus::kInterrupted;
   }
@@ -71,11 +78,16 @@ Result<Plan> make_plan(const Policy& policy, const JobOptions& options, const Ru
   Plan plan{policy.config_id, fingerprint_of_config(policy)};
   if (options.does_retention && !policy.rules.empty())
     TRY(plan_retention(*TRY(context.connect()), policy, options, plan));
-  const auto is_explained = [](const RuleReport& rule) { return !rule.explained.empty(); };
-  if (!options.view.asked_about.empty() && std::ranges::none_of(plan.rules, is_explained))
-    return fail("no rule covers an object named {}, so it is kept if it exists", options.view.asked_about);
+  TRY(check_it_answers(plan, options.view));
   TRY(add_memory(policy, options, false, plan));
   return plan;
+}
+
+Status check_it_answers(const Plan& plan, const PlanView& view) {
+  const auto is_explained = [](const RuleReport& rule) { return !rule.explained.empty(); };
+  if (!view.asked_about.empty() && std::ranges::none_of(plan.rules, is_explained))
+    return fail("no rule covers an object named {}, so it is kept if it exists", view.asked_about);
+  return {};
 }
 
 bool has_work(const Plan& plan) {

@@ -18,9 +18,12 @@ struct JobOptions {
   std::string cluster_uid;  // pinned at the install
   std::string job_id;
   bool is_from_the_timer = false;
+  std::string record_config_map;  // that gets a copy of the record, or ""
 };
 
 Result<Plan> make_plan(const Policy& policy, const JobOptions& options, const RunContext& context);
+// Fails unless it explains the object that was asked about.
+Status check_it_answers(const Plan& plan, const PlanView& view);
 bool has_work(const Plan& plan);
 bool has_seen_all(const Plan& plan);
 

@@ -103,7 +103,10 @@ Result<Job> Job::begin(const Path& state, JobRecord record) {
   return job;
 }
 
-Status Job::save() { return replace_file(file_, pretty(json_of(record)), kReadableByAll); }
+Status Job::save() {
+  TRY(replace_file(file_, pretty(json_of(record)), kReadableByAll));
+  return keep_a_copy ? keep_a_copy(record) : Status{};
+}
 
 Status Job::end(JobStatus status) {
   record.status = status;

@@ -1,6 +1,7 @@
 // Job records, and the lock that keeps two runs apart.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "areas/gc/host/install_paths.h"
@@ -25,7 +26,8 @@ class Job {
   static Result<Job> begin(const Path& state, JobRecord record);
 
   JobRecord record;
-  std::optional<Time> last_end;  // of the run before
+  std::optional<Time> last_end;                         // of the run before
+  std::function<Status(const JobRecord&)> keep_a_copy;  // if set, with each save
   Status save();
   Status end(JobStatus status);
 

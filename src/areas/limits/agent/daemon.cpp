@@ -3,6 +3,8 @@
 #include <malloc.h>
 
 #include <algorithm>
+
+#include "areas/limits/agent/evidence_pages.h"
 #include "areas/limits/agent/node_pods.h"
 #include "areas/limits/checks.h"
 #include "base/text.h"
@@ -47,6 +49,11 @@ class Agent {
         return health_.page(request.path, metrics_).value_or(ServerReply{404, "not found\n"});
       });
       TRY(in_context("--metrics-listen", server_->listen(options_.metrics_listen, false)));
+    }
+    if (!options_.evidence_listen.empty()) {
+      evidence_server_.emplace([pages = limits::EvidencePages(options_.reconciler)](
+                                   const ServerRequest& request) mutable { return pages.respond(request); });
+      TRY(in_context("--evidence-listen", evidence_server_->listen(options_.evidence_listen, false)));
     }
     log("info", fmt::format("watching {}, {}", options_.reconciler.node,
                             options_.reconciler.repairs ? "and repairing" : "read-only"));
@@ -123,7 +130,8 @@ class Agent {
   bool is_synced_ = false;
   bool has_unknowns_ = false;
   limits::NodePods pods_;
-  std::optional<HttpServer> server_;  // last, so that its thread ends first
+  std::optional<HttpServer> evidence_server_;  // apart, so that no read of the tree holds up a probe
+  std::optional<HttpServer> server_;           // last, so that its thread ends first
 };
 
 }  // namespace

@@ -8,7 +8,8 @@ namespace inforce {
 struct AgentOptions {
   limits::ReconcilerOptions reconciler;
   Duration interval{};
-  std::string metrics_listen;  // empty: none are served
+  std::string metrics_listen;   // empty: none are served
+  std::string evidence_listen;  // likewise
 };
 
 // Runs until the loop is interrupted. Fails only if it can't start.

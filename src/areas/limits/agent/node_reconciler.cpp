@@ -5,7 +5,7 @@
 
 #include "areas/limits/checks.h"
 #include "areas/limits/evidence/known_containers.h"
-#include "areas/limits/evidence/kubelets.h"
+#include "areas/limits/evidence/readers/kubelets.h"
 #include "areas/limits/judge/resize_state.h"
 #include "check/formats/words.h"
 
@@ -78,8 +78,9 @@ class NodeReconciler::Pass {
     reconciler_.kubelet_read_at_ = now_;
     std::optional<Result<std::optional<KubeletConfig>>> settings;
     if (options_.kubelet_files.is_empty()) {
-      fetch_kubelet_config(reconciler_.client_, options_.node,
-                           [&](std::optional<KubeletConfig> config) { settings = std::move(config); });
+      ProxiedKubelets(reconciler_.client_).read_kubelet_config(options_.node, [&](std::optional<KubeletConfig> config) {
+        settings = std::move(config);
+      });
       reconciler_.client_.loop().run_until([&] { return settings.has_value(); });
     } else if (settings = load_kubelet_config(options_.kubelet_files); !*settings) {
       options_.log("warning", settings->error().message);

@@ -39,6 +39,8 @@ Action declare_agent(Flags& flags, Areas areas) {
   flags.text("--interval", "TIME", own->interval, "Between checks, while no pod changes (2m)");
   flags.text("--ignore", "FILE", own->ignore_file, "Leave alone the findings that this file lists");
   flags.text("--metrics-listen", "HOST:PORT", own->options.metrics_listen, "Serve health and metrics over plain HTTP");
+  flags.text("--evidence-listen", "HOST:PORT", own->options.evidence_listen,
+             "Serve the node's cgroups to `check --evidence agent`");
   flags.heading("The node");
   flags.text("--cgroup-root", "DIR", reconciler.paths.cgroup_root, "Its cgroup tree (/sys/fs/cgroup)");
   flags.text("--systemd-socket", "PATH", reconciler.paths.systemd_socket,

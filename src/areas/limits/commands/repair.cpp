@@ -147,14 +147,15 @@ Result<ExitCode> run_repair(RepairFlags& flags, Areas areas) {
   const limits::Sources sources = TRY(flags.sources.resolve());
   const IgnoreList ignores = TRY(load_ignores(areas, flags.ignore_file));
   const RunContext context = TRY(flags.cluster.run_context());
-  const bool is_on_the_node = !sources.is_offline() && !sources.cgroup_root.empty();
+  const bool is_on_the_node = !sources.is_offline() && !sources.reader.cgroup_root.empty();
   auto planned = limits::plan_repairs(sources, context, ignores);
   context.progress.clear();
   if (flags.is_confirmed && !is_on_the_node) return away_from_the_node(planned.value_or(Repairs{}));
   Repairs repairs = TRY(std::move(planned));
   if (format == Format::kTable) TRY(print(plan_as_text(repairs, is_on_the_node)));
   if (flags.is_confirmed) {
-    limits::Repairer repairer(*TRY(context.connect()), {sources.cgroup_root, flags.systemd_socket}, context.notify);
+    limits::Repairer repairer(*TRY(context.connect()), {sources.reader.cgroup_root, flags.systemd_socket},
+                              context.notify);
     limits::carry_out(repairs, repairer, ignores);
   }
   TRY(print(format == Format::kJson ? as_json(repairs, flags.is_confirmed)

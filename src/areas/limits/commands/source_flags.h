@@ -19,8 +19,11 @@ class SourceFlags {
   [[nodiscard]] Result<limits::Sources> resolve() const;
 
  private:
+  void declare_route(Flags& flags);
+
   limits::Sources sources_;
   ScopeFlags scope_;
+  std::string route_;
   std::string settle_;
 };
 

@@ -24,6 +24,7 @@ Status read_capture(TextReader& input, const ObservationSink& sink);
 // How the file spells these, in the order of their enums.
 inline constexpr std::array<std::string_view, 6> kKnobKeys{"memory", "swap", "quota", "period", "shares", "high"};
 inline constexpr std::array<std::string_view, 3> kSourceNames{"cgroup-tree", "cadvisor", "runtime-metrics"};
-inline constexpr std::array<std::string_view, 3> kGapNames{"other", "may-not-list-pods", "may-not-read-kubelets"};
+inline constexpr std::array<std::string_view, 5> kGapNames{"other", "may-not-list-pods", "may-not-read-kubelets",
+                                                           "may-not-read-agents", "may-not-read-metrics"};
 
 }  // namespace inforce::limits

@@ -77,10 +77,7 @@ Result<Observation> read_observation(const std::string& file, const Value& item)
     observation.gap.reason = TRY(field["gap"]["reason"].text());
     observation.gap.namespace_name = TRY(field["gap"]["namespace"].text());
   }
-  if (field["kubelet"].is_set()) {
-    observation.kubelet = TRY(read_kubelet_config(field["kubelet"]));
-    observation.kubelet->assumes_defaults = TRY(field["kubelet"]["assumesDefaults"].boolean());
-  }
+  if (field["kubelet"].is_set()) observation.kubelet = TRY(read_kubelet_config(field["kubelet"]));
   observation.orphans = TRY(field["orphans"].text_list());
   for (const Field& pod : TRY(field["pods"].list())) {
     std::string json = to_json(*pod.node());

@@ -32,17 +32,6 @@ Json to_json(const Cgroup& cgroup) {
   return json;
 }
 
-Json to_json(const KubeletConfig& config) {
-  Json json{{"kind", "KubeletConfiguration"}};
-  if (config.cpu_cfs_quota) json["cpuCFSQuota"] = *config.cpu_cfs_quota;
-  if (config.cpu_manager_policy) json["cpuManagerPolicy"] = *config.cpu_manager_policy;
-  if (config.swap_behavior) json["memorySwap"]["swapBehavior"] = *config.swap_behavior;
-  if (config.memory_qos) json["featureGates"]["MemoryQoS"] = *config.memory_qos;
-  if (config.memory_throttling_factor) json["memoryThrottlingFactor"] = *config.memory_throttling_factor;
-  if (config.assumes_defaults) json["assumesDefaults"] = true;
-  return json;
-}
-
 Json to_json(const NodeCgroups& node) {
   Json json{{"source", name_in(kSourceNames, node.source)}, {"cgroupVersion", node.version}};
   if (!node.cpu_folder.empty()) json["cpuFolder"] = node.cpu_folder;
@@ -65,7 +54,7 @@ void CaptureWriter::add(const Observation& observation) {
     const Gap& gap = observation.gap;
     json["gap"] = {{"cause", name_in(kGapNames, gap.cause)}, {"reason", gap.reason}, {"namespace", gap.namespace_name}};
   }
-  if (observation.kubelet) json["kubelet"] = to_json(*observation.kubelet);
+  if (observation.kubelet) json["kubelet"] = json_of(*observation.kubelet);
   json["orphans"] = observation.orphans;
   json["pods"] = Json::array();
   for (const Pod& pod : observation.pods) json["pods"].push_back(parse_ordered_tree(pod_to_json(pod)));

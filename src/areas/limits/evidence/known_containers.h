@@ -21,20 +21,29 @@ class KnownContainers {
     }
   }
 
-  // Passes over the containers that a pod's status doesn't name: its sandbox, for one. Other pods' containers are still
-  // read, since they show the node's habits.
-  [[nodiscard]] Result<NodeCgroups> read_tree(const std::string& root) const {
-    NodeCgroups node = TRY(read_cgroup_tree(root, [this](const CgroupOwner& owner) {
-      return pods_.contains(owner.pod_uid) && !is_limited_.contains(owner.container_id);
-    }));
+  // Drops the containers that a pod's status doesn't name: its sandbox, for one. Other pods' containers stay, since
+  // they show the node's habits.
+  void narrow(NodeCgroups& node) const {
+    std::erase_if(node.cgroups, [this](const Cgroup& one) { return is_unnamed(one.pod_uid, one.container_id); });
     for (Cgroup& cgroup : node.cgroups) {
       const auto known = is_limited_.find(cgroup.container_id);
       cgroup.is_declared_limited = !cgroup.container_id.empty() && known != is_limited_.end() && known->second;
     }
+  }
+
+  // Likewise, and it doesn't open what it drops.
+  [[nodiscard]] Result<NodeCgroups> read_tree(const std::string& root) const {
+    NodeCgroups node = TRY(read_cgroup_tree(
+        root, [this](const CgroupOwner& owner) { return is_unnamed(owner.pod_uid, owner.container_id); }));
+    narrow(node);
     return node;
   }
 
  private:
+  [[nodiscard]] bool is_unnamed(const std::string& pod_uid, const std::string& container_id) const {
+    return !container_id.empty() && pods_.contains(pod_uid) && !is_limited_.contains(container_id);
+  }
+
   std::unordered_set<std::string> pods_;
   std::unordered_map<std::string, bool> is_limited_;  // in memory, by the container's id
 };

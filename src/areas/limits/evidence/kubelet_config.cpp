@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 
@@ -77,8 +78,19 @@ KubeletConfig KubeletConfig::with_defaults() const {
           memory_throttling_factor,     assumes_defaults};
 }
 
+nlohmann::ordered_json json_of(const KubeletConfig& config) {
+  nlohmann::ordered_json json{{"kind", "KubeletConfiguration"}};
+  if (config.cpu_cfs_quota) json["cpuCFSQuota"] = *config.cpu_cfs_quota;
+  if (config.cpu_manager_policy) json["cpuManagerPolicy"] = *config.cpu_manager_policy;
+  if (config.swap_behavior) json["memorySwap"]["swapBehavior"] = *config.swap_behavior;
+  if (config.memory_qos) json["featureGates"]["MemoryQoS"] = *config.memory_qos;
+  if (config.memory_throttling_factor) json["memoryThrottlingFactor"] = *config.memory_throttling_factor;
+  if (config.assumes_defaults) json["assumesDefaults"] = true;
+  return json;
+}
+
 Result<KubeletConfig> read_kubelet_config(const Field& root) {
-  KubeletConfig config;
+  KubeletConfig config{.assumes_defaults = TRY(root["assumesDefaults"].boolean())};
   TRY(take_settings(root, config));
   return config;
 }

@@ -1,6 +1,7 @@
 // The kubelet's settings that change what it writes to cgroups.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 
@@ -22,6 +23,8 @@ struct KubeletConfig {
   [[nodiscard]] KubeletConfig with_defaults() const;
 };
 
+// As a KubeletConfiguration.
+nlohmann::ordered_json json_of(const KubeletConfig& config);
 // From a reply of /configz, which leaves nothing open, or from a KubeletConfiguration.
 Result<KubeletConfig> read_kubelet_config(const Field& root);
 

@@ -15,11 +15,13 @@ namespace inforce::limits {
 
 // Why there is no evidence.
 struct Gap {
-  enum class Cause { kOther, kMayNotListPods, kMayNotReadKubelets };
+  enum class Cause { kOther, kMayNotListPods, kMayNotReadKubelets, kMayNotReadAgents, kMayNotReadMetrics };
 
   Cause cause = Cause::kOther;
   std::string reason;
-  std::string namespace_name;  // where pods may not be listed; empty for all
+  std::string namespace_name;  // where a right is missing; empty for all
+
+  [[nodiscard]] bool is_for_want_of_a_right() const { return cause != Cause::kOther; }
 };
 
 struct Observation {

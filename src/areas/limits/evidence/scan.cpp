@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "areas/limits/evidence/known_containers.h"
-#include "areas/limits/evidence/kubelets.h"
+#include "areas/limits/evidence/readers/node_reader.h"
 #include "areas/limits/judge/judge.h"
 #include "areas/limits/judge/recheck_set.h"
 #include "base/text.h"
@@ -11,7 +11,6 @@
 #include "kube/client/fan_out.h"
 #include "kube/client/objects.h"
 #include "kube/client/pods.h"
-#include "node/linux/cgroup_tree.h"
 
 namespace inforce::limits {
 namespace {
@@ -44,6 +43,7 @@ class Scan {
         sink_(sink) {}
 
   Status run() {
+    reader_ = TRY(make_node_reader(client_, options_.reader));
     TRY(list_first());
     read_nodes({});
     const auto settled_at = Clock::now() + options_.settle.value_or(kUsualSettling);
@@ -180,6 +180,11 @@ class Scan {
     const auto take = [this, &node, finished](Result<NodeCgroups, Gap> cgroups) {
       node.observation.time = client_.now();
       if (cgroups) {
+        if (cgroups->source == NodeCgroups::Source::kTree) {
+          KnownContainers containers;
+          containers.add(node.observation.pods);
+          containers.narrow(*cgroups);
+        }
         node.observation.cgroups = std::make_shared<NodeCgroups>(std::move(*cgroups));
       } else {
         node.observation.gap = cgroups.error();
@@ -188,12 +193,8 @@ class Scan {
     };
     if (!node.observation.gap.reason.empty()) {
       take(tl::unexpected(node.observation.gap));
-    } else if (options_.cgroup_root.empty()) {
-      fetch_cgroups(client_, node.observation.node, take);
-    } else if (auto tree = read_tree_for(options_.cgroup_root, node.observation.pods)) {
-      take(std::move(*tree));
     } else {
-      take(tl::unexpected(Gap{.reason = tree.error().message}));
+      reader_->read_cgroups(node.observation.node, "", take);
     }
   }
 
@@ -203,7 +204,7 @@ class Scan {
       return;
     }
     node.has_asked_for_config = true;
-    fetch_kubelet_config(client_, node.observation.node, [&node, finished](std::optional<KubeletConfig> config) {
+    reader_->read_kubelet_config(node.observation.node, [&node, finished](std::optional<KubeletConfig> config) {
       node.observation.kubelet = std::move(config);
       finished();
     });
@@ -225,6 +226,7 @@ class Scan {
   Progress& progress_;
   const ObservationSink& sink_;
   std::vector<NodeScan> nodes_;
+  std::unique_ptr<NodeReader> reader_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "areas/limits/evidence/observation.h"
+#include "areas/limits/evidence/readers/node_reader.h"
 #include "check/ignore.h"
 #include "check/progress.h"
 #include "kube/api/pod/pod_scope.h"
@@ -15,7 +15,7 @@ namespace inforce::limits {
 
 struct ScanOptions {
   PodScope scope;
-  std::string cgroup_root;  // of the scope's node; if empty, the kubelets are asked
+  ReaderOptions reader;
   std::optional<KubeletConfig> kubelet;
   std::optional<Duration> settle;  // none: as long as pods and kubelets usually need
   bool keep_labels = false;

@@ -21,7 +21,7 @@ namespace {
 
 Status check_combination(const Sources& sources) {
   const bool has_files = !sources.pod_files.empty();
-  const bool has_tree = !sources.cgroup_root.empty();
+  const bool has_tree = !sources.reader.cgroup_root.empty();
   const bool has_metrics = !sources.kubelet_metrics.empty();
   if (!sources.capture.empty() && (has_files || has_tree || has_metrics)) {
     return fail("--capture holds both pods and evidence, so it can't go with -f, --cgroup-root or --kubelet-metrics");
@@ -39,8 +39,8 @@ Status check_combination(const Sources& sources) {
     return fail("a pod can't be looked up by name across all namespaces: use -n");
   }
   std::error_code error;
-  if (has_tree && !std::filesystem::is_directory(sources.cgroup_root, error)) {
-    return fail("{}: {}", sources.cgroup_root, error ? lowercase(error.message()) : "not a directory");
+  if (has_tree && !std::filesystem::is_directory(sources.reader.cgroup_root, error)) {
+    return fail("{}: {}", sources.reader.cgroup_root, error ? lowercase(error.message()) : "not a directory");
   }
   return {};
 }
@@ -56,10 +56,10 @@ std::string describe(const PodScope& scope, std::string_view otherwise) {
 
 // Metrics that can be read but hold nothing are a gap, not an error.
 Status load_evidence(const Sources& sources, const std::map<std::string, std::vector<Pod>>& by_node, Observation& out) {
-  if (!sources.cgroup_root.empty()) {
+  if (!sources.reader.cgroup_root.empty()) {
     KnownContainers containers;
     for (const auto& [node, pods] : by_node) containers.add(pods);
-    out.cgroups = std::make_shared<NodeCgroups>(TRY(containers.read_tree(sources.cgroup_root)));
+    out.cgroups = std::make_shared<NodeCgroups>(TRY(containers.read_tree(sources.reader.cgroup_root)));
     return {};
   }
   auto input = TRY(TextReader::open(sources.kubelet_metrics));
@@ -139,8 +139,8 @@ Result<std::string> observe(const Sources& sources, const RunContext& context, c
                             bool keep_labels, const ObservationSink& sink,
                             const std::function<void(const Pod&)>& on_starting) {
   TRY(check_combination(sources));
-  ScanOptions options{sources.scope,  sources.cgroup_root, TRY(load_kubelet_config(sources.kubelet_files)),
-                      sources.settle, keep_labels,         sources.shared_pods,
+  ScanOptions options{sources.scope,  sources.reader, TRY(load_kubelet_config(sources.kubelet_files)),
+                      sources.settle, keep_labels,    sources.shared_pods,
                       on_starting};
   PodScope& scope = options.scope;
   if (sources.all_namespaces) scope.namespace_name.clear();

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "areas/limits/evidence/observation.h"
+#include "areas/limits/evidence/readers/node_reader.h"
 #include "check/area.h"
 #include "check/ignore.h"
 #include "check/run_context.h"
@@ -19,7 +19,7 @@ struct Sources {
   PodScope scope;  // as the user gave it: an empty namespace may yet mean the context's
   bool all_namespaces = false;
   std::vector<std::string> pod_files;
-  std::string cgroup_root;
+  ReaderOptions reader;
   std::string kubelet_metrics;
   KubeletFiles kubelet_files;
   std::string capture;

@@ -15,6 +15,17 @@ std::string namespace_flag(const Pod& pod) {
 // From the API server's refusal: User "alice" cannot ...
 std::string user_in(std::string_view refusal) { return std::string(between(refusal, "User \"", "\"")); }
 
+constexpr const char* kAsAdmin = "as a cluster admin";
+
+// With none of our flags, which lead to the user who lacks the right.
+std::string grant(std::string_view role, std::string_view rule, const std::string& namespace_name,
+                  const std::string& user) {
+  const std::string create = "kubectl" + (namespace_name.empty() ? "" : " -n " + name_word(namespace_name)) + " create";
+  return fmt::format("{0} {1} {2} {3}; {0} {1}binding {4} --{1}={2} {5}", create,
+                     namespace_name.empty() ? "clusterrole" : "role", role, rule,
+                     shell_word(fmt::format("{}:{}", role, user)), shell_word("--user=" + user));
+}
+
 }  // namespace
 
 Fix Fixes::repair(const Pod& pod) {
@@ -36,17 +47,21 @@ Fix Fixes::recreate(const Pod& pod) const {
 
 Fix Fixes::close(const Gap& gap, const std::string& node) const {
   const std::string user = user_in(gap.reason);
-  if (gap.cause == Gap::Cause::kOther || user.empty()) return read_on_node(node);
-  const bool is_pods = gap.cause == Gap::Cause::kMayNotListPods;
-  const std::string_view role = is_pods ? "inforce-pods" : "inforce-kubelets";
-  const std::string_view kind = gap.namespace_name.empty() ? "clusterrole" : "role";
-  // With none of our flags, which lead to the user who lacks the right.
-  const std::string create =
-      "kubectl" + (gap.namespace_name.empty() ? "" : " -n " + name_word(gap.namespace_name)) + " create";
-  return {fmt::format("{0} {1} {2} {3}; {0} {1}binding {4} --{1}={2} {5}", create, kind, role,
-                      is_pods ? "--verb=get,list --resource=pods" : "--verb=get --resource=nodes/proxy",
-                      shell_word(fmt::format("{}:{}", role, user)), shell_word("--user=" + user)),
-          "as a cluster admin"};
+  if (!gap.is_for_want_of_a_right() || user.empty()) return read_on_node(node);
+  const std::string& place = gap.namespace_name;
+  switch (gap.cause) {
+    case Gap::Cause::kMayNotListPods:
+      return {grant("inforce-pods", "--verb=get,list --resource=pods", place, user), kAsAdmin};
+    case Gap::Cause::kMayNotReadAgents:
+      return {grant("inforce-agents", "--verb=get,list --resource=pods,pods/proxy", place, user),
+              fmt::format("with the chart's agents installed, {}", kAsAdmin)};
+    case Gap::Cause::kMayNotReadMetrics:
+      return {grant("inforce-metrics", "--verb=get --resource=nodes,nodes/metrics", "", user), kAsAdmin};
+    default:
+      return {
+          grant("inforce-kubelets", "--verb=get --resource=nodes/proxy", "", user),
+          fmt::format("the chart's agents need only `get pods/proxy` in their namespace; without them, {}", kAsAdmin)};
+  }
 }
 
 Fix Fixes::save_kubelet_config(const std::string& node) const {

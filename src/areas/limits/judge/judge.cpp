@@ -61,9 +61,9 @@ std::optional<NotChecked> memory_high_gap(const Observation& observation) {
   const auto& kernel = observation.cgroups;
   if (!kernel || kernel->version == 1 || kernel->cgroups.empty() || observation.pods.empty()) return std::nullopt;
   if (kernel->source != NodeCgroups::Source::kTree)
-    return NotChecked{
-        kMemoryLimit,
-        "the kubelet's metrics don't show memory.high, which can throttle below a limit; --cgroup-root does"};
+    return NotChecked{kMemoryLimit,
+                      "the kubelet's metrics don't show memory.high, which can throttle below a limit; --evidence "
+                      "agent and --cgroup-root do"};
   const auto lacks_it = [](const Cgroup& cgroup) { return cgroup[Knob::kHigh].state == Reading::State::kMissing; };
   if (!std::ranges::all_of(kernel->cgroups, lacks_it)) return std::nullopt;
   return NotChecked{kMemoryLimit, "this copy of the cgroups has no memory.high, which can throttle below a limit"};

@@ -25,8 +25,8 @@ Result<Repairs> plan_repairs(const Sources& sources, const RunContext& context, 
     const NodeFacts node(observation);
     for (const Pod& pod : observation.pods) {
       const std::size_t ignored_before = repairs.ignored;
-      RepairPlan own =
-          plan_on_node({sources.cgroup_root}, pod, node, judge_pod(pod, node, observation.time, options), is_wanted);
+      RepairPlan own = plan_on_node({sources.reader.cgroup_root}, pod, node,
+                                    judge_pod(pod, node, observation.time, options), is_wanted);
       if (own.writes.empty() && own.left_alone.empty()) continue;
       const std::string command =
           Fixes::repair(pod).text() + (repairs.ignored > ignored_before ? ignores.as_flag() : "");

@@ -101,7 +101,7 @@ void Repairer::announce(const Pod& pod, std::string reason, const std::string& m
 }
 
 void Repairer::flush() {
-  if (const Status sent = events_.flush(); !sent) log_("warning", "an Event was not stored: " + sent.error().message);
+  if (const auto sent = events_.flush(); !sent) log_("warning", "an Event was not stored: " + sent.error().message);
 }
 
 }  // namespace inforce::limits

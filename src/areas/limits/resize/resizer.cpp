@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
-#include "areas/limits/evidence/known_containers.h"
-#include "areas/limits/evidence/kubelets.h"
 #include "areas/limits/repair/repair_plan.h"
 #include "areas/limits/resize/resize_progress.h"
 #include "base/text.h"
 #include "kube/api/pod/pod_json.h"
 #include "kube/client/discovery.h"
 #include "kube/client/objects.h"
-#include "node/linux/cgroup_writer.h"
+#include "node/linux/cgroup_tree.h"
 
 namespace inforce::limits {
 namespace {
@@ -35,10 +33,11 @@ std::string detail_of(const Pod& pod) {
 
 class Resizer {
  public:
-  Resizer(const ResizeOptions& options, const RunContext& context, Client& client)
+  Resizer(const ResizeOptions& options, const RunContext& context, Client& client, NodeReader& reader)
       : options_(options),
         context_(context),
         client_(client),
+        reader_(reader),
         fixes_(Fixes::for_cluster(context.kubectl_flags)),
         sources_(options.sources) {
     sources_.scope.namespace_name = client.namespace_for(sources_.scope.namespace_name);
@@ -82,7 +81,7 @@ class Resizer {
       const Value object = TRY(parse_object(JsonView(body)));
       pod_ = TRY(parse_pod(JsonView(body), {}));
       container_ = *TRY(choose_container(pod_, options_.container));
-      if (!sources_.cgroup_root.empty()) sources_.scope.node = pod_.node;
+      if (!sources_.reader.cgroup_root.empty()) sources_.scope.node = pod_.node;
       const std::vector<ResourceChange> changes = changes_for(container_);
       if (changes.empty()) {
         reach("accepted", "the pod's spec has these values already");
@@ -150,17 +149,11 @@ class Resizer {
   }
 
   std::optional<Bytes> read_usage() {
-    if (sources_.cgroup_root.empty()) {
-      std::optional<Result<NodeCgroups, Gap>> reply;
-      fetch_cgroups(
-          client_, pod_.node, [&](Result<NodeCgroups, Gap> cgroups) { reply = std::move(cgroups); }, container_.id);
-      client_.loop().run_until([&] { return reply.has_value(); });
-      return *reply ? (*reply)->asked_usage : std::nullopt;
-    }
-    const NodeCgroups tree = read_tree_for(sources_.cgroup_root, {pod_}).value_or(NodeCgroups{});
-    const auto own = std::ranges::find(tree.cgroups, container_.id, &Cgroup::container_id);
-    return own == tree.cgroups.end() ? std::nullopt
-                                     : CgroupWriter({sources_.cgroup_root}, tree, *own).usage(Knob::kMemory);
+    std::optional<Result<NodeCgroups, Gap>> reply;
+    reader_.read_cgroups(pod_.node, container_.id,
+                         [&](Result<NodeCgroups, Gap> cgroups) { reply = std::move(cgroups); });
+    client_.loop().run_until([&] { return reply.has_value(); });
+    return *reply ? (*reply)->asked_usage : std::nullopt;
   }
 
   Resized follow() {
@@ -255,7 +248,7 @@ class Resizer {
       at_the_timeout_ = {ResizeOutcome::kUnknown,
                          "the node has granted the new values, but what the kernel holds can't be told: " + gap.reason,
                          gap.fix.text(), std::move(view.unknown)};
-      return seen->gap.cause == Gap::Cause::kMayNotReadKubelets ? Ending(at_the_timeout_) : std::nullopt;
+      return seen->gap.is_for_want_of_a_right() ? Ending(at_the_timeout_) : std::nullopt;
     }
     if (judged.resize) {
       disagrees_since_.reset();
@@ -274,6 +267,7 @@ class Resizer {
   const ResizeOptions& options_;
   const RunContext& context_;
   Client& client_;
+  NodeReader& reader_;
   Fixes fixes_;
   Sources sources_;
   Clock::time_point began_ = Clock::now();
@@ -293,8 +287,10 @@ class Resizer {
 
 Result<Resized> resize(const ResizeOptions& options, const RunContext& context) {
   // Here, so that a wrong path is told before the pod is changed.
-  if (!options.sources.cgroup_root.empty()) TRY(read_cgroup_tree(options.sources.cgroup_root));
-  return Resizer(options, context, *TRY(context.connect())).run();
+  if (!options.sources.reader.cgroup_root.empty()) TRY(read_cgroup_tree(options.sources.reader.cgroup_root));
+  Client& client = *TRY(context.connect());
+  const auto reader = TRY(make_node_reader(client, options.sources.reader));
+  return Resizer(options, context, client, *reader).run();
 }
 
 }  // namespace inforce::limits

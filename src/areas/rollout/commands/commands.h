@@ -2,6 +2,7 @@
 
 #include "areas/rollout/commands/orders.h"
 #include "check/area.h"
+#include "check/area_controller.h"
 
 namespace inforce::cli {
 
@@ -11,6 +12,6 @@ Action declare_rollout_wait(Flags& flags);
 Action declare_rollout_takeover(Flags& flags);
 Action declare_rollout_uninstall(Flags& flags);
 Declare declare_rollout_order(rollout::Order order);
-Action declare_controller(Flags& flags);
+ControllerSetup declare_controller(Flags& flags);
 
 }  // namespace inforce::cli

@@ -1,13 +1,10 @@
-// inforce controller
+// The flags of `inforce controller` that are about releases.
 #include <memory>
 
 #include "areas/rollout/commands/commands.h"
 #include "areas/rollout/controller/daemon.h"
 #include "areas/rollout/install/crd.h"
-#include "base/async/stop_signals.h"
 #include "base/text.h"
-#include "check/cli/cluster_flags.h"
-#include "check/cli/output.h"
 
 namespace inforce::cli {
 namespace {
@@ -17,24 +14,16 @@ struct ControllerFlags {
   bool prints_crd = false;
   bool prints_analysis_crd = false;
   std::string webhook_url;
-  std::string lease_duration = "15s";
   std::string certificate_lifetime = "8760h";
   std::string on_failure = "hold";
   std::string rollback_window = "0";
   std::string analysis;
   std::vector<std::string> proxies;
   rollout::PrometheusFlags prometheus;
-  ClusterFlags cluster;
 };
 
-Result<ExitCode> run(ControllerFlags& flags) {
-  if (flags.prints_crd || flags.prints_analysis_crd) {
-    if (flags.prints_crd) TRY(print(rollout::crd_yaml()));
-    if (flags.prints_analysis_crd) TRY(print("---\n" + rollout::analysis_crd_yaml()));
-    return ExitCode::kInForce;
-  }
+Status read_controller_flags(ControllerFlags& flags) {
   rollout::ControllerOptions& options = flags.options;
-  options.lease_duration = TRY(parse_length("--lease-duration", flags.lease_duration, std::chrono::seconds(2)));
   options.certificate_lifetime =
       TRY(parse_length("--certificate-lifetime", flags.certificate_lifetime, std::chrono::seconds(10)));
   options.releases.defaults = {
@@ -50,27 +39,17 @@ Result<ExitCode> run(ControllerFlags& flags) {
     const bool is_local = url && (url->host == "localhost" || url->host == "[::1]" || url->host.starts_with("127."));
     options.listen = is_local ? url->authority() : ":" + (url ? url->port : "9443");
   }
-  options.log = &print_log_line;
-  Client& client = *TRY(TRY(flags.cluster.run_context()).connect());
-  if (!url && environment("KUBERNETES_SERVICE_HOST").empty())
-    return fail("outside a cluster, give --webhook-url: the address at which the API server reaches this process");
-  if (options.registration.namespace_name.empty()) options.registration.namespace_name = client.default_namespace();
-  const StopSignals signals(client.loop());
-  TRY(rollout::run_controller(client, options));
-  return ExitCode::kInForce;
+  return {};
 }
 
 }  // namespace
 
-Action declare_controller(Flags& flags) {
+ControllerSetup declare_controller(Flags& flags) {
   const auto own = std::make_shared<ControllerFlags>();
   rollout::ControllerOptions& options = own->options;
-  flags.toggle("--install-crds", options.installs_crds,
-               "Create the Rollout and Analysis CRDs, unless someone else's is there");
+  flags.heading("Releases");
   flags.toggle("--print-crd", own->prints_crd, "Only print the Rollout CRD");
   flags.toggle("--print-analysis-crd", own->prints_analysis_crd, "Only print the Analysis CRD");
-  flags.text("-n,--namespace", "NAME", options.registration.namespace_name, "Of its Lease, Secret and Service");
-  flags.text("--lease-duration", "TIME", own->lease_duration, "After a crash, another leads this much later (15s)");
   flags.heading("For a Rollout without the annotation of that name");
   flags.text("--on-failure", "hold|abort", own->on_failure, "What a release does when its canaries fail (hold)");
   flags.text("--rollback-window", "N", own->rollback_window,
@@ -85,14 +64,23 @@ Action declare_controller(Flags& flags) {
   flags.texts("--prometheus-token-file", "[NAME=]FILE", own->prometheus.token_files, "Its bearer token");
   flags.texts("--prometheus-ca-file", "[NAME=]FILE", own->prometheus.authority_files,
               "The authority of its certificate");
-  flags.heading("Webhook, health and metrics");
+  flags.heading("The webhook, which releases need");
   flags.text("--webhook-url", "URL", own->webhook_url, "Outside the cluster: where the API server finds it");
   flags.text("--service", "NAME", options.registration.service, "In the cluster: its Service, on port 443 (inforce)");
   flags.text("--listen", "HOST:PORT", options.listen, "For HTTPS (:9443, or the URL's port)");
-  flags.text("--metrics-listen", "HOST:PORT", options.metrics_listen, "Also serve health and metrics over plain HTTP");
   flags.text("--certificate-lifetime", "TIME", own->certificate_lifetime, "Of the authority that it makes (8760h)");
-  own->cluster.declare(flags);
-  return [own] { return run(*own); };
+  const auto crds_to_print = [own] {
+    return (own->prints_crd ? rollout::crd_yaml() : "") +
+           (own->prints_analysis_crd ? "---\n" + rollout::analysis_crd_yaml() : "");
+  };
+  const auto make = [own](bool installs_crds, ManagerOptions& of_manager) -> Result<MakeController> {
+    if (!own->options.registration.url && environment("KUBERNETES_SERVICE_HOST").empty())
+      return fail("outside a cluster, give --webhook-url: the address at which the API server reaches this process");
+    own->options.installs_crds = installs_crds;
+    own->options.registration.namespace_name = of_manager.namespace_name;
+    return rollout::add_releases(own->options, of_manager);
+  };
+  return {crds_to_print, [own] { return read_controller_flags(*own); }, make};
 }
 
 }  // namespace inforce::cli

@@ -120,21 +120,14 @@ class Releases : public ManagedController {
 
 }  // namespace
 
-Status run_controller(Client& client, const ControllerOptions& options) {
-  const Registration& registration = options.registration;
-  const ManagerOptions of_manager{.namespace_name = registration.namespace_name,
-                                  .lease_name = kLeaseName,
-                                  .secret_name = kSecretName,
-                                  .host = registration.host(),
-                                  .is_behind_a_service = !registration.url,
-                                  .listen = options.listen,
-                                  .metrics_listen = options.metrics_listen,
-                                  .lease_duration = options.lease_duration,
-                                  .certificate_lifetime = options.certificate_lifetime,
-                                  .request_mask = review_mask(),
-                                  .log = options.log};
-  const auto releases = [&](const ManagerContext& context) { return std::make_unique<Releases>(context, options); };
-  return run_manager(client, of_manager, {releases});
+MakeController add_releases(const ControllerOptions& options, ManagerOptions& of_manager) {
+  of_manager.secret_name = kSecretName;
+  of_manager.host = options.registration.host();
+  of_manager.is_behind_a_service = !options.registration.url;
+  of_manager.listen = options.listen;
+  of_manager.certificate_lifetime = options.certificate_lifetime;
+  of_manager.request_mask = review_mask();
+  return [&options](const ManagerContext& context) { return std::make_unique<Releases>(context, options); };
 }
 
 }  // namespace inforce::rollout

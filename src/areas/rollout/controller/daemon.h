@@ -1,4 +1,4 @@
-// `inforce controller`: the rollout controller and its webhook, under a manager.
+// The rollout controller and its webhook, under a manager.
 #pragma once
 
 #include <string>
@@ -13,14 +13,11 @@ struct ControllerOptions {
   Registration registration;
   bool installs_crds = false;
   std::string listen;
-  std::string metrics_listen;  // empty: only beside the webhook
-  std::chrono::seconds lease_duration{};
   std::chrono::seconds certificate_lifetime{};
   ReleaseOptions releases;
-  Log log;
 };
 
-// Runs until the loop is interrupted. Fails if it can't start, or once Kruise's controller runs too.
-Status run_controller(Client& client, const ControllerOptions& options);
+// Gives the manager the webhook's part of its options. The controller fails once Kruise's runs too.
+MakeController add_releases(const ControllerOptions& options, ManagerOptions& of_manager);
 
 }  // namespace inforce::rollout

@@ -7,43 +7,14 @@
 #include "base/document/json_text.h"
 #include "base/document/json_tree.h"
 #include "kube/client/api.h"
-#include "kube/client/discovery.h"
+#include "kube/client/crds.h"
 
 namespace inforce::rollout {
 namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::string_view kCrdVersion = "inforce.dev/crd-version";
-constexpr int kMostWaitsForTheCrd = 300;
-
 Value our_crd() { return read_document("the CRD", crd_yaml()).value(); }
-
-Value with_definition(Value stored, const Value& ours) {
-  stored.set("spec", ours["spec"]);
-  stored.ensure("metadata").ensure("annotations").set(kCrdVersion, ours["metadata"]["annotations"][kCrdVersion]);
-  return stored;
-}
-
-// `stored` is null if there is none.
-Status bring_up_to(Client& client, const Value& stored, const Value& ours) {
-  const auto version_of = [](const Value& crd) { return count_in(crd["metadata"]["annotations"][kCrdVersion]); };
-  if (version_of(stored) >= version_of(ours)) return {};
-  const auto written =
-      client.fetch(Collection(resources::kCustomResourceDefinitions)
-                       .create_or_replace(stored.is_set(), name_of(ours),
-                                          to_json(stored.is_set() ? with_definition(stored, ours) : ours)));
-  if (!written && !written.error().is_conflict()) return tl::unexpected<Error>(written.error());
-  return {};
-}
-
-Status wait_until_served(Client& client, const Resource& resource) {
-  auto served = discover_kind(client, resource.api_version(), std::string(resource.kind));
-  for (int waits = 0; !served && waits < kMostWaitsForTheCrd && client.loop().run_for(Duration(100)); ++waits)
-    served = discover_kind(client, resource.api_version(), std::string(resource.kind));
-  TRY(std::move(served));
-  return {};
-}
 
 // None if that changes nothing.
 std::optional<Request> set_conversion(const Value& stored, const Json& conversion, bool is_served) {
@@ -69,9 +40,7 @@ bool is_our_crd(const Value& crd) { return crd["metadata"]["annotations"][kCrdVe
 Value with_our_definition(Value stored_crd) { return with_definition(std::move(stored_crd), our_crd()); }
 
 Status install_analysis_crd(Client& client) {
-  const auto stored = TRY(Api<>(client, resources::kCustomResourceDefinitions).find(kAnalyses.full_name()));
-  TRY(bring_up_to(client, stored.value_or(Value{}), TRY(read_document("the CRD", analysis_crd_yaml()))));
-  return wait_until_served(client, kAnalyses);
+  return install_crd(client, kAnalyses, TRY(read_document("the CRD", analysis_crd_yaml())));
 }
 
 Status ensure_crd(Client& client, bool may_install) {
@@ -83,7 +52,7 @@ Status ensure_crd(Client& client, bool may_install) {
         "Kruise",
         kGroup);
   if (!stored && !may_install) return fail("the CRD rollouts.{} is not installed; give --install-crds", kGroup);
-  if (may_install) TRY(bring_up_to(client, stored.value_or(Value{}), our_crd()));
+  if (may_install) TRY(bring_crd_up_to(client, stored.value_or(Value{}), our_crd()));
   return wait_until_served(client, kRollouts);
 }
 

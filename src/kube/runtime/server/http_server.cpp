@@ -151,6 +151,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     service_.turns.end(turn_);
     response_ = {static_cast<http::status>(reply.status), 11, std::move(reply.body)};
     response_.set(http::field::content_type, reply.content_type);
+    if (reply.status == 429) response_.set(http::field::retry_after, "1");
     response_.keep_alive(goes_on);
     response_.prepare_payload();
     Next next = [self = shared_from_this(), goes_on](beast::error_code error, std::size_t) {

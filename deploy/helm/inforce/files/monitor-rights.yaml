@@ -1,0 +1,37 @@
+# Written by ./run generate, from `inforce rbac monitor -A --evidence agent`.
+cluster:
+  - {"nonResourceURLs": ["/metrics"], "verbs": ["get"]}
+  - {"apiGroups": ["wgpolicyk8s.io"], "resources": ["clusterpolicyreports"], "verbs": ["create", "list", "patch"]}
+  - {"apiGroups": ["apps"], "resources": ["controllerrevisions"], "verbs": ["list"]}
+  - {"apiGroups": ["apps"], "resources": ["daemonsets"], "verbs": ["list"]}
+  - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list"]}
+  - {"apiGroups": [""], "resources": ["endpoints"], "verbs": ["get"]}
+  - {"apiGroups": ["discovery.k8s.io"], "resources": ["endpointslices"], "verbs": ["list"]}
+  - {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]}
+  - {"apiGroups": ["gateway.networking.k8s.io"], "resources": ["httproutes"], "verbs": ["list"]}
+  - {"apiGroups": ["networking.k8s.io"], "resources": ["ingresses"], "verbs": ["list"]}
+  - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "resourceNames": ["71ddec2c.kruise.io"], "verbs": ["list"]}
+  - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "resourceNames": ["argo-rollouts-controller-lock"], "verbs": ["list"]}
+  - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "resourceNames": ["inforce-controller"], "verbs": ["list"]}
+  - {"apiGroups": [""], "resources": ["limitranges"], "verbs": ["list"]}
+  - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["mutatingadmissionpolicies"], "verbs": ["list"]}
+  - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["mutatingadmissionpolicybindings"], "verbs": ["list"]}
+  - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["mutatingwebhookconfigurations"], "verbs": ["list"]}
+  - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["mutatingwebhookconfigurations"], "resourceNames": ["inforce"], "verbs": ["get"]}
+  - {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get", "list"]}
+  - {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get"]}
+  - {"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "list"]}
+  - {"apiGroups": ["wgpolicyk8s.io"], "resources": ["policyreports"], "verbs": ["create", "delete", "list", "patch"]}
+  - {"apiGroups": ["apps"], "resources": ["replicasets"], "verbs": ["list"]}
+  - {"apiGroups": [""], "resources": ["resourcequotas"], "verbs": ["list"]}
+  - {"apiGroups": ["argoproj.io"], "resources": ["rollouts"], "verbs": ["list"]}
+  - {"apiGroups": ["rollouts.kruise.io"], "resources": ["rollouts"], "verbs": ["list"]}
+  - {"apiGroups": [""], "resources": ["serviceaccounts"], "verbs": ["list"]}
+  - {"apiGroups": [""], "resources": ["services"], "verbs": ["get", "list"]}
+  - {"apiGroups": ["apps"], "resources": ["statefulsets"], "verbs": ["list"]}
+  - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["validatingadmissionpolicies"], "verbs": ["list"]}
+  - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["validatingadmissionpolicybindings"], "verbs": ["list"]}
+  - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["validatingwebhookconfigurations"], "verbs": ["list"]}
+namespace:
+  - {"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}
+  - {"apiGroups": [""], "resources": ["pods/proxy"], "verbs": ["get"]}
