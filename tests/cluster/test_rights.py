@@ -12,6 +12,7 @@ from rollout_scene import running_controller
 from lab import canary, kruise
 from lab.control_plane import control_plane
 from lab.daemon import Daemon
+from lab.support import PROJECT
 
 _users = (f"least-{number}" for number in itertools.count())
 POLICY, ROOT = "--policy inforce-gc.yaml", "--root root"
@@ -151,3 +152,9 @@ def test_one_grant_takes_nothing_from_another(scene):
         True,
         False,
     ]
+
+
+def test_a_policy_may_come_on_standard_input():
+    file = PROJECT / "examples/inforce-gc.yaml"
+    piped = inforce("rbac", "gc", "plan", "--policy", "-", stdin=file.read_text())
+    assert (piped.code, piped.stdout) == (0, inforce("rbac", "gc", "plan", "--policy", file).stdout)

@@ -21,9 +21,13 @@ Status add_resource(const std::string& given, const Verbs& verbs, const std::str
   return {};
 }
 
-Status add_retention(const RightsQuery& query, const Verbs& verbs, Rights& rights) {
+// Each command calls this once, as the policy may come on standard input.
+Result<Declared> declared_by(const RightsQuery& query) {
+  return query.policy_file.empty() ? Declared{} : read_declared(query.policy_file);
+}
+
+Status add_retention(const RightsQuery& query, const Declared& declared, const Verbs& verbs, Rights& rights) {
   if (query.policy_file.empty()) return fail("give --policy, as its rules say what is read and deleted");
-  const Declared declared = TRY(read_declared(query.policy_file));
   rights.push_back({{"get"}, "namespaces", "", "kube-system"});
   for (const RetentionRule& rule : TRY(declared.policy_file())->rules) {
     if (rule.namespaces.empty()) rights.push_back({{"list"}, "namespaces"});
@@ -36,10 +40,9 @@ Status add_retention(const RightsQuery& query, const Verbs& verbs, Rights& right
 }
 
 // For the resources that --resource and --policy name, or else for the runs of the kinds that we know.
-Status add_retention_resources(const RightsQuery& query, const Verbs& verbs, const std::string& namespace_name,
-                               Rights& rights) {
+Status add_retention_resources(const RightsQuery& query, const Declared& declared, const Verbs& verbs,
+                               const std::string& namespace_name, Rights& rights) {
   std::vector<std::string> names = query.resources;
-  const Declared declared = query.policy_file.empty() ? Declared{} : TRY(read_declared(query.policy_file));
   for (const PolicyResource& policy : declared.resources) {
     std::ranges::copy(policy.spec.tenants.resources, std::back_inserter(names));
     std::ranges::transform(policy.spec.rules, std::back_inserter(names), &RetentionRule::resource);
@@ -52,18 +55,22 @@ Status add_retention_resources(const RightsQuery& query, const Verbs& verbs, con
   return {};
 }
 
-Result<bool> is_about_resources(const RightsQuery& query) {
-  return query.policy_file.empty() ? query.is_in_cluster : !TRY(read_declared(query.policy_file)).policy;
+bool is_about_resources(const RightsQuery& query, const Declared& declared) {
+  return query.policy_file.empty() ? query.is_in_cluster : !declared.policy;
 }
 
 }  // namespace
 
 Status plan_rights(const RightsQuery& query, Rights& rights) {
-  return TRY(is_about_resources(query)) ? add_retention_resources(query, {"list"}, query.namespace_name, rights)
-                                        : add_retention(query, {"list"}, rights);
+  const Declared declared = TRY(declared_by(query));
+  return is_about_resources(query, declared)
+             ? add_retention_resources(query, declared, {"list"}, query.namespace_name, rights)
+             : add_retention(query, declared, {"list"}, rights);
 }
 
-Status run_rights(const RightsQuery& query, Rights& rights) { return add_retention(query, {"delete", "list"}, rights); }
+Status run_rights(const RightsQuery& query, Rights& rights) {
+  return add_retention(query, TRY(declared_by(query)), {"delete", "list"}, rights);
+}
 
 Status distribution_rights(const RightsQuery& query, Rights& rights) {
   for (const char* resource : kCountedResources) rights.push_back({{"list"}, resource});
@@ -82,11 +89,11 @@ Status controller_rights(const RightsQuery& query, Rights& rights) {
     rights.push_back({{"patch"}, resource.full_name("status")});
     rights.push_back({{"get", "update"}, resources::kCustomResourceDefinitions.full_name(), "", resource.full_name()});
   }
-  return add_retention_resources(query, {"delete", "list"}, "", rights);
+  return add_retention_resources(query, TRY(declared_by(query)), {"delete", "list"}, "", rights);
 }
 
 Status status_rights(const RightsQuery& query, Rights& rights) {
-  const bool has_resources = TRY(is_about_resources(query));
+  const bool has_resources = is_about_resources(query, TRY(declared_by(query)));
   if (has_resources || query.is_in_cluster) rights.push_back({{"list"}, kClusterRetentionPolicies.full_name()});
   if (has_resources) rights.push_back({{"list"}, kRetentionPolicies.full_name(), query.namespace_name});
   if ((has_resources && !query.policy_file.empty()) || (!query.is_in_cluster && query.cron_job.empty())) return {};
