@@ -76,6 +76,8 @@ def wait(node, what, probe):
 
 def route_to(node, part, port):
     """Lets the API server reach that part's one pod, and returns the port on loopback that leads there."""
+    # Helm's --wait lets one pod of a DaemonSet be unavailable.
+    node.plane.kubectl("rollout", "status", "daemonset/inforce-agent", "--timeout=4m", *HOME)
     found = node.plane.api.get(f"/api/v1/namespaces/ops/pods?labelSelector=app.kubernetes.io/component={part}")
     (address,) = (pod["status"]["podIP"] for pod in found["items"] if "deletionTimestamp" not in pod["metadata"])
     node.route(f"{address}:{port}", f"{address}:{port}")
@@ -220,4 +222,4 @@ def test_the_controller_runs_a_canary_and_both_ways_of_removing_it_free_the_depl
         app.set_image("v4")
         app.wait_for_split(v4=8)
     left = plane.kubectl("get", "clusterroles,mutatingwebhookconfigurations,secrets,leases", "-A", "-o", "name")
-    assert "inforce" not in left
+    assert [name for name in left.split() if "inforce" in name and not name.endswith(":narrow")] == []

@@ -70,7 +70,7 @@ Json spec_schema(bool is_of_a_team) {
               {"dryRun", scalar("boolean", "Like suspend, and each run also tells its plan in an Event.")},
               {"retention", list_of("The rules.", rule_schema(is_of_a_team))}};
   if (is_of_a_team) return object_with("What this namespace keeps.", fields, {"retention"});
-  fields["interval"] = scalar("string", "Between two runs, such as 30m. The default is 1h.");
+  fields["interval"] = scalar("string", "From one run's start to the next, such as 30m. The default is 1h.");
   fields["deletesPerSecond"] = at_least(0, "integer", "The default is 5, and 0 lifts the bound.");
   fields["tenants"] = object_with("What a RetentionPolicy may ask for. Without this, none is carried out.",
                                   {{"resources", texts("The resources that it may name.")},
