@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from lab import workloads
 from lab.control_plane import ControlPlane
 from lab.recording import Recording
 from lab.support import Json
@@ -17,6 +18,7 @@ _TREE = {path: text for path, text in _RECORDING.tree.items() if _UID in path}
 _CONTAINER_IDS = sorted({path.partition(".scope")[0][-64:] for path in _TREE if ".scope" in path})
 # A real cgroup's folder has about this many other files, which a walk has to read past.
 _OTHER_FILES = 70
+TEMPLATE_HASH = "7c9f8d6b54"
 
 
 @dataclass
@@ -26,13 +28,14 @@ class Place:
     node: str
     uid: str = ""
     workload: str = ""  # a ReplicaSet
+    app: str = ""  # or a Deployment, with a ConfigMap of that name
 
     def container_id(self, recorded: str) -> str:
         return hashlib.sha256(f"{self.name}{recorded}".encode()).hexdigest()
 
     def marks(self) -> list[str]:
         """All that tells its pod from another."""
-        return [self.namespace, self.name, self.node, self.uid, *map(self.container_id, _CONTAINER_IDS)]
+        return [self.namespace, self.name, self.app, self.node, self.uid, *map(self.container_id, _CONTAINER_IDS)]
 
     def own(self, recorded: str) -> str:
         """The template's evidence, made this pod's."""
@@ -40,6 +43,10 @@ class Place:
         for container_id in _CONTAINER_IDS:
             text = text.replace(container_id, self.container_id(container_id))
         return text
+
+
+def labels_of(app: str) -> dict[str, str]:
+    return {"app.kubernetes.io/name": app, "app.kubernetes.io/instance": app}
 
 
 def manifest(place: Place) -> Json:
@@ -58,13 +65,19 @@ def manifest(place: Place) -> Json:
     spec = {
         "nodeName": place.node,
         "containers": [first | extras, second | {"env": extras["env"]}],
-        "volumes": [{"name": "config", "configMap": {"name": "app"}}],
+        "volumes": [{"name": "config", "configMap": {"name": place.app or "app"}}],
     }
     labels = {f"app.kubernetes.io/{key}": noise(key) for key in ("name", "instance", "version", "part-of")}
     annotations = {f"example.com/{key}": noise(key) * 3 for key in ("checksum", "commit", "owner")}
     metadata: Json = {"name": place.name, "labels": labels, "annotations": annotations}
-    if place.workload:
-        owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": place.workload, "uid": "1", "controller": True}
+    replica_set = f"{place.app}-{TEMPLATE_HASH}" if place.app else place.workload
+    if place.app:
+        metadata["generateName"] = f"{replica_set}-"
+        labels |= labels_of(place.app) | {"pod-template-hash": TEMPLATE_HASH}
+        own = {"image": f"lab.invalid/{place.app}:1", "envFrom": [{"configMapRef": {"name": place.app}}]}
+        spec["containers"] = [one | own for one in (first | extras, second | {"env": extras["env"]})]
+    if replica_set:
+        owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": replica_set, "uid": "1", "controller": True}
         metadata["ownerReferences"] = [owner]
     return {"metadata": metadata, "spec": _TEMPLATE["spec"] | spec}
 
@@ -80,11 +93,19 @@ def store(plane: ControlPlane, places: list[Place]) -> None:
             status | {"containerID": f"containerd://{place.container_id(status['containerID'][-64:])}"}
             for status in _TEMPLATE["status"]["containerStatuses"]
         ]
+        if place.app:
+            started = {
+                "state": {"running": {"startedAt": workloads.now()}},
+                "imageID": workloads.image_id(f"lab.invalid/{place.app}:1"),
+            }
+            statuses = [status | started for status in statuses]
         status = _TEMPLATE["status"] | {"containerStatuses": statuses}
         plane.api.replace(f"{path}/{place.name}/status", stored | {"status": status})
 
     for namespace in {place.namespace for place in places}:
         plane.ensure_namespace(namespace)
+        if not plane.api.find(f"/api/v1/namespaces/{namespace}/configmaps/app"):
+            plane.api.create(f"/api/v1/namespaces/{namespace}/configmaps", workloads.config_map("app"))
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(store_one, places))
 

@@ -72,8 +72,8 @@ def curl(plane: ControlPlane, paths: list[str]) -> Command:
     ]
 
 
-def page_paths(plane: ControlPlane) -> tuple[list[str], int]:
-    paths, size = ["/api/v1/pods?limit=500"], 0
+def page_paths(plane: ControlPlane, collection: str = "/api/v1/pods") -> tuple[list[str], int]:
+    paths, size = [f"{collection}?limit=500"], 0
     while True:
         page = plane.api.request("GET", paths[-1])
         size += len(page)

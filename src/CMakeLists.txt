@@ -33,6 +33,7 @@ add_library(inforce_areas INTERFACE)
 inforce_area(limits inforce_node)
 inforce_area(admission PRIVATE deps::crypto)
 inforce_area(rollout PRIVATE deps::crypto)
+inforce_area(workload PRIVATE deps::simdjson deps::boost)
 inforce_area(gc inforce_node PRIVATE deps::crypto)
 
 # The only reader of Beast's headers, so it has nothing to share. Its templates take longest of all to optimise.

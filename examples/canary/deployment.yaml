@@ -19,3 +19,6 @@ spec:
       containers:
         - name: app
           image: nginx:1.27
+          resources:
+            requests:
+              cpu: 100m # the autoscaler divides by this

@@ -2,7 +2,7 @@ import argparse
 import contextlib
 
 from lab import canary, ci_runs
-from lab.demo import admission, gc, limits, rollout
+from lab.demo import admission, gc, limits, rollout, workload
 from lab.demo.stage import inforce, tell
 from lab.webhooks import webhook_server
 from lab.workspace import run_to_the_end
@@ -33,6 +33,7 @@ def main() -> None:
         tell("The same command again.")
         inforce(plane, CHECK, 0)
         admission.find_a_missed_sidecar(plane, server)
+        workload.find_everyday_faults(plane)
 
 
 run_to_the_end(main)

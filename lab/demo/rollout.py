@@ -36,7 +36,8 @@ def show_a_release(plane: ControlPlane) -> None:
         if image_of(replica_set) == NEW:
             canaries.append(replica_set["spec"]["replicas"])
 
-    plane.kubectl("-n", "store", "apply", "-f", str(PROJECT / "examples/canary"))
+    for name in ("deployment", "rollout"):  # `scale` plays the autoscaler
+        plane.kubectl("-n", "store", "apply", "-f", str(PROJECT / f"examples/canary/{name}.yaml"))
     scale(plane, 8)
     plane.kubectl("-n", "store", "wait", "rollout/web", "--for=condition=Protected")
     tell("Its controller runs now, beside the real kube-controller-manager. A stand-in makes the pods Ready.")

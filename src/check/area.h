@@ -23,19 +23,22 @@ struct Scope {
   bool all_namespaces = false;
   Selector selector;
   std::optional<Time> waiting_since;     // with --wait
-  SharedPodList* shared_pods = nullptr;  // if another area lists the same pods
+  bool is_repeated = false;              // by --wait or the monitor, so a task may remember what it has seen
+  SharedPodList* shared_pods = nullptr;  // if another area reads the same pods
+  bool lists_pods = false;               // for the others too
 };
 
 // An area's part in one check, as its own flags have set it up.
 struct CheckTask {
-  // One task may list the pods for another.
-  enum class Pods { kOwnList, kOffersList, kTakesList };
+  // One task lists the pods for all: the one that must, or else the one that may.
+  enum class Pods { kApart, kMustList, kMayList, kTakes };
 
   std::function<Status(const Scope&, const RunContext&, Report&)> run;
-  bool is_asked_for = false;      // by its flags, as if the area were named
-  bool is_offline = false;        // files stand in for the cluster
-  bool spans_namespaces = false;  // so the context's namespace is no default
-  Pods pods = Pods::kOwnList;
+  bool is_asked_for = false;       // by its flags, as if the area were named
+  bool is_offline = false;         // files stand in for the cluster
+  bool spans_namespaces = false;   // so the context's namespace is no default
+  bool is_strict_by_name = false;  // if the area is named, what it could not check is unknown
+  Pods pods = Pods::kApart;
   std::vector<std::string> files;  // that each run reads again
 };
 

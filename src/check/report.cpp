@@ -37,8 +37,8 @@ void Report::skip(NotChecked gap) {
   not_checked_.push_back(std::move(gap));
 }
 
-Report Report::empty_part() const {
-  Report part(ignores_, options_);
+Report Report::empty_part(bool is_strict) const {
+  Report part(ignores_, {options_.lists_in_force, options_.is_strict || is_strict});
   part.namespace_name_ = namespace_name_;
   return part;
 }

@@ -47,7 +47,7 @@ class Report {
       : ignores_(std::move(ignores)), options_(options), checks_(std::move(checks)) {}
 
   // With the same settings, for one area to fill apart from the others.
-  [[nodiscard]] Report empty_part() const;
+  [[nodiscard]] Report empty_part(bool is_strict = false) const;
   void absorb(Report&& part);
 
   void add(Finding finding);

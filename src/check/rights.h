@@ -29,6 +29,7 @@ struct RightsQuery {
   std::string evidence;
   std::string agent_namespace = "inforce";
   std::vector<std::string> controllers;
+  bool reads_secrets = false;
   bool is_on_the_node = false;
   bool resizes_by_patch = false;
 };

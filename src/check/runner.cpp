@@ -60,22 +60,31 @@ Result<std::vector<Part>> choose(const Tasks& tasks, const std::vector<std::stri
     if (is_named && !can_run)
       return fail("{} is judged from a cluster, so it can't go with -f or --capture", area->name);
     if (is_named || (names.empty() && can_run && area->reads != Reads::kHosts))
-      parts.push_back({area, &task, report.empty_part()});
+      parts.push_back({area, &task, report.empty_part(is_named && task.is_strict_by_name)});
   }
   return parts;
 }
 
-Status run_at_once(std::vector<Part>& parts, Scope scope, const RunContext& context) {
-  SharedPodList pods(parts[0].report.ignores().needs_labels());
-  const auto has_one_that = [&](CheckTask::Pods role) {
-    return std::ranges::any_of(parts, [role](const Part& part) { return part.task->pods == role; });
-  };
-  if (has_one_that(CheckTask::Pods::kOffersList) && has_one_that(CheckTask::Pods::kTakesList))
-    scope.shared_pods = &pods;
+const Part* first_that(CheckTask::Pods role, const std::vector<Part>& parts) {
+  const auto found = std::ranges::find(parts, role, [](const Part& part) { return part.task->pods; });
+  return found == parts.end() ? nullptr : &*found;
+}
+
+Status run_at_once(std::vector<Part>& parts, const Scope& scope, const RunContext& context) {
+  using Pods = CheckTask::Pods;
+  SharedPodList pods(first_that(Pods::kTakes, parts) != nullptr, parts[0].report.ignores().needs_labels());
+  const Part* lister = first_that(Pods::kMustList, parts);
+  if (lister == nullptr) lister = first_that(Pods::kMayList, parts);
   std::vector<std::function<void()>> on_the_loop;
   std::vector<std::future<void>> aside;
   for (Part& part : parts) {
-    const auto run = [&] { part.outcome = part.task->run(scope, context, part.report); };
+    const auto run = [&] {
+      Scope own = scope;
+      if (lister != nullptr && part.task->pods != Pods::kApart) own.shared_pods = &pods;
+      own.lists_pods = &part == lister;
+      part.outcome = part.task->run(own, context, part.report);
+      if (own.lists_pods) pods.end(false);
+    };
     // Hosts are asked through ssh, which blocks, and shares nothing with the loop.
     if (part.area->reads == Reads::kHosts) {
       aside.push_back(std::async(std::launch::async, run));

@@ -7,9 +7,12 @@
 #include "areas/gc/area.h"
 #include "areas/limits/area.h"
 #include "areas/rollout/area.h"
+#include "areas/workload/area.h"
 
 namespace inforce {
 
-inline std::vector<Area> all_areas() { return {limits::area(), admission::area(), rollout::area(), gc::area()}; }
+inline std::vector<Area> all_areas() {
+  return {limits::area(), admission::area(), rollout::area(), gc::area(), workload::area()};
+}
 
 }  // namespace inforce

@@ -23,7 +23,8 @@ Result<ExitCode> run_monitor(MonitorFlags& flags, Areas areas) {
   monitor::MonitorOptions& options = flags.options;
   options.interval = TRY(parse_length("--interval", flags.interval, std::chrono::seconds(1)));
   TRY(in_context("--name", path_segment(options.publisher.report_name)));
-  const Scope scope = TRY(flags.scope.resolve());
+  Scope scope = TRY(flags.scope.resolve());
+  scope.is_repeated = true;
   const std::vector<AreaTask> tasks = TRY(flags.tasks());
   if (std::ranges::any_of(tasks, [](const AreaTask& one) { return one.task.is_offline; }))
     return fail("the monitor watches a cluster, so it can't go with -f or --capture");

@@ -178,6 +178,7 @@ Command rbac_command(const std::vector<Command>& commands) {
             flags.text("-n,--namespace", "NAME", own->query.namespace_name, "In this namespace; otherwise in any");
             flags.toggle("-A,--all-namespaces", own->all_namespaces, "In any namespace");
             flags.texts("--audit", "RESOURCE", own->query.audited, "As `check` takes it");
+            flags.toggle("--secrets", own->query.reads_secrets, "As `check` takes it");
             flags.text("--policy", "FILE", own->query.policy_file, "The retention policy");
             flags.toggle("--in-cluster", own->query.is_in_cluster, "The cluster runs that policy, and no host");
             flags.text("--cronjob", "NS/NAME", own->query.cron_job, "Likewise, in this CronJob");

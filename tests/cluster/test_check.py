@@ -112,7 +112,7 @@ def test_the_areas_share_one_list_of_pods_and_ask_for_nothing_twice(kubelets, ga
     CopiedNode(kubelets, name, tmp_path, "v2")
     outcome = inforce("check", "-n", name, "--audit", "pods", "-o", "json", "--kubeconfig", gateway.kubeconfig())
     outcome.assert_in_force()
-    assert [area["status"] for area in outcome.report["areas"]] == ["checked", "checked", "not-applicable"]
+    assert [area["status"] for area in outcome.report["areas"]] == ["checked", "checked", "not-applicable", "checked"]
     paths = [path for path, _ in gateway.requests]
     assert sum("/pods?limit" in path for path in paths) == paths.count("/apis") == 1
 
@@ -122,9 +122,9 @@ def test_an_area_that_a_server_fails_is_named_while_the_others_go_on(incident, g
     arguments = ["check", "-n", name, "-o", "json", "--kubeconfig", gateway.kubeconfig()]
     gateway.intercept(lambda request: "/pods" in request.path and not request.reply(b"etcd is down", 500))
     outcome = inforce(*arguments)
-    (finding,) = outcome.findings()
-    assert (outcome.code, finding["check"], finding["object"]["name"]) == (3, "check/area", "limits")
-    assert [area["status"] for area in outcome.report["areas"]] == ["failed", "not-applicable", "not-applicable"]
+    failed = [(finding["check"], finding["object"]["name"]) for finding in outcome.findings()]
+    assert (outcome.code, failed) == (3, [("check/area", "limits"), ("check/area", "workload")])
+    assert [area["status"] for area in outcome.report["areas"]] == ["failed", *["not-applicable"] * 2, "failed"]
     inforce(*arguments, "limits").assert_error("etcd is down")
     gateway.intercept(lambda request: not request.reply(b"", 401))
     inforce(*arguments).assert_error("credentials")
@@ -206,5 +206,5 @@ def test_a_namespaces_findings_are_counted_apart_from_the_clusters(incident, pla
     arguments = ["check", "-n", name, "--kubeconfig", plane.kubeconfig]
     table, report = inforce(*arguments).stdout, inforce(*arguments, "-o", "json").report
     plane.api.delete(webhooks.path_of(empty))
-    assert table.splitlines()[-3:-1] == [f"In namespace {name}: 5 drift, 3 in force", "Cluster-wide: 1 warning"]
+    assert table.splitlines()[-3:-1] == [f"In namespace {name}: 5 drift, 4 in force", "Cluster-wide: 1 warning"]
     assert (report["scopes"]["namespaced"]["drift"], report["scopes"]["clusterWide"]["warning"]) == (5, 1)

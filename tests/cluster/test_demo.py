@@ -15,5 +15,11 @@ def test_one_check_finds_the_four_incidents_and_passes_after_their_cures():
     found = list(dict.fromkeys(re.findall(r"  drift +(\w+)/", before)))
     assert (found, before[-2]) == (["admission", "limits", "rollout", "gc"], "1")
     assert after.endswith("(exit 0)") and not re.search("drift|unknown|pending", after)
-    for text in ("REPLAY", "quota was raised: none", "canaries at any moment: 1", "26 requested, 26 deleted"):
+    for text in (
+        "key mode of ConfigMap settings was changed",
+        "REPLAY",
+        "quota was raised: none",
+        "canaries at any moment: 1",
+        "26 requested, 26 deleted",
+    ):
         assert text in demo.stdout

@@ -1,13 +1,15 @@
 """Runs each fuzz target briefly, from seeds taken from the real nodes. `./run fuzz SECONDS` runs them longer."""
 
+import copy
 import json
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
+from healthy_installs import INSTALLS
 
-from lab import canary
+from lab import canary, workloads
 from lab.recording import FOLDER, Recording
 from lab.support import PROJECT
 from lab.traffic import manifests as routing
@@ -64,7 +66,32 @@ def traffic_seeds():
     return [json.dumps(seed) for seed in claimed + others]
 
 
+def workload_seeds():
+    def pods_of(one):
+        for number, node in enumerate("aab"):
+            pod = copy.deepcopy(one["spec"]["template"])
+            owner = {"kind": one["kind"], "name": one["metadata"]["name"], "controller": True}
+            pod["metadata"] |= {"name": f"pod-{number}", "ownerReferences": [owner]}
+            pod["spec"]["nodeName"] = node
+            statuses = [workloads.container_status(container, node) for container in pod["spec"]["containers"]]
+            yield pod | {"status": {"containerStatuses": statuses}}
+
+    spread = {
+        "maxSkew": 1,
+        "topologyKey": "zone",
+        "whenUnsatisfiable": "DoNotSchedule",
+        "labelSelector": {"matchLabels": {"app": "web"}},
+    }
+    broken = workloads.template("web", workloads.container(image="crashing"), topologySpreadConstraints=[spread])
+    nodes = [{"kind": "Node", "metadata": {"name": name, "labels": {"zone": name}}} for name in "abc"]
+    for manifests in [[workloads.workload(pods=broken)], *(manifests for manifests, _ in INSTALLS.values())]:
+        pods = [pod for one in manifests if "template" in one.get("spec", {}) for pod in pods_of(one)]
+        yield json.dumps({"items": pods + manifests + nodes})
+
+
 def seeds(target):
+    if target == "workload":
+        return list(workload_seeds())
     if target == "traffic":
         return traffic_seeds()
     if target == "controller":

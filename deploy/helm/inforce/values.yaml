@@ -32,6 +32,7 @@ monitor:
   interval: 5m
   evidence: agent # or direct, or kubelet, which takes `get nodes/proxy`
   kubeletInsecureTls: false # for direct, where the cluster's authority has not signed the kubelets' certificates
+  secrets: false # look at Secrets' metadata too, which takes `list secrets`
   ignore: [] # the entries of an ignore file
   policy: "" # a retention policy, or resources, to compare the cluster with: --set-file monitor.policy=FILE
   nodeSelector: {}

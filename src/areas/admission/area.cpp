@@ -20,15 +20,13 @@ MakeTask task_from(const std::shared_ptr<cli::AuditFlags>& flags) {
     const auto run = [given](const Scope& scope, const RunContext& context, Report& report) {
       CheckOptions options{.audit = given};
       options.audit.narrow_to(scope);
-      Status checked = check(options, context, report);
-      if (scope.shared_pods != nullptr) scope.shared_pods->end(false);
-      return checked;
+      return check(options, context, report);
     };
     const bool audits_pods = std::ranges::any_of(
         given.resources, [](const std::string& name) { return is_among(lowercase(name), {"pods", "pod", "po"}); });
     return CheckTask{.run = run,
                      .is_asked_for = !given.resources.empty(),
-                     .pods = audits_pods ? CheckTask::Pods::kTakesList : CheckTask::Pods::kOwnList};
+                     .pods = audits_pods ? CheckTask::Pods::kMustList : CheckTask::Pods::kApart};
   };
 }
 

@@ -26,7 +26,7 @@ MakeTask task_from(const std::shared_ptr<cli::SourceFlags>& flags) {
     return CheckTask{.run = run,
                      .is_offline = given.is_offline(),
                      .spans_namespaces = is_of_one_node,
-                     .pods = is_of_one_node ? CheckTask::Pods::kOwnList : CheckTask::Pods::kOffersList,
+                     .pods = is_of_one_node ? CheckTask::Pods::kApart : CheckTask::Pods::kTakes,
                      .files = files};
   };
 }

@@ -17,6 +17,7 @@ struct CheckFlags : TaskFlags {
 
 Result<ExitCode> run_check(CheckFlags& flags, Areas areas) {
   Scope scope = TRY(flags.scope.resolve());
+  scope.is_repeated = flags.report.waits();
   if (flags.report.waits()) scope.waiting_since = wall_clock();
   const std::vector<AreaTask> tasks = TRY(flags.tasks());
   if (reads_only_hosts(tasks, flags.names) && !scope.namespace_name.empty())

@@ -125,6 +125,21 @@ std::optional<Time> last_edit_of(const Value& object) {
   return last;
 }
 
+const Value& condition_of(const Value& object, std::string_view type) {
+  static const Value none;
+  const auto& all = object["status"]["conditions"].children;
+  const auto found = std::ranges::find_if(all, [type](const Value& one) { return one["type"].text == type; });
+  return found == all.end() ? none : *found;
+}
+
+std::optional<Time> last_status_write_of(const Value& object) {
+  std::optional<Time> last;
+  for (const Value& entry : object["metadata"]["managedFields"].children) {
+    if (entry["subresource"].text == "status") last = std::max(last, parse_time(entry["time"].text));
+  }
+  return last;
+}
+
 bool is_blank(const Value& node) {
   if (node.kind == Value::Kind::kMap) return std::ranges::all_of(node.children, is_blank);
   if (node.kind == Value::Kind::kNumber) return node.text == "0";

@@ -47,6 +47,10 @@ inline std::optional<Time> creation_of(const Value& object) {
 
 // When anything but its status was last written, by its managedFields. None if they don't tell.
 std::optional<Time> last_edit_of(const Value& object);
+std::optional<Time> last_status_write_of(const Value& object);
+
+// The entry of status.conditions with that type, or null.
+const Value& condition_of(const Value& object, std::string_view type);
 
 // Null, "", 0, false, or a map or list with nothing else in it: what a server may leave out.
 bool is_blank(const Value& node);

@@ -51,6 +51,11 @@ inline constexpr Resource kReplicaSets{"apps", "v1", "replicasets", "ReplicaSet"
 inline constexpr Resource kStatefulSets{"apps", "v1", "statefulsets", "StatefulSet", kNamespaced};
 inline constexpr Resource kDaemonSets{"apps", "v1", "daemonsets", "DaemonSet", kNamespaced};
 inline constexpr Resource kControllerRevisions{"apps", "v1", "controllerrevisions", "ControllerRevision", kNamespaced};
+inline constexpr Resource kAutoscalers{"autoscaling", "v2", "horizontalpodautoscalers", "HorizontalPodAutoscaler",
+                                       kNamespaced};
+inline constexpr Resource kDisruptionBudgets{"policy", "v1", "poddisruptionbudgets", "PodDisruptionBudget",
+                                             kNamespaced};
+inline constexpr Resource kNetworkPolicies{"networking.k8s.io", "v1", "networkpolicies", "NetworkPolicy", kNamespaced};
 inline constexpr Resource kServiceAccounts{"", "v1", "serviceaccounts", "ServiceAccount", kNamespaced};
 inline constexpr Resource kConfigMaps{"", "v1", "configmaps", "ConfigMap", kNamespaced};
 inline constexpr Resource kClusterRoles{"rbac.authorization.k8s.io", "v1", "clusterroles", "ClusterRole", kCluster};
@@ -86,6 +91,7 @@ inline constexpr Resource kSigningRequests{"certificates.k8s.io", "v1", "certifi
 
 }  // namespace resources
 
+inline constexpr const char* kVersionPage = "/version";
 inline constexpr const char* kMetricsPage = "/metrics";
 inline constexpr const char* kSliMetricsPage = "/metrics/slis";
 inline constexpr const char* kRequestsPage = "/debug/api_priority_and_fairness/dump_requests";

@@ -83,32 +83,38 @@ Result<Requirement> take_requirement(std::string_view& text) {
 
 bool is_met(const Requirement& requirement, const Labels& labels) {
   const auto label = std::ranges::find(labels, requirement.key, &Labels::value_type::first);
-  if (label == labels.end()) return requirement.op == Operator::kAbsent || requirement.op == Operator::kNotIn;
-  const bool listed = std::ranges::find(requirement.values, label->second) != requirement.values.end();
-  const auto number = parse_integer(label->second);
-  switch (requirement.op) {
-    case Operator::kIn:
-      return listed;
-    case Operator::kNotIn:
-      return !listed;
-    case Operator::kGreater:
-      return number && number > parse_integer(requirement.values[0]);
-    case Operator::kLess:
-      return number && number < parse_integer(requirement.values[0]);
-    default:
-      return requirement.op == Operator::kExists;
-  }
+  return requirement.is_met_by(label == labels.end() ? std::nullopt : std::optional<std::string_view>(label->second));
+}
+
+Operator operator_named(std::string_view name) {
+  if (name == "In") return Operator::kIn;
+  if (name == "NotIn") return Operator::kNotIn;
+  if (name == "Gt") return Operator::kGreater;
+  if (name == "Lt") return Operator::kLess;
+  return name == "Exists" ? Operator::kExists : Operator::kAbsent;
 }
 
 std::string spell(const Requirement& requirement) {
   if (requirement.op == Operator::kExists) return requirement.key;
   if (requirement.op == Operator::kAbsent) return "!" + requirement.key;
+  if (requirement.op == Operator::kGreater || requirement.op == Operator::kLess)
+    return fmt::format("{}{}{}", requirement.key, requirement.op == Operator::kLess ? '<' : '>',
+                       fmt::join(requirement.values, ","));
   const bool is_in = requirement.op == Operator::kIn;
   if (requirement.values.size() == 1) return requirement.key + (is_in ? "=" : "!=") + requirement.values[0];
   return fmt::format("{} {} ({})", requirement.key, is_in ? "in" : "notin", fmt::join(requirement.values, ","));
 }
 
 }  // namespace
+
+bool Requirement::is_met_by(std::optional<std::string_view> value) const {
+  if (!value) return op == Operator::kAbsent || op == Operator::kNotIn;
+  if (op == Operator::kIn || op == Operator::kNotIn) return is_among(*value, values) == (op == Operator::kIn);
+  if (op != Operator::kGreater && op != Operator::kLess) return op == Operator::kExists;
+  const auto number = parse_integer(*value);
+  const auto bound = values.empty() ? std::nullopt : parse_integer(values[0]);
+  return number && bound && (op == Operator::kLess ? *number < *bound : *number > *bound);
+}
 
 Labels to_labels(const Value& map) {
   Labels labels;
@@ -124,21 +130,22 @@ Selector Selector::operator&(const Selector& other) const {
   return both;
 }
 
-Selector Selector::of(const Value& label_selector) {
+Selector Selector::of_labels(const Labels& labels) {
   Selector selector;
-  for (const Value& label : label_selector["matchLabels"].children)
-    selector.requirements_.push_back({label.key, Operator::kIn, {label.text}});
-  for (const Value& expression : label_selector["matchExpressions"].children) {
-    const std::string& name = expression["operator"].text;
-    const Operator op = name == "In"       ? Operator::kIn
-                        : name == "NotIn"  ? Operator::kNotIn
-                        : name == "Exists" ? Operator::kExists
-                                           : Operator::kAbsent;
-    selector.requirements_.push_back({expression["key"].text, op, expression["values"].texts()});
-  }
-  for (const Requirement& requirement : selector.requirements_)
-    selector.text_ += (selector.text_.empty() ? "" : ",") + spell(requirement);
+  for (const auto& [key, value] : labels) selector.add({key, Operator::kIn, {value}});
   return selector;
+}
+
+Selector Selector::of(const Value& label_selector) {
+  Selector selector = of_labels(to_labels(label_selector["matchLabels"]));
+  for (const Value& expression : label_selector["matchExpressions"].children)
+    selector.add({expression["key"].text, operator_named(expression["operator"].text), expression["values"].texts()});
+  return selector;
+}
+
+void Selector::add(Requirement requirement) {
+  text_ += (text_.empty() ? "" : ",") + spell(requirement);
+  requirements_.push_back(std::move(requirement));
 }
 
 bool Selector::contradicts_itself() const {

@@ -1,6 +1,7 @@
 // Label selectors, as kubectl's -l takes them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,6 +21,8 @@ class Selector {
   static Result<Selector> parse(std::string_view text);
   // From a stored object's matchLabels and matchExpressions.
   static Selector of(const Value& label_selector);
+  // From a map of labels that must all be there, as a Service has.
+  static Selector of_labels(const Labels& labels);
 
   [[nodiscard]] bool matches(const Labels& labels) const;
   // Whether its requirements rule each other out, so that no labels can meet them.
@@ -34,10 +37,15 @@ class Selector {
     std::string key;
     Operator op;
     std::vector<std::string> values;
+
+    // By the value of the label with its key, if there is one.
+    [[nodiscard]] bool is_met_by(std::optional<std::string_view> value) const;
   };
   [[nodiscard]] const std::vector<Requirement>& requirements() const { return requirements_; }
 
  private:
+  void add(Requirement requirement);
+
   std::string text_;
   std::vector<Requirement> requirements_;
 };

@@ -47,7 +47,7 @@ Request Pager::request() {
   const bool asks_the_cache = query_.may_lag && token_.empty() && limit_ == kMostPageItems;
   Request request = query_.request(fmt::format("limit={}{}{}", limit_, asks_the_cache ? "&resourceVersion=0" : "",
                                                token_.empty() ? "" : "&continue=" + url_encode(token_)));
-  if (query_.wants_only_metadata) request.accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+  if (query_.wants_only_metadata) request.accept = kOnlyMetadata;
   request.on_try = [this] {
     body_.reset();
     sent_bytes_ = 0;

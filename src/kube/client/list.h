@@ -10,6 +10,9 @@
 
 namespace inforce {
 
+// As the Accept header of a list.
+inline constexpr const char* kOnlyMetadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+
 struct ListQuery {
   Collection collection;
   std::string label_selector;

@@ -37,22 +37,54 @@ ApiResult<std::optional<Pod>> read_again(Client& client, const Pod& pod) {
   return now.uid == pod.uid ? std::optional(std::move(now)) : std::nullopt;
 }
 
+void SharedPodList::start_over() {
+  if (is_whole_.has_value()) return;
+  has_started_ = true;
+  if (is_taken_) pods_.emplace();
+  if (follower_ != nullptr) follower_->on_start();
+}
+
 void SharedPodList::add(JsonView item) {
-  if (has_ended_ || !pods_) return;
+  if (is_whole_.has_value()) return;
+  if (follower_ != nullptr && !follower_->on_item(item)) follower_ = nullptr;
+  if (!pods_) return;
   if (const auto pod = parse_pod(item, {.keep_labels = keep_labels_}); !pod) {
-    end(false);
+    pods_.reset();
   } else {
     (*pods_)[pod->node].add(*pod);
   }
 }
 
 void SharedPodList::end(bool is_whole) {
-  if (!std::exchange(has_ended_, true) && !is_whole) pods_.reset();
+  if (is_whole_.has_value()) return;
+  is_whole_ = is_whole;
+  if (!is_whole) pods_.reset();
+}
+
+ApiResult<void> SharedPodList::fill(Client& client, const ListQuery& query, const ListHandler& handler) {
+  const auto start = [&] {
+    start_over();
+    handler.on_start();
+  };
+  const auto take_item = [&](JsonView item) {
+    add(item);
+    return handler.on_item(item);
+  };
+  auto listed = list(client, query, {start, take_item});
+  end(listed.has_value());
+  return listed;
 }
 
 std::optional<PodsByNode> SharedPodList::take(EventLoop& loop) {
-  loop.run_until([this] { return has_ended_; });
+  loop.run_until([this] { return is_whole_.has_value(); });
   return std::exchange(pods_, std::nullopt);
+}
+
+bool SharedPodList::follow(EventLoop& loop, const ListHandler& handler) {
+  if (has_started_) return false;
+  follower_ = &handler;
+  loop.run_until([this] { return is_whole_.has_value(); });
+  return std::exchange(follower_, nullptr) != nullptr && is_whole_ == true;
 }
 
 }  // namespace inforce

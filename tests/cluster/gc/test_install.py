@@ -137,6 +137,7 @@ def test_the_units_are_sound_whatever_the_kubeconfig_is_called(store):
     assert [line for line in complaints if "inforce-gc" in line and "is not executable" not in line] == []
 
 
+@pytest.mark.slow
 def test_sigkill_at_any_point_of_an_install_leaves_the_old_or_the_new(store):
     began = time.monotonic()
     store.gc(*INSTALL)

@@ -33,7 +33,7 @@ def verdicts(outcome):
 def test_the_incident_is_drift_in_the_whole_check_too(foreign, name):
     kruise.hold_release(foreign, name, 28, {"v1": 23, "v2": 5})
     outcome = check(foreign, name, command=["check"])
-    (finding,) = outcome.findings()
+    (finding,) = outcome.findings("drift")
     assert (outcome.code, finding["check"], finding["verdict"]) == (1, "rollout/canary-count", "drift")
     assert (finding["declared"], finding["actual"], finding["unit"]) == (1, 5, "pods")
     assert finding["object"] == {"kind": "Rollout", "namespace": name, "name": "web"}

@@ -236,5 +236,7 @@ def test_the_released_roles_still_do(workplace, name, tmp_path):
         ]
         outcome = inforce(*arguments)
         outcome.assert_in_force()
-        assert {gap.get("right") for gap in outcome.report["notChecked"]} == {"get /metrics", "list leases"}
+        gaps = {(gap["check"].startswith("workload/"), gap.get("right")) for gap in outcome.report["notChecked"]}
+        assert {right for is_workloads, right in gaps if not is_workloads} == {"get /metrics", "list leases"}
+        assert (True, "list statefulsets.apps") in gaps
         assert inforce(*arguments, "--strict").code == 3

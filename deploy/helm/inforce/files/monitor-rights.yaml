@@ -2,12 +2,15 @@
 cluster:
   - {"nonResourceURLs": ["/metrics"], "verbs": ["get"]}
   - {"apiGroups": ["wgpolicyk8s.io"], "resources": ["clusterpolicyreports"], "verbs": ["create", "list", "patch"]}
+  - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["list"]}
   - {"apiGroups": ["apps"], "resources": ["controllerrevisions"], "verbs": ["list"]}
+  - {"apiGroups": ["batch"], "resources": ["cronjobs"], "verbs": ["list"]}
   - {"apiGroups": ["apps"], "resources": ["daemonsets"], "verbs": ["list"]}
   - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list"]}
   - {"apiGroups": [""], "resources": ["endpoints"], "verbs": ["get"]}
   - {"apiGroups": ["discovery.k8s.io"], "resources": ["endpointslices"], "verbs": ["list"]}
-  - {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]}
+  - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "list"]}
+  - {"apiGroups": ["autoscaling"], "resources": ["horizontalpodautoscalers"], "verbs": ["list"]}
   - {"apiGroups": ["gateway.networking.k8s.io"], "resources": ["httproutes"], "verbs": ["list"]}
   - {"apiGroups": ["networking.k8s.io"], "resources": ["ingresses"], "verbs": ["list"]}
   - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "resourceNames": ["71ddec2c.kruise.io"], "verbs": ["list"]}
@@ -19,7 +22,9 @@ cluster:
   - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["mutatingwebhookconfigurations"], "verbs": ["list"]}
   - {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["mutatingwebhookconfigurations"], "resourceNames": ["inforce"], "verbs": ["get"]}
   - {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get", "list"]}
-  - {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get"]}
+  - {"apiGroups": ["networking.k8s.io"], "resources": ["networkpolicies"], "verbs": ["list"]}
+  - {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "list"]}
+  - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["list"]}
   - {"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "list"]}
   - {"apiGroups": ["wgpolicyk8s.io"], "resources": ["policyreports"], "verbs": ["create", "delete", "list", "patch"]}
   - {"apiGroups": ["apps"], "resources": ["replicasets"], "verbs": ["list"]}

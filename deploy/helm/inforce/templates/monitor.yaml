@@ -16,6 +16,9 @@
 {{- range get (dict "direct" (list "nodes/metrics" "nodes/configz") "kubelet" (list "nodes/proxy") "agent" list) $evidence }}
 {{- $everywhere = append $everywhere (include "inforce.rule" (dict "resource" . "verbs" (list "get")) | fromJson) }}
 {{- end }}
+{{- if $monitor.secrets }}
+{{- $everywhere = append $everywhere (include "inforce.rule" (dict "resource" "secrets" "verbs" (list "list")) | fromJson) }}
+{{- end }}
 {{- if $monitor.policy }}
 {{- range list "clusterretentionpolicies.inforce.dev" "retentionpolicies.inforce.dev" }}
 {{- $everywhere = append $everywhere (include "inforce.rule" (dict "resource" . "verbs" (list "list")) | fromJson) }}
@@ -61,6 +64,9 @@ spec:
             - --owner-role={{ $name }}
             - --evidence={{ $evidence }}
             - --agent-namespace={{ .Release.Namespace }}
+            {{- if $monitor.secrets }}
+            - --secrets
+            {{- end }}
             {{- if $monitor.kubeletInsecureTls }}
             - --kubelet-insecure-tls
             {{- end }}

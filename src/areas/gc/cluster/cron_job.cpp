@@ -59,10 +59,9 @@ ApiResult<void> read_jobs_of(Client& client, const std::string& uid, InstalledCr
   Time latest;
   for (const Value& job : TRY(Api<>(client, resources::kJobs, cron_job.namespace_name).list({.mask = mask}))) {
     if (!entry_with(job["metadata"]["ownerReferences"], "uid", uid).is_set()) continue;
-    const Value& failure = entry_with(job["status"]["conditions"], "type", "Failed");
+    const Value& failure = condition_of(job, "Failed");
     const bool has_failed = failure["status"].text == "True";
-    const bool has_ended =
-        has_failed || entry_with(job["status"]["conditions"], "type", "Complete")["status"].text == "True";
+    const bool has_ended = has_failed || condition_of(job, "Complete")["status"].text == "True";
     const Time created = creation_of(job).value_or(Time());
     cron_job.is_active = cron_job.is_active || !has_ended;
     if (!has_ended) cron_job.active_since = std::min(cron_job.active_since.value_or(created), created);

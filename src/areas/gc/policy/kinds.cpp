@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "kube/api/object.h"
 
 namespace inforce::gc {
 namespace {
@@ -11,13 +12,6 @@ namespace {
 std::optional<Time> usable_time(const Value& text) {
   const auto time = parse_time(text.text);
   return time > Time(std::chrono::days(366)) ? time : std::nullopt;
-}
-
-const Value& condition_of(const Value& object, std::string_view type) {
-  static const Value none;
-  const auto& all = object["status"]["conditions"].children;
-  const auto found = std::ranges::find_if(all, [&](const Value& condition) { return condition["type"].text == type; });
-  return found == all.end() ? none : *found;
 }
 
 std::optional<Ending> of_tekton_run(const Value& run) {

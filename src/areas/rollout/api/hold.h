@@ -13,12 +13,12 @@
 #include "areas/rollout/api/int_or_percent.h"
 #include "areas/rollout/api/kind.h"
 #include "base/document/document.h"
+#include "kube/api/release_marks.h"
 
 namespace inforce::rollout {
 
 // On a workload, it brings updates to our webhook.
 inline constexpr std::string_view kManagedLabel = "inforce.dev/managed";
-inline constexpr std::string_view kHoldAnnotation = "inforce.dev/release";
 
 // To the built-in controller this means that all are kept, the stable one too when it has no pods.
 inline constexpr Count kEndlessHistory = std::numeric_limits<std::int32_t>::max();

@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kLongestHelmRelease = 63;
 
 // What anyone else writes there, as a restore from a backup does, says nothing of when the pods changed.
-std::optional<Time> last_status_write_of(const Value& set) {
+std::optional<Time> last_controller_write_of(const Value& set) {
   std::optional<Time> last;
   for (const Value& entry : set["metadata"]["managedFields"].children) {
     if (entry["fieldsV1"]["f:status"].is_set() &&
@@ -92,13 +92,6 @@ Value original_template_of(const Value& version) {
   return pod_template;
 }
 
-const Value& condition_of(const Value& object, std::string_view type) {
-  const Value& conditions = object["status"]["conditions"];
-  const auto found =
-      std::ranges::find_if(conditions.children, [&](const Value& one) { return one["type"].text == type; });
-  return found == conditions.children.end() ? object[""] : *found;
-}
-
 std::optional<Time> unavailable_since(const Value& workload) {
   const Value& available = condition_of(workload, "Available");
   return available["status"].text == "False" ? parse_time(available["lastTransitionTime"].text) : std::nullopt;
@@ -171,7 +164,7 @@ PodSet PodSet::read(const Value& object) {
   set.is_fenced = metadata["labels"][kFenceLabel].text == "true";
   const std::string& failure = condition_of(object, "ReplicaFailure")["message"].text;
   set.failure = failure.size() <= kLongestFailure ? failure : "see its condition ReplicaFailure";
-  set.changed = last_status_write_of(object);
+  set.changed = last_controller_write_of(object);
   if (!set.is_observed) set.changed = std::max(set.changed, last_spec_write_of(object));
   set.scale_down_at = parse_time(metadata["annotations"]["scale-down-deadline"].text);
   if (const Value& desired = metadata["annotations"][kDesiredReplicas]; desired.is_set())

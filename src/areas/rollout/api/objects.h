@@ -129,8 +129,6 @@ inline constexpr std::string_view kNoPreStop =
     "a Service loses some of its pods";
 // The same as its workload had it, without what the built-in controller adds.
 Value original_template_of(const Value& version);
-// Null if it has none of that type.
-const Value& condition_of(const Value& object, std::string_view type);
 // By its condition Available.
 std::optional<Time> unavailable_since(const Value& workload);
 // From its managedFields.

@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "kube/api/release_marks.h"
 #include "kube/api/resource.h"
 #include "kube/client/client.h"
 
 namespace inforce::rollout {
 
 // On a Deployment that Kruise has in mid-release. The first goes before the others do.
-inline constexpr std::string_view kKruiseInProgress = "rollouts.kruise.io/in-progressing";
 inline constexpr std::string_view kKruiseControlInfo = "batchrelease.rollouts.kruise.io/control-info";
 inline constexpr std::string_view kKruiseStrategy = "rollouts.kruise.io/deployment-strategy";
 // Where a user has set it, only a change of it starts a release.

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "check/area.h"
+
+namespace inforce::workload {
+
+Area area();
+
+}  // namespace inforce::workload
