@@ -61,9 +61,7 @@ class BlindSpots {
 
 std::string state_in_words(const Finding& finding) {
   const auto& amounts = finding.amounts;
-  if (!amounts) return fmt::format("{}: {}", name_of(finding.verdict()), finding.reason);
-  return fmt::format("{}: {} declared, {} actual", name_of(finding.verdict()),
-                     format_amount(amounts->declared, amounts->unit), format_amount(amounts->actual, amounts->unit));
+  return fmt::format("{}: {}", name_of(finding.verdict()), amounts ? amounts_in_words(*amounts) : finding.reason);
 }
 
 std::int64_t gap_of(const Finding& finding) {

@@ -126,9 +126,7 @@ std::vector<std::pair<Verdict, std::string>> Block::lines() const {
   std::vector<std::pair<Verdict, std::string>> all;
   for (const Row& row : rows) {
     std::string text = fmt::format("{}{}{}", printable(row.finding->check), row.part.empty() ? "" : ", ", row.part);
-    if (const auto& amounts = row.amounts)
-      text += fmt::format(": {} declared, {} actual", format_amount(amounts->declared, amounts->unit),
-                          format_amount(amounts->actual, amounts->unit));
+    if (row.amounts) text += ": " + amounts_in_words(*row.amounts);
     all.emplace_back(row.finding->verdict(), std::move(text));
   }
   all.erase(std::unique(all.begin(), all.end()), all.end());
@@ -185,6 +183,7 @@ std::vector<Block> blocks_of(const Report& report, const std::vector<const Findi
 }
 
 std::vector<GapLine> gap_lines_of(const Report& report) {
+  if (report.is_strict()) return {};  // then each is a finding
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, std::vector<const ObjectRef*>> causes;
   for (const NotChecked& gap : report.not_checked()) causes[{gap.check, gap.reason, gap.right}].push_back(&gap.object);
   std::vector<GapLine> lines;

@@ -94,8 +94,6 @@ Matrix matrix_of(const Reports& reports) {
 }
 
 std::vector<GapLine> gaps_of(const Reports& reports) {
-  // With --strict, each is a finding.
-  if (reports.all[0].is_strict()) return {};
   if (!reports.is_fleet) return gap_lines_of(reports.all[0]);
   std::map<std::pair<std::string_view, std::string>, Clusters> gaps;
   for (std::size_t place = 0; place < reports.all.size(); ++place) {

@@ -39,6 +39,11 @@ std::string format_amount(const std::optional<std::int64_t>& value, Unit unit) {
   return unit == Unit::kShares ? fmt::format("{} shares", *value) : fmt::format("weight {}", *value);
 }
 
+std::string amounts_in_words(const Amounts& amounts) {
+  return fmt::format("{} declared, {} actual", format_amount(amounts.declared, amounts.unit),
+                     format_amount(amounts.actual, amounts.unit));
+}
+
 std::string short_name_of(const Origin& origin) {
   if (!origin.cluster) return "files or hosts";
   return printable(origin.cluster->context.empty() ? origin.cluster->server : origin.cluster->context);

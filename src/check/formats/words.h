@@ -13,6 +13,8 @@ std::string part_of(const Finding& finding);
 std::string reason_with_deadline(const Finding& finding);
 
 std::string format_amount(const std::optional<std::int64_t>& value, Unit unit);
+// Such as "unlimited declared, 500m actual".
+std::string amounts_in_words(const Amounts& amounts);
 
 // Its context, or else its server.
 std::string short_name_of(const Origin& origin);

@@ -56,9 +56,7 @@ void for_each_case(const Report& report, const std::set<Verdict>& fail_on, Visit
   };
   for (const Finding& finding : report.findings()) visit_finding(finding, element_for(finding.verdict(), fail_on), "");
   for (const Finding& finding : report.known()) visit_finding(finding, "skipped", "known ");
-  // With --strict, each is a finding.
-  for (const GapLine& gap : report.is_strict() ? std::vector<GapLine>() : gap_lines_of(report))
-    visit(gap.check, "not checked: " + gap.text, "skipped", gap.text, "");
+  for (const GapLine& gap : gap_lines_of(report)) visit(gap.check, "not checked: " + gap.text, "skipped", gap.text, "");
   // An area is a test too, so that a clean report is not an empty one.
   for (const AreaOutcome& area : report.areas())
     visit(area.name, "the area was checked", !area.is_applicable || area.has_failed ? "skipped" : "", area.note, "");
