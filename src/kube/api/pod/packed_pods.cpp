@@ -13,6 +13,8 @@ namespace {
 constexpr std::string_view kHexDigits = "0123456789abcdef";
 constexpr std::array<std::size_t, 4> kUidDashes{8, 13, 18, 23};
 enum class IdForm : char { kText, kHex, kUid };
+// Added to a value below it, it tells that value from a length.
+constexpr int kSmallValue = 128;
 
 // A table, as the processor would guess wrong at every other branch on a random digit.
 constexpr auto kHexValues = [] {
@@ -57,11 +59,16 @@ void transfer(Archive& archive, T& value) {
 struct Packer {
   std::string bytes;
 
-  // Its length, then its bytes up to the last that is not zero.
+  // Its length, then its bytes up to the last that is not zero. Most are small, and take one byte.
   template <class T>
   void scalar(const T& value) {
     std::string_view raw(reinterpret_cast<const char*>(&value), sizeof value);
     raw = raw.substr(0, raw.find_last_not_of('\0') + 1);
+    static_assert(sizeof value < kSmallValue);
+    if (raw.size() == 1 && static_cast<unsigned char>(raw[0]) < kSmallValue) {
+      bytes += static_cast<char>(kSmallValue + raw[0]);
+      return;
+    }
     bytes += static_cast<char>(raw.size());
     bytes += raw;
   }
@@ -108,7 +115,12 @@ struct Unpacker {
   template <class T>
   void scalar(T& value) {
     std::array<char, sizeof value> raw{};
-    take(static_cast<unsigned char>(take(1)[0])).copy(raw.data(), raw.size());
+    const auto first = static_cast<unsigned char>(take(1)[0]);
+    if (first >= kSmallValue) {
+      raw[0] = static_cast<char>(first - kSmallValue);
+    } else {
+      take(first).copy(raw.data(), raw.size());
+    }
     std::memcpy(static_cast<void*>(&value), raw.data(), raw.size());
   }
   template <class T>
