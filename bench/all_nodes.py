@@ -108,7 +108,7 @@ def limits() -> list[bool]:
         )
         with agents(plane, replies):
             expect_all_in_force([*check, "--evidence=agent"], PODS)
-            (asked,) = compare("Through the agents", {"--evidence agent": [*check, "--evidence=agent"]}, runs=1)
+            (asked,) = compare("Through the agents", {"--evidence agent": [*check, "--evidence=agent"]}, runs=3)
     return [
         target("CPU against curl's", ours.cpu / bare.cpu, 0.6),
         target("peak MiB", ours.mebibytes, 64),

@@ -52,6 +52,9 @@ def test_a_long_list_is_read_a_page_at_a_time(crowd, gateway):
 def test_pages_of_huge_pods_get_shorter(plane, name, gateway):
     store_running_pods(plane, name, 20, padding=1_000_000)
     assert len(check("-n", name, kubeconfig=gateway.kubeconfig()).findings()) == 20
+    assert sum("/pods" in path for path, _ in gateway.requests) == 1, "protobuf is cut down while it arrives"
+    gateway.knows_only_json = True
+    assert len(check("-n", name, kubeconfig=gateway.kubeconfig()).findings()) == 20
     assert any("limit=7" in path for path, _ in gateway.requests)
     plane.api.delete(f"/api/v1/namespaces/{name}/pods?gracePeriodSeconds=0")
 

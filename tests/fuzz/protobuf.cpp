@@ -9,17 +9,32 @@
 
 using namespace inforce;
 
+namespace {
+
+Result<ListPage> read_page(std::string_view text, std::size_t piece_bytes, std::string& json) {
+  protobuf::PageReader reader(pod_with_references(), json);
+  for (std::size_t at = 0; at < text.size(); at += piece_bytes) reader.feed(text.substr(at, piece_bytes));
+  return reader.page();
+}
+
+}  // namespace
+
 void fuzz(const std::string& text) {
   std::string json = protobuf::status_to_json(text).value_or("{}");
   require(is_valid_json(JsonView(json)));
-  std::vector<std::string_view> items = protobuf::parse_page(text).value_or(protobuf::Page()).items;
-  items.emplace_back(text);
   workload::Inventory inventory;
   workload::PodCollector collector(inventory);
-  for (const std::string_view item : items) {
-    if (!protobuf::to_json(item, pod_with_references(), json)) continue;
-    require(is_valid_json(JsonView(json)));
-    std::ignore = parse_pod(JsonView(json), {.keep_labels = true});
-    std::ignore = collector.add(JsonView(json));
-  }
+  const auto use = [&](JsonView pod) {
+    require(is_valid_json(pod));
+    std::ignore = parse_pod(pod, {.keep_labels = true});
+    std::ignore = collector.add(pod);
+  };
+  if (protobuf::to_json(text, pod_with_references(), json)) use(JsonView(json));
+
+  std::string items;
+  std::string items_from_pieces;
+  const auto page = read_page(text, text.size(), items);
+  require(read_page(text, 1 + text.size() % 7, items_from_pieces).has_value() == page.has_value());
+  require(items == items_from_pieces);
+  for (const JsonView pod : page.value_or(ListPage()).items) use(pod);
 }

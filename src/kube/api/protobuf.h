@@ -3,11 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
+#include "kube/api/list_page.h"
 
 namespace inforce::protobuf {
 
@@ -41,13 +43,33 @@ struct Field {
 
 bool is_protobuf(std::string_view reply);
 
-struct Page {
-  std::string resource_version;
-  std::string continue_token;
-  std::vector<std::string_view> items;  // views into the reply
+// Reads a page of a list while it arrives, so that only one item is ever held whole.
+class PageReader {
+ public:
+  // It writes the items to `json`, which must be empty.
+  PageReader(const Message& item, std::string& json) : item_(item), json_(json) {}
+
+  void feed(std::string_view piece);
+  // Fails unless one whole list has come. Its items are views into `json`.
+  Result<ListPage> page();
+  // A server writes it before the items.
+  [[nodiscard]] std::string_view continue_token() const { return page_.continue_token; }
+  [[nodiscard]] std::size_t held_bytes() const;
+
+ private:
+  // Takes what comes next off `bytes`. Returns false if that is not whole yet.
+  bool step(std::string_view& bytes);
+  void take_from_list(std::uint64_t number, std::string_view value);
+
+  const Message& item_;
+  std::string& json_;
+  std::string unread_;
+  std::vector<std::size_t> item_ends_;  // in `json`
+  ListPage page_;
+  std::optional<std::uint64_t> left_of_list_;  // bytes, once it has begun
+  bool has_magic_ = false;
+  bool is_broken_ = false;
 };
-// Fails unless the reply is one whole list.
-Result<Page> parse_page(std::string_view reply);
 
 // Replaces what `json` holds.
 Status to_json(std::string_view item, const Message& message, std::string& json);

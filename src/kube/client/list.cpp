@@ -1,26 +1,59 @@
 #include "kube/client/list.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
-#include "kube/api/list_page.h"
 
 namespace inforce {
 namespace {
 
 constexpr const char* kOnlyMetadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
-constexpr std::size_t kMostPageItems = 500;
-// What we drop still costs the server time, and it gives a list only a minute.
-constexpr std::size_t kMostSentBytes = std::size_t{64} << 20;
+constexpr std::size_t kUsualPageItems = 500;
+// For each page etcd counts all the keys that are left, so in a long list few pages cost it far less.
+constexpr std::size_t kMostProtobufItems = 1250;
 constexpr int kMostStarts = 4;
 constexpr int kMostEmptyPagesInARow = 100'000;
 
-// Pages are asked for at a quarter of this.
-std::size_t most_mebibytes(const ListQuery& query) { return query.mask.fields.empty() ? 16 : 4; }
+// A request that is cancelled when this goes.
+class Asked {
+ public:
+  Asked(Client& client, Request request)
+      : client_(client),
+        id_(client.start_stream(std::move(request), [this](ApiResult<void> outcome) { reply = std::move(outcome); })) {}
+  Asked(const Asked&) = delete;
+  Asked& operator=(const Asked&) = delete;
+  ~Asked() { client_.cancel(id_); }
 
-Mask mask_for_page(const Mask& item) {
-  if (item.fields.empty()) return {};
-  return {.fields = {{"kind"}, {"metadata"}, item.under("items")}};
+  std::optional<ApiResult<void>> reply;
+
+ private:
+  Client& client_;
+  Client::Id id_;
+};
+
+// A timeout has no status.
+bool may_be_from_load(const ApiError& error) { return error.status == 0 || error.status == 429 || error.status > 500; }
+
+// The server makes the next page while one is sent and read.
+ApiResult<void> list_once(Client& client, const ListQuery& query, const OnItem& on_item) {
+  Pager pager(query);
+  std::unique_ptr<Asked> ahead;
+  for (bool goes_on = true; goes_on;) {
+    if (ahead && !pager.turn_to_page_ahead()) ahead.reset();
+    const auto asked = ahead ? std::exchange(ahead, nullptr) : std::make_unique<Asked>(client, pager.request());
+    const auto& reply = asked->reply;
+    if (client.loop().wait_until([&] { return reply || pager.can_ask_ahead(); }) && !reply)
+      ahead = std::make_unique<Asked>(client, pager.request_ahead());
+    client.loop().wait_until([&] { return reply.has_value(); });
+    if (!reply) return tl::unexpected(ApiError{{"interrupted"}});
+    if (!*reply && may_be_from_load(reply->error()) && pager.slow_down()) {
+      ahead.reset();
+    } else {
+      goes_on = TRY(pager.take(*reply, on_item));
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -34,85 +67,74 @@ Request ListQuery::request(std::string_view parameters) const {
   return request;
 }
 
-Pager::Pager(ListQuery query) : query_(std::move(query)), limit_(kMostPageItems), body_(mask_for_page(query_.mask)) {
-  body_.text.reserve((most_mebibytes(query_) << 20) + JsonView::kPadding);  // only the part in use takes memory
+Pager::Pager(ListQuery query)
+    : query_(std::move(query)),
+      limit_(kUsualPageItems),
+      page_(std::make_unique<IncomingPage>(query_.mask, query_.protobuf_fields)) {}
+
+Request Pager::request() { return request_into(*page_, token_); }
+
+Request Pager::request_into(IncomingPage& page, std::string_view token) {
+  const bool asks_the_cache = query_.may_lag && token.empty() && limit_ == kUsualPageItems;
+  Request request = query_.request(fmt::format("limit={}{}{}", limit_, asks_the_cache ? "&resourceVersion=0" : "",
+                                               token.empty() ? "" : "&continue=" + url_encode(token)));
+  if (query_.protobuf_fields != nullptr) request.accept = fmt::format("{}, {}", protobuf::kContentType, request.accept);
+  has_hurried_ = has_hurried_ || limit_ > kUsualPageItems;
+  page.collect(request, limit_);
+  return request;
 }
 
-Request Pager::request() {
-  const auto append = [this](std::string_view piece) -> Status {
-    body_.feed(piece);
-    sent_bytes_ += piece.size();
-    is_too_large_ = body_.text.size() > most_mebibytes(query_) << 20 || (sent_bytes_ > kMostSentBytes && limit_ > 1);
-    if (is_too_large_) return fail("a page of the list is larger than {} MiB", most_mebibytes(query_));
-    return {};
-  };
-  is_too_large_ = false;
-  const bool asks_the_cache = query_.may_lag && token_.empty() && limit_ == kMostPageItems;
-  Request request = query_.request(fmt::format("limit={}{}{}", limit_, asks_the_cache ? "&resourceVersion=0" : "",
-                                               token_.empty() ? "" : "&continue=" + url_encode(token_)));
-  if (query_.protobuf_fields != nullptr) request.accept = fmt::format("{}, {}", protobuf::kContentType, request.accept);
-  request.on_try = [this] {
-    body_.reset();
-    sent_bytes_ = 0;
-  };
-  request.on_body = append;
-  return request;
+bool Pager::can_ask_ahead() const { return may_hurry_ && !page_->early_continue_token().empty(); }
+
+Request Pager::request_ahead() {
+  if (!page_ahead_) page_ahead_ = std::make_unique<IncomingPage>(query_.mask, query_.protobuf_fields);
+  has_hurried_ = true;
+  token_ahead_ = page_->early_continue_token();
+  return request_into(*page_ahead_, token_ahead_);
+}
+
+bool Pager::turn_to_page_ahead() {
+  // A page that was sent again may have ended elsewhere.
+  if (token_ahead_ != token_) return false;
+  std::swap(page_, page_ahead_);
+  return true;
+}
+
+bool Pager::slow_down() {
+  if (!has_hurried_ || !std::exchange(may_hurry_, false)) return false;
+  limit_ = std::min(limit_, kUsualPageItems);
+  return true;
 }
 
 ApiResult<bool> Pager::take(const ApiResult<void>& reply, const OnItem& on_item) {
   // Pages are limited by count but held in bytes, so one of unusually large objects is asked for again, shorter.
-  if (is_too_large_ && limit_ > 1) {
-    limit_ = std::max<std::size_t>(limit_ / 8, 1);
+  if (page_->is_too_large() && page_->limit() > 1) {
+    limit_ = std::max<std::size_t>(page_->limit() / 8, 1);
     return true;
   }
   // A gateway may refuse the whole Accept header for the one type that it doesn't know.
   if (!reply && reply.error().status == 406 && std::exchange(query_.protobuf_fields, nullptr) != nullptr) return true;
   TRY(reply);
-  std::string token;
-  const bool is_protobuf = query_.protobuf_fields != nullptr && protobuf::is_protobuf(body_.text);
-  const std::size_t count = TRY(from_reply(is_protobuf ? take_protobuf(on_item, token) : take_json(on_item, token)));
-  empty_pages_ = count == 0 ? empty_pages_ + 1 : 0;
-  if ((!token_.empty() && token == token_) || empty_pages_ > kMostEmptyPagesInARow) {
+  const ListPage page = TRY(from_reply(page_->parse()));
+  for (const JsonView item : page.items) TRY(from_reply(on_item(item)));
+  resource_version_ = page.resource_version;
+  empty_pages_ = page.items.empty() ? empty_pages_ + 1 : 0;
+  if ((!token_.empty() && page.continue_token == token_) || empty_pages_ > kMostEmptyPagesInARow) {
     return tl::unexpected(ApiError{{"the server's list never ends", true}});
   }
-  if (count > 0) {
-    const std::size_t wanted_bytes = (most_mebibytes(query_) << 20) / 4;
-    const std::size_t fit =
-        std::min(wanted_bytes * count / body_.text.size(), kMostSentBytes / 4 * count / sent_bytes_);
-    limit_ = std::clamp<std::size_t>(fit, 1, kMostPageItems);
+  if (!page.items.empty()) {
+    const std::size_t most = page_->is_protobuf() && may_hurry_ ? kMostProtobufItems : kUsualPageItems;
+    limit_ = std::clamp<std::size_t>(page_->room(page.items.size()), 1, most);
   }
-  token_ = std::move(token);
+  token_ = page.continue_token;
   return !token_.empty();
-}
-
-Result<std::size_t> Pager::take_json(const OnItem& on_item, std::string& token) {
-  const ListPage page = TRY(parse_list_page(JsonView(body_.text)));
-  for (const JsonView item : page.items) TRY(on_item(item));
-  token = page.continue_token;
-  resource_version_ = page.resource_version;
-  return page.items.size();
-}
-
-Result<std::size_t> Pager::take_protobuf(const OnItem& on_item, std::string& token) {
-  const protobuf::Page page = TRY(protobuf::parse_page(body_.text));
-  std::string json;
-  for (const std::string_view item : page.items) {
-    TRY(protobuf::to_json(item, *query_.protobuf_fields, json));
-    TRY(on_item(JsonView(json)));
-  }
-  token = page.continue_token;
-  resource_version_ = page.resource_version;
-  return page.items.size();
 }
 
 ApiResult<void> list(Client& client, const ListQuery& query, const ListHandler& handler) {
   for (int starts = 1;; ++starts) {
     handler.on_start();
-    Pager pager(query);
-    ApiResult<bool> goes_on = true;
-    while (goes_on && *goes_on) goes_on = pager.take(client.stream(pager.request()), handler.on_item);
-    if (goes_on) return {};
-    if (goes_on.error().status != 410 || starts == kMostStarts) return tl::unexpected(goes_on.error());
+    ApiResult<void> listed = list_once(client, query, handler.on_item);
+    if (listed || listed.error().status != 410 || starts == kMostStarts) return listed;
   }
 }
 

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "kube/api/json_view.h"
 #include "kube/api/protobuf.h"
-#include "kube/api/trimmer.h"
 #include "kube/client/collection.h"
+#include "kube/client/incoming_page.h"
 
 namespace inforce {
 
@@ -50,18 +51,26 @@ class Pager {
   ApiResult<bool> take(const ApiResult<void>& reply, const OnItem& on_item);
   [[nodiscard]] const std::string& resource_version() const { return resource_version_; }
 
+  // The page after the one that is arriving may be asked for already, once that one has named it.
+  [[nodiscard]] bool can_ask_ahead() const;
+  Request request_ahead();
+  // After `take`. If what was asked for ahead is indeed the next page, this takes the place of `request`.
+  bool turn_to_page_ahead();
+  // From now on, pages are of the usual length and none is asked for ahead. Returns false if that is no change.
+  bool slow_down();
+
  private:
-  // These two hand over the page's items, and return how many there were.
-  Result<std::size_t> take_json(const OnItem& on_item, std::string& token);
-  Result<std::size_t> take_protobuf(const OnItem& on_item, std::string& token);
+  Request request_into(IncomingPage& page, std::string_view token);
 
   ListQuery query_;
   std::size_t limit_;
   std::string token_;
   std::string resource_version_;
-  Trimmer body_;
-  std::size_t sent_bytes_ = 0;  // of this page, before it was cut down
-  bool is_too_large_ = false;
+  std::unique_ptr<IncomingPage> page_;
+  std::unique_ptr<IncomingPage> page_ahead_;
+  std::string token_ahead_;
+  bool has_hurried_ = false;
+  bool may_hurry_ = true;
   int empty_pages_ = 0;
 };
 

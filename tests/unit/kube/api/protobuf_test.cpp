@@ -35,12 +35,38 @@ TEST(Protobuf, OnlyTheTopOfManagedFieldsSaysWhoOwnsTheSpec) {
   EXPECT_EQ(owned(R"({"f:metadata":{"k:{\"{\"":{}},"f:spec":{"f:a":{}}})"), R"({"f":{"f:spec":{}}})");
 }
 
-TEST(Protobuf, NoCutOfAListIsAList) {
-  const std::string reply =
-      "k8s\0"s + field(1, field(2, "PodList")) + field(2, field(1, field(3, "more")) + field(2, "a"));
-  EXPECT_EQ(ok(parse_page(reply)).continue_token, "more");
-  for (std::size_t size = 0; size < reply.size(); ++size) EXPECT_FALSE(parse_page(reply.substr(0, size))) << size;
-  EXPECT_FALSE(parse_page("k8s\0"s + field(1, field(2, "Status")) + field(2, field(2, "Failure"))));
+std::string reply_of(const std::string& kind, const std::string& object) {
+  return "k8s\0"s + field(1, field(2, kind)) + field(2, object);
+}
+
+TEST(Protobuf, AListIsOneOnlyWithItsLastByteButNamesTheNextBeforeItsItems) {
+  const std::string items = field(2, field(1, "a")) + field(2, field(1, "b") + field(2, "dropped"));
+  const std::string reply = reply_of("PodList", field(1, field(3, "more")) + items);
+  const Message item{{1, "m"}};
+  std::string json;
+  PageReader reader(item, json);
+  for (std::size_t size = 0; size < reply.size(); ++size) {
+    EXPECT_FALSE(reader.page()) << size;
+    EXPECT_EQ(reader.continue_token(), size < reply.size() - items.size() ? "" : "more") << size;
+    reader.feed(reply.substr(size, 1));
+  }
+  const ListPage page = ok(reader.page());
+  EXPECT_EQ(page.continue_token, "more");
+  ASSERT_EQ(page.items.size(), 2);
+  EXPECT_EQ(page.items[0].text(), R"({"m":"a"})");
+  EXPECT_EQ(page.items[1].text(), R"({"m":"b"})");
+}
+
+TEST(Protobuf, WhatIsNoListOrHasABrokenItemIsRefused) {
+  const Message item{{1, "m"}};
+  for (const std::string& reply :
+       {reply_of("Status", field(2, field(1, "a"))), reply_of("PodList", ""), reply_of("PodList", field(2, "\x08\x01")),
+        reply_of("PodList", "\x12\x03") + field(1, "a"), "k9s" + reply_of("PodList", field(1, "")).substr(3)}) {
+    std::string json;
+    PageReader reader(item, json);
+    reader.feed(reply);
+    EXPECT_FALSE(reader.page()) << testing::PrintToString(reply);
+  }
 }
 
 }  // namespace
