@@ -76,7 +76,7 @@ def test_an_expired_list_starts_again_and_counts_no_pod_twice(crowd, gateway):
     ("faults", "message"),
     [
         ([None, reply_with(410)] * 10, "410"),
-        ([None, reply_with(500, b'{"message": "etcd is away"}')], "etcd is away"),
+        ([None, *[reply_with(500, b'{"message": "etcd is away"}')] * 2], "etcd is away"),
         ([None, reply_with(200, b'{"kind": "PodList", "items": [{"metadata": {}}')], "cut-off"),
         ([reply_with(200, b"<html>Sign in</html>")], "broken"),
         ([reply_with(302, Location="https://127.0.0.1:1/")], "302"),

@@ -1,5 +1,6 @@
 """The next page of pods is asked for while the one at hand still arrives, and no report changes for it."""
 
+import gzip
 import re
 import threading
 
@@ -84,9 +85,24 @@ def test_a_list_that_has_expired_ahead_starts_over(pages, name):
     assert pages.asked() == ["first", "next", "first", "next", "next"]
 
 
-@pytest.mark.parametrize(("mebibytes", "status", "tries"), [(64, 200, 1), (0, 503, 3)], ids=["too large", "refused"])
-def test_a_page_that_fails_ahead_is_asked_for_again_in_its_turn(pages, name, mebibytes, status, tries):
-    pages.second_replies = [(b" " * (mebibytes << 20), status)] * tries
+@pytest.mark.parametrize(("status", "tries"), [(500, 1), (503, 3)])
+def test_a_page_that_is_refused_ahead_is_asked_for_again_in_its_turn_and_none_grows(pages, name, status, tries):
+    pages.second_replies = [(b"", status)] * tries
     assert_all_pods_are_judged_once(pages, name)
-    assert pages.asked() == ["first", *["next"] * (tries + 2)]
-    assert set(pages.limits()) == {500}
+    assert pages.limits() == [500] * (tries + 3)
+
+
+def test_a_page_that_is_too_large_ahead_is_asked_for_again_shorter(pages, name):
+    pages.second_replies = [(b" " * (64 << 20),)]
+    assert_all_pods_are_judged_once(pages, name)
+    assert pages.limits()[:3] == [500, 500, 62]
+
+
+def test_one_pod_that_never_ends_is_given_up(gateway):
+    def field(number, value):
+        return bytes([number * 8 + 2, len(value)]) + value
+
+    start = b"k8s\0" + field(1, field(2, b"PodList")) + b"\x12\xff\xff\xff\xff\x0f"
+    reply = gzip.compress(start + field(9, b"x" * 126) * (1 << 20), 1)
+    gateway.intercept(lambda request: not request.reply(reply, headers={"Content-Encoding": "gzip"}))
+    check(kubeconfig=gateway.kubeconfig()).assert_error("larger than")

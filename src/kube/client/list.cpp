@@ -32,8 +32,8 @@ class Asked {
   Client::Id id_;
 };
 
-// A timeout has no status.
-bool may_be_from_load(const ApiError& error) { return error.status == 0 || error.status == 429 || error.status > 500; }
+// Our timeout has no status, and etcd's comes as 500.
+bool may_be_from_load(const ApiError& error) { return error.status == 0 || error.status == 429 || error.status >= 500; }
 
 // The server makes the next page while one is sent and read.
 ApiResult<void> list_once(Client& client, const ListQuery& query, const OnItem& on_item) {
@@ -101,8 +101,8 @@ bool Pager::turn_to_page_ahead() {
 }
 
 bool Pager::slow_down() {
-  if (!has_hurried_ || !std::exchange(may_hurry_, false)) return false;
-  limit_ = std::min(limit_, kUsualPageItems);
+  if (!has_hurried_ || page_->is_too_large() || !std::exchange(may_hurry_, false)) return false;
+  limit_ = std::min(page_->limit(), kUsualPageItems);
   return true;
 }
 
