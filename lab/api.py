@@ -36,13 +36,17 @@ class Api:
         if connection.sock and select.select([connection.sock], [], [], 0)[0]:
             connection.close()  # the server has dropped it while it was idle
         headers = self.authorization | {"Content-Type": content_type}
-        try:
-            connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
-            reply = connection.getresponse()
-            content = reply.read()
-        except (OSError, http.client.HTTPException):
-            connection.close()
-            raise
+        for _ in range(5):
+            try:
+                connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
+                reply = connection.getresponse()
+                content = reply.read()
+            except (OSError, http.client.HTTPException):
+                connection.close()
+                raise
+            # So the server turns away a request that comes just as a changed CRD's old storage is torn down.
+            if reply.status != 503 or b"apiserver is shutting down" not in content:
+                break
         if reply.status >= 300:
             raise ApiError(f"{method} {path}", reply.status, content)
         return content
