@@ -105,4 +105,4 @@ def test_one_pod_that_never_ends_is_given_up(gateway):
     start = b"k8s\0" + field(1, field(2, b"PodList")) + b"\x12\xff\xff\xff\xff\x0f"
     reply = gzip.compress(start + field(9, b"x" * 126) * (1 << 20), 1)
     gateway.intercept(lambda request: not request.reply(reply, headers={"Content-Encoding": "gzip"}))
-    check(kubeconfig=gateway.kubeconfig()).assert_error("larger than")
+    check(kubeconfig=gateway.kubeconfig()).assert_error("larger than 64 MiB")

@@ -44,11 +44,11 @@ std::string_view field_of(std::string_view message, std::uint32_t number) {
   return reader.next(number) ? bytes_of(reader) : "";
 }
 
-// The object in a reply's envelope, if its kind ends so. The envelope holds its length, so a cut shows.
-std::string_view unwrap(std::string_view reply, std::string_view kind) {
+// The Status in a reply's envelope. The envelope holds its length, so a cut shows.
+std::string_view status_in(std::string_view reply) {
   reply.remove_prefix(std::min(reply.size(), kMagic.size()));
   const std::string_view object = field_of(reply, 2);
-  if (!field_of(field_of(reply, 1), 2).ends_with(kind) || object.empty()) throw protozero::end_of_buffer_exception();
+  if (field_of(field_of(reply, 1), 2) != "Status" || object.empty()) throw protozero::end_of_buffer_exception();
   return object;
 }
 
@@ -271,7 +271,7 @@ Status to_json(std::string_view item, const Message& message, std::string& json)
 Result<std::string> status_to_json(std::string_view reply) {
   std::string json;
   try {
-    TRY(to_json(unwrap(reply, "Status"), {{3, "message"}, {4, "reason"}}, json));
+    TRY(to_json(status_in(reply), {{3, "message"}, {4, "reason"}}, json));
   } catch (const protozero::exception&) {
     return fail("the reply is no Status");
   }

@@ -41,9 +41,10 @@ Status IncomingPage::add(std::string_view piece) {
   protobuf_ ? protobuf_->feed(piece) : body_.feed(piece);
   sent_bytes_ += piece.size();
   const std::size_t held = protobuf_ ? protobuf_->held_bytes() : body_.text.size();
-  is_too_large_ = held > most_mebibytes_ << 20 || (sent_bytes_ > kMostSentBytes && (limit_ > 1 || is_protobuf()));
-  if (is_too_large_) return fail("a page of the list is larger than {} MiB", most_mebibytes_);
-  return {};
+  const bool holds_too_much = held > most_mebibytes_ << 20;
+  is_too_large_ = holds_too_much || (sent_bytes_ > kMostSentBytes && (limit_ > 1 || is_protobuf()));
+  if (!is_too_large_) return {};
+  return fail("a page of the list is larger than {} MiB", holds_too_much ? most_mebibytes_ : kMostSentBytes >> 20);
 }
 
 Result<ListPage> IncomingPage::parse() { return protobuf_ ? protobuf_->page() : parse_list_page(JsonView(body_.text)); }
