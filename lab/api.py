@@ -5,6 +5,7 @@ import json
 import select
 import ssl
 import threading
+import time
 from pathlib import Path
 
 from lab.support import Json, LabError
@@ -47,6 +48,7 @@ class Api:
             # So the server turns away a request that comes just as a changed CRD's old storage is torn down.
             if reply.status != 503 or b"apiserver is shutting down" not in content:
                 break
+            time.sleep(int(reply.headers["Retry-After"]))
         if reply.status >= 300:
             raise ApiError(f"{method} {path}", reply.status, content)
         return content
