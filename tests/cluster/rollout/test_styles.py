@@ -149,6 +149,26 @@ def test_a_stateful_set_gains_only_stable_pods_while_the_controller_is_down(styl
     app.wait_for_split(v1=3, v2=1)
 
 
+def test_a_release_goes_on_though_an_outage_made_the_built_in_controller_back_off(styled):
+    app = styled(Ordered)
+    app.release(replicas=3)
+    app.controller.kill()
+    try:
+        app.scale(4)
+        # Before 1.28, each has it try to write the status, fail, and double its pause.
+        for count in range(100):
+            app.api.merge(f"{app.pods}/web-0", {"metadata": {"annotations": {"count": str(count)}}})
+        app.wait_for_split(v1=3, v2=1)
+        app.scale(0)
+        app.wait_for_split()
+        app.scale(4)
+        app.wait_for_split(v1=4)
+        time.sleep(6)  # for the try that it planned while its pause was still short
+    finally:
+        app.controller.start().wait_until_it_leads()
+    app.wait_for_split(v1=3, v2=1)
+
+
 def test_pods_that_a_stateful_set_gains_while_a_canary_is_made_are_taken_back(styled):
     app = styled(Parallel)
     app.create(replicas=3)

@@ -58,7 +58,7 @@ struct Hold {
   std::string stable;    // the name of that ReplicaSet or ControllerRevision, once the controller has chosen it
   UsersValues saved;
   bool was_empty = false;    // it had no replicas then
-  std::string written_over;  // the resourceVersion that the webhook last changed this on top of
+  std::string written_over;  // the resourceVersion that this was last changed on top of
   std::string later_stable;  // the stable template's fingerprint, if that is not `from`
   std::string restored;      // the template's fingerprint, if it came by kRestoreAnnotation
   Kind kind = Kind::kDeployment;

@@ -264,6 +264,7 @@ struct Performer {
   }
   void operator()(SetPartition action) const { write_to_the_workload(set_partition(workload(), action.partition)); }
   void operator()(PinStable action) const { write_to_the_workload(pin_stable(workload(), *action.set)); }
+  void operator()(Nudge /*action*/) const { write_to_the_workload(nudge(workload())); }
   void operator()(DeletePod action) const { actor.write_to(*action.pod, delete_pod(*action.pod)); }
   void operator()(LabelPod action) const {
     actor.write_to(*action.pod, label_pod(*action.pod, decision.status.rollout_id, action.batch));

@@ -71,6 +71,11 @@ void Controller::reconcile(const std::string& key) {
   observed->webhook_was_seen = observed->guard_version == memory.probed;
   Decision decision = decide(*observed, now);
   if (decision.sampling || decision.is<DoNothing>()) sampler_.want(key, decision.sampling);
+  if (const auto due_at = nudges_.due_at(key, observed->workload, now);
+      due_at && decision.is<DoNothing>() && decision.rollout != nullptr) {
+    if (*due_at <= now) decision.action = Nudge{};
+    decision.wake_at = std::min(*due_at, decision.wake_at.value_or(*due_at));
+  }
   if (decision.is<DoNothing>()) return rest(key, decision, *observed, now);
 
   if (decision.is<Probe>() && Clock::now() < caches_.guards().loaded_at()) {
@@ -108,6 +113,7 @@ void Controller::on_success(const std::string& key, const Decision& decision, co
     announce(*decision.rollout, decision.status, told_of_trouble);
     return;
   }
+  if (decision.is<Nudge>()) nudges_.mark_done(key);
   if (!decision.is<LabelPod>()) hooks_.log("info", fmt::format("{}: {}", key, describe(decision)));
   if (!decision.is<RestoreStable>()) return;
   const ObjectMeta& meta = decision.rollout->meta;

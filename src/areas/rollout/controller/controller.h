@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "areas/rollout/controller/nudges.h"
 #include "areas/rollout/controller/watch/caches.h"
 #include "kube/runtime/events.h"
 #include "kube/runtime/work_queue.h"
@@ -48,6 +49,7 @@ class Controller {
   WorkQueue queue_;
   Caches caches_;
   Sampler sampler_;
+  Nudges nudges_;
   std::map<std::string, Memory> memories_;
 };
 

@@ -36,6 +36,13 @@ Json entry(const char* map, std::string_view key, Json value) {
 // A write that the webhook must complete fails if the webhook is not asked.
 void require_the_webhook(Json& patch) { patch["metadata"]["labels"][std::string(kUnadmittedLabel)] = kUnadmitted; }
 
+// The webhook makes the spec fit the hold.
+Request ask_for(const Workload& workload, const Hold& hold) {
+  Json patch = entry("annotations", kHoldAnnotation, hold.annotation());
+  require_the_webhook(patch);
+  return merge(workload, std::move(patch));
+}
+
 Request remove_as_seen(const Collection& collection, const ObjectMeta& meta) {
   const Json options{{"preconditions", {{"uid", meta.uid}, {"resourceVersion", meta.resource_version}}},
                      {"propagationPolicy", "Background"}};
@@ -128,13 +135,17 @@ Result<Request> restore_template(const Workload& workload, const Value& version,
 Request set_partition(const Workload& stateful_set, Count partition) {
   Hold hold = *stateful_set.hold;
   hold.partition = partition;
-  Json patch = entry("annotations", kHoldAnnotation, hold.annotation());
-  require_the_webhook(patch);
-  return merge(stateful_set, std::move(patch));
+  return ask_for(stateful_set, hold);
 }
 
 Request pin_stable(const Workload& stateful_set, const PodSet& stable) {
   return merge(stateful_set, {{"status", {{"currentRevision", stable.meta.name}}}}, as_controller("status"));
+}
+
+Request nudge(const Workload& stateful_set) {
+  Hold hold = *stateful_set.hold;
+  hold.written_over = stateful_set.meta.resource_version;  // a write that changes nothing makes no event
+  return ask_for(stateful_set, hold);
 }
 
 Request delete_pod(const Pod& pod) { return remove_as_seen(collection_of(pod), pod.meta); }

@@ -27,6 +27,7 @@ Result<Request> restore_template(const Workload& workload, const Value& version,
 
 Request set_partition(const Workload& stateful_set, Count partition);
 Request pin_stable(const Workload& stateful_set, const PodSet& stable);
+Request nudge(const Workload& stateful_set);
 Request delete_pod(const Pod& pod);
 Request label_pod(const Pod& pod, const std::string& rollout_id, Count batch);
 

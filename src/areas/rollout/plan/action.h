@@ -73,6 +73,11 @@ struct PinStable {
   const PodSet* set;
 };
 
+// Touches a StatefulSet, so that the built-in controller looks at it at once.
+struct Nudge {
+  static constexpr std::string_view kName = "nudge";
+};
+
 // So that the built-in controller makes it anew, of another version.
 struct DeletePod {
   static constexpr std::string_view kName = "delete-pod";
@@ -139,7 +144,7 @@ struct LetGo {
 };
 
 using Action = std::variant<DoNothing, WriteStatus, AddFinalizer, RemoveFinalizer, Adopt, Probe, ChooseStable, MoveSet,
-                            ToggleFence, SetPartition, PinStable, DeletePod, LabelPod, PutStableBack, SaveStable,
+                            ToggleFence, SetPartition, PinStable, Nudge, DeletePod, LabelPod, PutStableBack, SaveStable,
                             RestoreStable, NameAwaited, PinService, WriteCanaryService, WriteRoute, HandBack, LetGo>;
 
 struct Decision {

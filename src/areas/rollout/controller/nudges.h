@@ -1,0 +1,29 @@
+// While our webhook is down, the built-in controller may fail to write a held StatefulSet's status. It then backs off
+// for up to 1,000 s, and a release that waits for that status would stand still. Any change of the object ends the
+// pause.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "areas/rollout/api/objects.h"
+
+namespace inforce::rollout {
+
+class Nudges {
+ public:
+  // When the workload is to be nudged, if it is. That is once for each generation that stays unobserved.
+  std::optional<Time> due_at(const std::string& key, const std::optional<Workload>& workload, Time now);
+  void mark_done(const std::string& key) { waits_.at(key).due_at.reset(); }
+
+ private:
+  struct Wait {
+    Count generation = 0;
+    std::optional<Time> due_at;
+  };
+
+  std::map<std::string, Wait> waits_;
+};
+
+}  // namespace inforce::rollout
