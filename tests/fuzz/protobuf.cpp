@@ -5,6 +5,7 @@
 #include "kube/api/list_page.h"
 #include "kube/api/pod/pod_json.h"
 #include "kube/api/pod/pod_protobuf.h"
+#include "kube/api/protobuf_page.h"
 #include "support.h"
 
 using namespace inforce;
@@ -29,7 +30,8 @@ void fuzz(const std::string& text) {
     std::ignore = parse_pod(pod, {.keep_labels = true});
     std::ignore = collector.add(pod);
   };
-  if (protobuf::to_json(text, pod_with_references(), json)) use(JsonView(json));
+  json.clear();
+  if (protobuf::append_json(text, pod_with_references(), json)) use(JsonView(json));
 
   std::string items;
   std::string items_from_pieces;

@@ -2,19 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <protozero/pbf_reader.hpp>
 
 #include "base/document/json_text.h"
 #include "base/time.h"
+#include "kube/api/protobuf_wire.h"
 
 namespace inforce::protobuf {
 namespace {
 
 using enum Field::Type;
-using protozero::pbf_wire_type;
-using Reader = protozero::pbf_reader;
 
-constexpr std::string_view kMagic{"k8s\0", 4};
 constexpr std::int64_t kStartOfYear0 = -62'167'219'200;
 constexpr std::int64_t kEndOfYear9999 = 253'402'300'799;
 
@@ -24,53 +21,12 @@ constexpr auto kNeedsNoEscape = [] {
   return table;
 }();
 
-// protozero reports by exceptions, so all here do. It only asserts that a field has the type that is asked for.
-std::string_view bytes_of(Reader& reader) {
-  if (reader.wire_type() != pbf_wire_type::length_delimited) throw protozero::unknown_pbf_wire_type_exception();
-  const protozero::data_view view = reader.get_view();
-  return {view.data(), view.size()};
-}
-
-std::int64_t integer_of(Reader& reader) {
-  if (reader.wire_type() != pbf_wire_type::varint) throw protozero::unknown_pbf_wire_type_exception();
-  return reader.get_int64();
-}
-
-Reader reader_of(std::string_view message) { return {message.data(), message.size()}; }
-
-// Empty if it is absent.
-std::string_view field_of(std::string_view message, std::uint32_t number) {
-  Reader reader = reader_of(message);
-  return reader.next(number) ? bytes_of(reader) : "";
-}
-
 // The Status in a reply's envelope. The envelope holds its length, so a cut shows.
 std::string_view status_in(std::string_view reply) {
   reply.remove_prefix(std::min(reply.size(), kMagic.size()));
   const std::string_view object = field_of(reply, 2);
   if (field_of(field_of(reply, 1), 2) != "Status" || object.empty()) throw protozero::end_of_buffer_exception();
   return object;
-}
-
-// What stands before a field that is text or a message, as all of an envelope and of a list are.
-struct Head {
-  std::uint64_t number;
-  std::uint64_t length;
-  std::size_t size;
-};
-
-// None if it is not whole yet.
-std::optional<Head> head_of(std::string_view bytes) {
-  const char* at = bytes.data();
-  try {
-    const std::uint64_t key = protozero::decode_varint(&at, bytes.data() + bytes.size());
-    if (static_cast<pbf_wire_type>(key % 8) != pbf_wire_type::length_delimited)
-      throw protozero::unknown_pbf_wire_type_exception();
-    const std::uint64_t length = protozero::decode_varint(&at, bytes.data() + bytes.size());
-    return Head{key / 8, length, static_cast<std::size_t>(at - bytes.data())};
-  } catch (const protozero::end_of_buffer_exception&) {
-    return std::nullopt;
-  }
 }
 
 // A label may be named "spec" too, so the depth counts.
@@ -189,76 +145,7 @@ class Writer {
 
 bool is_protobuf(std::string_view reply) { return reply.starts_with(kMagic); }
 
-void PageReader::feed(std::string_view piece) {
-  unread_ += piece;
-  std::string_view rest = unread_;
-  try {
-    while (!is_broken_ && left_of_list_ != std::uint64_t{0} && step(rest)) {
-    }
-  } catch (const protozero::exception&) {
-    is_broken_ = true;
-  }
-  unread_.erase(0, unread_.size() - rest.size());
-}
-
-bool PageReader::step(std::string_view& bytes) {
-  if (!has_magic_) {
-    has_magic_ = is_protobuf(bytes);
-    if (has_magic_) bytes.remove_prefix(kMagic.size());
-    return has_magic_;
-  }
-  const auto head = head_of(bytes);
-  if (!head) return false;
-  if (!left_of_list_ && head->number == 2) {
-    is_broken_ = !page_.kind.ends_with("List") || head->length == 0;
-    left_of_list_ = head->length;
-    bytes.remove_prefix(head->size);
-    return true;
-  }
-  if (bytes.size() - head->size < head->length) return false;
-  const std::string_view value = bytes.substr(head->size, head->length);
-  const std::size_t size = head->size + value.size();
-  if (left_of_list_) {
-    if (size > *left_of_list_) throw protozero::end_of_buffer_exception();
-    *left_of_list_ -= size;
-    take_from_list(head->number, value);
-  } else if (head->number == 1) {
-    page_.kind = field_of(value, 2);
-  }
-  bytes.remove_prefix(size);
-  return true;
-}
-
-void PageReader::take_from_list(std::uint64_t number, std::string_view value) {
-  if (number == 1) {
-    page_.resource_version = field_of(value, 2);
-    page_.continue_token = field_of(value, 3);
-  } else if (number == 2) {
-    Writer(json_).object(value, item_);
-    json_.pop_back();
-    item_ends_.push_back(json_.size());
-  }
-}
-
-Result<ListPage> PageReader::page() {
-  if (is_broken_ || left_of_list_ != std::uint64_t{0})
-    return fail("the reply is broken or cut-off protobuf, or no list");
-  ListPage page = page_;
-  const JsonView all(json_);
-  std::size_t start = 0;
-  for (const std::size_t end : item_ends_) {
-    page.items.push_back(all.slice(all.text().substr(start, end - start)));
-    start = end;
-  }
-  return page;
-}
-
-std::size_t PageReader::held_bytes() const {
-  return json_.size() + unread_.size() + item_ends_.size() * (sizeof(std::size_t) + sizeof(JsonView));
-}
-
-Status to_json(std::string_view item, const Message& message, std::string& json) {
-  json.clear();
+Status append_json(std::string_view item, const Message& message, std::string& json) {
   try {
     Writer(json).object(item, message);
   } catch (const protozero::exception&) {
@@ -271,7 +158,7 @@ Status to_json(std::string_view item, const Message& message, std::string& json)
 Result<std::string> status_to_json(std::string_view reply) {
   std::string json;
   try {
-    TRY(to_json(status_in(reply), {{3, "message"}, {4, "reason"}}, json));
+    TRY(append_json(status_in(reply), {{3, "message"}, {4, "reason"}}, json));
   } catch (const protozero::exception&) {
     return fail("the reply is no Status");
   }

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "kube/api/list_page.h"
-#include "kube/api/protobuf.h"
+#include "kube/api/protobuf_page.h"
 #include "kube/api/trimmer.h"
 #include "kube/client/client.h"
 

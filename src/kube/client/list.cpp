@@ -79,16 +79,16 @@ Request Pager::request_into(IncomingPage& page, std::string_view token) {
   Request request = query_.request(fmt::format("limit={}{}{}", limit_, asks_the_cache ? "&resourceVersion=0" : "",
                                                token.empty() ? "" : "&continue=" + url_encode(token)));
   if (query_.protobuf_fields != nullptr) request.accept = fmt::format("{}, {}", protobuf::kContentType, request.accept);
-  has_hurried_ = has_hurried_ || limit_ > kUsualPageItems;
+  if (limit_ > kUsualPageItems) pace_ = Pace::kHurried;
   page.collect(request, limit_);
   return request;
 }
 
-bool Pager::can_ask_ahead() const { return may_hurry_ && !page_->early_continue_token().empty(); }
+bool Pager::can_ask_ahead() const { return pace_ != Pace::kSlowedDown && !page_->early_continue_token().empty(); }
 
 Request Pager::request_ahead() {
   if (!page_ahead_) page_ahead_ = std::make_unique<IncomingPage>(query_.mask, query_.protobuf_fields);
-  has_hurried_ = true;
+  pace_ = Pace::kHurried;
   token_ahead_ = page_->early_continue_token();
   return request_into(*page_ahead_, token_ahead_);
 }
@@ -101,7 +101,8 @@ bool Pager::turn_to_page_ahead() {
 }
 
 bool Pager::slow_down() {
-  if (!has_hurried_ || page_->is_too_large() || !std::exchange(may_hurry_, false)) return false;
+  if (pace_ != Pace::kHurried || page_->is_too_large()) return false;
+  pace_ = Pace::kSlowedDown;
   limit_ = std::min(page_->limit(), kUsualPageItems);
   return true;
 }
@@ -123,7 +124,7 @@ ApiResult<bool> Pager::take(const ApiResult<void>& reply, const OnItem& on_item)
     return tl::unexpected(ApiError{{"the server's list never ends", true}});
   }
   if (!page.items.empty()) {
-    const std::size_t most = page_->is_protobuf() && may_hurry_ ? kMostProtobufItems : kUsualPageItems;
+    const std::size_t most = page_->is_protobuf() && pace_ != Pace::kSlowedDown ? kMostProtobufItems : kUsualPageItems;
     limit_ = std::clamp<std::size_t>(page_->room(page.items.size()), 1, most);
   }
   token_ = page.continue_token;

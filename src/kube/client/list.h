@@ -60,6 +60,9 @@ class Pager {
   bool slow_down();
 
  private:
+  // It has hurried once it has asked for a long page, or for one ahead.
+  enum class Pace { kUsual, kHurried, kSlowedDown };
+
   Request request_into(IncomingPage& page, std::string_view token);
 
   ListQuery query_;
@@ -69,8 +72,7 @@ class Pager {
   std::unique_ptr<IncomingPage> page_;
   std::unique_ptr<IncomingPage> page_ahead_;
   std::string token_ahead_;
-  bool has_hurried_ = false;
-  bool may_hurry_ = true;
+  Pace pace_ = Pace::kUsual;
   int empty_pages_ = 0;
 };
 

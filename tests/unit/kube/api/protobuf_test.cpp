@@ -1,5 +1,6 @@
 #include "kube/api/protobuf.h"
 
+#include "kube/api/protobuf_page.h"
 #include "support.h"
 
 namespace inforce::protobuf {
@@ -13,7 +14,7 @@ std::string field(int number, const std::string& bytes) {
 
 std::string json_of(const std::string& bytes, const Message& message) {
   std::string json;
-  const Status written = to_json(bytes, message, json);
+  const Status written = append_json(bytes, message, json);
   return written ? json : "broken";
 }
 
