@@ -73,8 +73,11 @@ void Controller::reconcile(const std::string& key) {
   if (decision.sampling || decision.is<DoNothing>()) sampler_.want(key, decision.sampling);
   if (const auto due_at = nudges_.due_at(key, observed->workload, now);
       due_at && decision.is<DoNothing>() && decision.rollout != nullptr) {
-    if (*due_at <= now) decision.action = Nudge{};
     decision.wake_at = std::min(*due_at, decision.wake_at.value_or(*due_at));
+    if (*due_at <= now) {
+      decision.action = Nudge{};
+      nudges_.mark_tried(key, now);
+    }
   }
   if (decision.is<DoNothing>()) return rest(key, decision, *observed, now);
 
@@ -113,7 +116,6 @@ void Controller::on_success(const std::string& key, const Decision& decision, co
     announce(*decision.rollout, decision.status, told_of_trouble);
     return;
   }
-  if (decision.is<Nudge>()) nudges_.mark_done(key);
   if (!decision.is<LabelPod>()) hooks_.log("info", fmt::format("{}: {}", key, describe(decision)));
   if (!decision.is<RestoreStable>()) return;
   const ObjectMeta& meta = decision.rollout->meta;

@@ -5,6 +5,7 @@ namespace {
 
 // It usually takes milliseconds.
 constexpr std::chrono::seconds kTimeToObserve{3};
+constexpr std::chrono::seconds kPauseBetweenNudges{30};
 
 }  // namespace
 
@@ -17,5 +18,7 @@ std::optional<Time> Nudges::due_at(const std::string& key, const std::optional<W
   if (wait.generation != workload->meta.generation) wait = {workload->meta.generation, now + kTimeToObserve};
   return wait.due_at;
 }
+
+void Nudges::mark_tried(const std::string& key, Time now) { waits_.at(key).due_at = now + kPauseBetweenNudges; }
 
 }  // namespace inforce::rollout

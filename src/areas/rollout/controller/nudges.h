@@ -13,14 +13,15 @@ namespace inforce::rollout {
 
 class Nudges {
  public:
-  // When the workload is to be nudged, if it is. That is once for each generation that stays unobserved.
+  // When the workload is to be nudged, if its generation is not observed by then.
   std::optional<Time> due_at(const std::string& key, const std::optional<Workload>& workload, Time now);
-  void mark_done(const std::string& key) { waits_.at(key).due_at.reset(); }
+  // The nudge may be refused, and so may the write that it brings on. Either way the next one follows later.
+  void mark_tried(const std::string& key, Time now);
 
  private:
   struct Wait {
     Count generation = 0;
-    std::optional<Time> due_at;
+    Time due_at;
   };
 
   std::map<std::string, Wait> waits_;
