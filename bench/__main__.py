@@ -30,7 +30,7 @@ BENCHMARKS = {
     "check-fleet": check.many_clusters,
     "check-hostile": check.hostile_input,
 }
-MOST_BYTES_A_PROCESS = 10 << 30
+MOST_BYTES_A_PROCESS = 16 << 30  # the largest cluster's API server needs 11 GiB
 
 
 def main() -> None:
