@@ -90,7 +90,9 @@ class RoutedApp(App):
     def no_request_fails(self, *proxies):
         with steady_load(proxies or [self.proxy], self.host, 60) as answers:
             yield answers
-        assert answers.total() > 50 and not failures(answers), (answers, self.controller.log()[-3000:])
+            # On a fast machine the block is over before the load has shown anything.
+            self.wait("enough answers", lambda: answers.total() > 50)
+        assert not failures(answers), (answers, self.controller.log()[-3000:])
 
     def traffic_findings(self):
         return [one for one in self.run("check", "--all", "-o", "json").findings() if one["check"] == "rollout/traffic"]
