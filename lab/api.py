@@ -37,7 +37,7 @@ class Api:
         if connection.sock and select.select([connection.sock], [], [], 0)[0]:
             connection.close()  # the server has dropped it while it was idle
         headers = self.authorization | {"Content-Type": content_type}
-        for _ in range(5):
+        for tries_left in reversed(range(5)):
             try:
                 connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
                 reply = connection.getresponse()
@@ -46,7 +46,7 @@ class Api:
                 connection.close()
                 raise
             # So the server turns away a request that comes just as a changed CRD's old storage is torn down.
-            if reply.status != 503 or b"apiserver is shutting down" not in content:
+            if reply.status != 503 or b"apiserver is shutting down" not in content or not tries_left:
                 break
             time.sleep(int(reply.headers["Retry-After"]))
         if reply.status >= 300:
