@@ -19,6 +19,11 @@ constexpr int kQuietConflicts = 10;
 // A new webhook takes a moment to be loaded.
 constexpr int kQuietFailures = 3;
 
+std::optional<Time> earlier(std::optional<Time> one, std::optional<Time> other) {
+  if (one && other) return std::min(*one, *other);
+  return one ? one : other;
+}
+
 }  // namespace
 
 void Controller::tell_of_unreadable(const Resource& resource, const Value& object) {
@@ -43,12 +48,10 @@ Controller::Controller(const Client& original, const ReleaseOptions& options, Co
                .warn = [this](const std::string& text) { hooks_.log("warning", text); }}),
       sampler_(original.loop(), options.prometheuses, [this](const std::string& key) { queue_.add(key); }) {}
 
-void Controller::rest(const std::string& key, const Decision& decision, const Observed& observed, Time now) {
+void Controller::rest(const std::string& key, std::optional<Time> wake_at, const Observed& observed, Time now) {
   memories_.erase(key);
-  std::optional<Time> wake_at = decision.wake_at;
-  const bool counts_pods = observed.workload && observed.workload->kind != Kind::kDeployment;
-  if (const auto time = counts_pods ? next_change(*observed.workload, observed.pods, now) : std::nullopt)
-    wake_at = std::min(*time, wake_at.value_or(*time));
+  if (observed.workload && observed.workload->kind != Kind::kDeployment)
+    wake_at = earlier(wake_at, next_change(*observed.workload, observed.pods, now));
   queue_.done(key, wake_at ? std::optional(*wake_at - std::chrono::floor<Duration>(std::chrono::system_clock::now()))
                            : std::nullopt);
 }
@@ -71,15 +74,13 @@ void Controller::reconcile(const std::string& key) {
   observed->webhook_was_seen = observed->guard_version == memory.probed;
   Decision decision = decide(*observed, now);
   if (decision.sampling || decision.is<DoNothing>()) sampler_.want(key, decision.sampling);
-  if (const auto due_at = nudges_.due_at(key, observed->workload, now);
-      due_at && decision.is<DoNothing>() && decision.rollout != nullptr) {
-    decision.wake_at = std::min(*due_at, decision.wake_at.value_or(*due_at));
-    if (*due_at <= now) {
-      decision.action = Nudge{};
-      nudges_.mark_tried(key, now);
-    }
+  std::optional<Time> nudge_at = nudges_.due_at(key, observed->workload, now);
+  if (decision.rollout == nullptr) nudge_at.reset();
+  if (decision.is<DoNothing>()) {
+    if (!nudge_at || now < *nudge_at) return rest(key, earlier(decision.wake_at, nudge_at), *observed, now);
+    decision.action = Nudge{};
+    nudges_.mark_tried(key, now);
   }
-  if (decision.is<DoNothing>()) return rest(key, decision, *observed, now);
 
   if (decision.is<Probe>() && Clock::now() < caches_.guards().loaded_at()) {
     queue_.done(key, std::chrono::ceil<Duration>(caches_.guards().loaded_at() - Clock::now()));

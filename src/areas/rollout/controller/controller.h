@@ -36,7 +36,7 @@ class Controller {
   };
 
   void reconcile(const std::string& key);
-  void rest(const std::string& key, const Decision& decision, const Observed& observed, Time now);
+  void rest(const std::string& key, std::optional<Time> wake_at, const Observed& observed, Time now);
   void on_failure(const std::string& key, const std::string& what, const ApiError& error);
   void tell_of_unreadable(const Resource& resource, const Value& object);
   void on_success(const std::string& key, const Decision& decision, const Observed& observed, bool told_of_trouble);

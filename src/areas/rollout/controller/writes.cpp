@@ -36,9 +36,11 @@ Json entry(const char* map, std::string_view key, Json value) {
 // A write that the webhook must complete fails if the webhook is not asked.
 void require_the_webhook(Json& patch) { patch["metadata"]["labels"][std::string(kUnadmittedLabel)] = kUnadmitted; }
 
+Json hold_entry(const Hold& hold) { return entry("annotations", kHoldAnnotation, hold.annotation()); }
+
 // The webhook makes the spec fit the hold.
 Request ask_for(const Workload& workload, const Hold& hold) {
-  Json patch = entry("annotations", kHoldAnnotation, hold.annotation());
+  Json patch = hold_entry(hold);
   require_the_webhook(patch);
   return merge(workload, std::move(patch));
 }
@@ -111,7 +113,7 @@ Request record_stable(const Workload& workload, const PodSet& stable) {
   Hold hold = *workload.hold;
   hold.stable = stable.meta.name;
   hold.later_stable = stable.fingerprint == hold.from ? "" : stable.fingerprint;
-  return merge(workload, entry("annotations", kHoldAnnotation, hold.annotation()));
+  return merge(workload, hold_entry(hold));
 }
 
 Request hand_back(const Workload& workload, bool lets_go) {
