@@ -10,7 +10,6 @@ import contextlib
 import functools
 import itertools
 import json
-import random
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -38,6 +37,7 @@ class _Pod:
     server: asyncio.Server | None = None
     connections: set[asyncio.StreamWriter] = field(default_factory=set)
     answers: collections.Counter[int] = field(default_factory=lambda: collections.Counter({200: 0}))
+    errors_owed: float = 0
 
 
 class ServingPods:
@@ -49,7 +49,6 @@ class ServingPods:
         self._workspace = plane.workspace
         self._pods: dict[str, _Pod] = {}
         self._numbers = itertools.count(2)
-        self._random = random.Random(1)
         self._loop = asyncio.new_event_loop()
         self._writes = ThreadPoolExecutor(2)
 
@@ -135,7 +134,9 @@ class ServingPods:
         if path == "/headers":
             return 200, json.dumps({"image": pod.image, "headers": [line.lower() for line in lines[1:]]})
         usual = 0.2 if pod.image.startswith("failing") else 0
-        code = 500 if self._random.random() < self.error_rates.get((pod.namespace, pod.image), usual) else 200
+        # Errors come evenly, or a test's verdict would hang on the luck of the draw.
+        fails, pod.errors_owed = divmod(pod.errors_owed + self.error_rates.get((pod.namespace, pod.image), usual), 1)
+        code = 500 if fails else 200
         pod.answers[code] += 1
         return code, pod.image
 

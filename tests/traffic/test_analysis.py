@@ -122,7 +122,8 @@ def test_an_equal_one_passes_after_its_share_is_observed(cluster, app):
 
 
 def test_an_outage_that_hits_both_neither_aborts_nor_passes(cluster, app):
-    set_errors(cluster, app, v1=0.6, v2=0.6)
+    """Its end may show on the canary one scrape late, which takes up to 13 calm intervals to make up for."""
+    set_errors(cluster, app, v1=0.4, v2=0.4)
     cluster.pods.queue_depths |= {(app.name, image): 500 for image in ("v1", "v2")}
     release(app, errors(app), queue(app))
     with load(app):
