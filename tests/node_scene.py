@@ -6,6 +6,7 @@ import pytest
 from blackbox import Outcome, check
 
 from lab import pods
+from lab.api import ApiError
 
 
 def only_on(kind):
@@ -34,8 +35,11 @@ def running(node, manifest, namespace="shop"):
     try:
         yield pods.wait_until_running(node, path)
     finally:
-        if node.plane.api.find(path):
+        try:
             node.plane.api.delete(path)
+        except ApiError as error:
+            if error.status != 404:  # the test may have deleted it
+                raise
         pods.wait_until_gone(node, path)
 
 
