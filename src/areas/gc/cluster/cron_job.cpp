@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "areas/gc/cluster/stored_records.h"
+#include "base/optional.h"
 #include "base/text.h"
 #include "kube/client/api.h"
 
@@ -64,7 +65,7 @@ ApiResult<void> read_jobs_of(Client& client, const std::string& uid, InstalledCr
     const bool has_ended = has_failed || condition_of(job, "Complete")["status"].text == "True";
     const Time created = creation_of(job).value_or(Time());
     cron_job.is_active = cron_job.is_active || !has_ended;
-    if (!has_ended) cron_job.active_since = std::min(cron_job.active_since.value_or(created), created);
+    if (!has_ended) cron_job.active_since = lesser(cron_job.active_since, created);
     if (!has_ended || created < latest) continue;
     latest = created;
     cron_job.failed =

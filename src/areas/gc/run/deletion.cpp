@@ -8,6 +8,7 @@
 
 #include "areas/gc/json.h"
 #include "areas/gc/run/pace.h"
+#include "base/optional.h"
 #include "base/text.h"
 
 namespace inforce::gc {
@@ -121,7 +122,7 @@ class RuleRun {
         if (finalizers.size() < kMostFailuresShown) finalizers.insert(name.text);
       }
       const auto deleted = parse_time(metadata["deletionTimestamp"].text);
-      if (deleted) since = std::min(since.value_or(*deleted), *deleted);
+      since = lesser(since, deleted);
       if (deleted && *deleted <= overdue_from && found->second->is_terminating) overdue.insert(found->first);
     };
     for (const std::string& place : places) {

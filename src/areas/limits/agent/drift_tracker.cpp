@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/optional.h"
+
 namespace inforce::limits {
 
 DriftTracker::Episode& DriftTracker::note(const std::string& key, Instant now) {
@@ -18,7 +20,7 @@ std::optional<DriftTracker::Instant> DriftTracker::end_pass(Instant now) {
   std::optional<Instant> next;
   for (auto& [key, episode] : open_) {
     episode.is_in_this_pass = false;
-    if (episode.ripe_at > now) next = std::min(next.value_or(Instant::max()), episode.ripe_at);
+    if (episode.ripe_at > now) next = lesser(next, episode.ripe_at);
   }
   return next;
 }

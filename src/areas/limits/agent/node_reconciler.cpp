@@ -7,6 +7,7 @@
 #include "areas/limits/evidence/known_containers.h"
 #include "areas/limits/evidence/readers/kubelets.h"
 #include "areas/limits/judge/resize_state.h"
+#include "base/optional.h"
 #include "check/formats/words.h"
 
 namespace inforce::limits {
@@ -90,7 +91,7 @@ class NodeReconciler::Pass {
     return true;
   }
 
-  void again_after(Duration time) { summary_.again = std::min(summary_.again.value_or(time), time); }
+  void again_after(Duration time) { summary_.again = lesser(summary_.again, time); }
 
   // Returns its episode once its grace is over.
   DriftTracker::Episode* ripe_episode(const Finding& finding, const std::string& key) {

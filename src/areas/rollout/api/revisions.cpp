@@ -4,6 +4,7 @@
 #include <map>
 
 #include "areas/rollout/api/fingerprint.h"
+#include "base/optional.h"
 
 namespace inforce::rollout {
 namespace {
@@ -70,7 +71,7 @@ std::optional<Time> next_change(const Workload& workload, std::span<const Pod> p
   std::optional<Time> next;
   for (const Pod& pod : pods) {
     const auto time = pod.stopped_by ? std::optional(*pod.stopped_by + kLongestStop) : available_at(workload, pod);
-    if (time > now) next = std::min(*time, next.value_or(*time));
+    if (time > now) next = lesser(next, time);
   }
   return next;
 }

@@ -3,6 +3,7 @@
 
 #include "areas/rollout/check/remarks.h"
 #include "areas/rollout/checks.h"
+#include "base/optional.h"
 #include "base/text.h"
 
 namespace inforce::rollout {
@@ -19,8 +20,7 @@ std::optional<Time> stalled_since(const Release& release) {
   for (const PodSet& set : release.sets) {
     created = std::max(created, std::optional(set.meta.created));
     changed = std::max(changed, set.changed);
-    if (set.available < set.replicas && set.changed)
-      short_since = std::min(*set.changed, short_since.value_or(*set.changed));
+    if (set.available < set.replicas) short_since = lesser(short_since, set.changed);
   }
   if (comparison.is_moving) {
     // Kruise notes when a step begins, and not each pod that comes up. Pods that keep crashing look the same.

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "areas/rollout/api/revisions.h"
+#include "base/optional.h"
 
 namespace inforce::rollout {
 namespace {
@@ -18,11 +19,6 @@ constexpr std::chrono::minutes kLongestCacheLag{5};
 constexpr int kQuietConflicts = 10;
 // A new webhook takes a moment to be loaded.
 constexpr int kQuietFailures = 3;
-
-std::optional<Time> earlier(std::optional<Time> one, std::optional<Time> other) {
-  if (one && other) return std::min(*one, *other);
-  return one ? one : other;
-}
 
 }  // namespace
 
@@ -51,7 +47,7 @@ Controller::Controller(const Client& original, const ReleaseOptions& options, Co
 void Controller::rest(const std::string& key, std::optional<Time> wake_at, const Observed& observed, Time now) {
   memories_.erase(key);
   if (observed.workload && observed.workload->kind != Kind::kDeployment)
-    wake_at = earlier(wake_at, next_change(*observed.workload, observed.pods, now));
+    wake_at = lesser(wake_at, next_change(*observed.workload, observed.pods, now));
   queue_.done(key, wake_at ? std::optional(*wake_at - std::chrono::floor<Duration>(std::chrono::system_clock::now()))
                            : std::nullopt);
 }
@@ -77,7 +73,7 @@ void Controller::reconcile(const std::string& key) {
   std::optional<Time> nudge_at = nudges_.due_at(key, observed->workload, now);
   if (decision.rollout == nullptr) nudge_at.reset();
   if (decision.is<DoNothing>()) {
-    if (!nudge_at || now < *nudge_at) return rest(key, earlier(decision.wake_at, nudge_at), *observed, now);
+    if (!nudge_at || now < *nudge_at) return rest(key, lesser(decision.wake_at, nudge_at), *observed, now);
     decision.action = Nudge{};
     nudges_.mark_tried(key, now);
   }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "areas/rollout/plan/split.h"
+#include "base/optional.h"
 
 namespace inforce::rollout {
 
@@ -18,7 +19,7 @@ struct Advance {
   bool is_at_its_step = false;      // its pods and its traffic are there, so an analysis can begin
 
   [[nodiscard]] Count excused() const { return status.shortage ? status.shortage->excused : 0; }
-  void wake_by(Time time) { wake_at = std::min(time, wake_at.value_or(time)); }
+  void wake_by(Time time) { wake_at = lesser(wake_at, time); }
 };
 
 // Of the share that the position's step declares, if any.

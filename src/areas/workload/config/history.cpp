@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/optional.h"
+#include "base/text.h"
 #include "kube/api/object.h"
 
 namespace inforce::workload {
@@ -31,7 +33,7 @@ ConfigKeys keys_owned_in(const Value& managers, std::initializer_list<std::strin
         const auto [place, is_first] = keys.try_emplace(field.key.substr(kFieldMark.size()));
         ConfigKey& key = place->second;
         // A change of the value would have taken it from all others, so the earliest time holds.
-        if (time) key.written = std::min(key.written.value_or(*time), *time);
+        key.written = lesser(key.written, time);
         key.updater =
             is_first && entry["operation"].text == "Update" ? std::hash<std::string>()(entry["manager"].text) : 0;
         key.is_all_it_owns = owns_one_field;

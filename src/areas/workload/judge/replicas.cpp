@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "areas/workload/checks.h"
+#include "base/optional.h"
 #include "kube/api/object.h"
 
 namespace inforce::workload {
@@ -161,7 +162,7 @@ class ReplicaJudge {
     for (const auto& time :
          {pods_.unavailable_since, refusal_.first,
           minimum["status"].text == "False" ? parse_time(minimum["lastTransitionTime"].text) : std::nullopt}) {
-      if (time) since = std::min(since.value_or(*time), *time);
+      since = lesser(since, time);
     }
     if (since) return since;
     // The pods and the status disagree, so one may be about to follow the other.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "areas/limits/judge/compare/compare.h"
+#include "base/optional.h"
 
 namespace inforce::limits {
 namespace {
@@ -31,7 +32,7 @@ bool may_follow_the_node(const CgroupInPod& subject, Bytes request, double facto
   std::optional<Bytes> most = capacity;
   for (const Cgroup& ancestor : subject.node.kernel.ancestors) {
     const auto cap = ancestor[Knob::kMemory].limit();
-    if (cap && lies_inside(subject.cgroup, ancestor)) most = std::min(most.value_or(*cap), *cap);
+    if (cap && lies_inside(subject.cgroup, ancestor)) most = lesser(most, cap);
   }
   const auto high = static_cast<double>(actual);
   return subject.container != nullptr && high >= throttle_for(request, most ? *most / 2 : kSmallestNode, factor) &&
