@@ -122,13 +122,13 @@ def test_an_equal_one_passes_after_its_share_is_observed(cluster, app):
 
 
 def test_an_outage_that_hits_both_neither_aborts_nor_passes(cluster, app):
-    """Its end may show on the canary one scrape late, which takes up to 13 calm intervals to make up for."""
-    set_errors(cluster, app, v1=0.4, v2=0.4)
+    set_errors(cluster, app, v1=0.6, v2=0.6)
     cluster.pods.queue_depths |= {(app.name, image): 500 for image in ("v1", "v2")}
     release(app, errors(app), queue(app))
     with load(app):
         app.wait("much evidence", lambda: counted(app) > 800)
         assert [metric["verdict"] for metric in app.analysis()["metrics"]] == ["unknown", "unknown"]
+        assert app.analysis()["metrics"][0]["evidence"]["outage"]
         cluster.pods.queue_depths.clear()
         set_errors(cluster, app, v1=0.1, v2=0.1)
         app.wait_for_hand_back(v2=2)

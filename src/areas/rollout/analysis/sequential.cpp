@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "base/optional.h"
+
 namespace inforce::rollout {
 namespace {
 
@@ -98,8 +100,10 @@ void weigh(Comparison& comparison, const BothSides& interval, const Compare& com
   const double errors = real(sides.canary.bad + sides.stable.bad);
   for (std::size_t index = 0; index < kRatios.size() && errors > 0; ++index)
     add(comparison.for_worse.at(index), gain_of_a_bet(real(sides.canary.bad), errors, share, kRatios.at(index)));
-  // An outage would drown the difference, and so pass a canary that is worse.
-  if (is_an_outage(comparison, sides)) return;
+  // An outage would drown the difference, and so pass a canary that is worse. Its end may show on one side a scrape
+  // later than on the other, so the next interval is left out too.
+  const bool follows_an_outage = std::exchange(comparison.was_in_an_outage, is_an_outage(comparison, sides));
+  if (follows_an_outage || comparison.was_in_an_outage) return;
   note_calm(comparison, sides.stable);
   const double stride = kLargestStride * needed_to_pass() * dispersion(comparison);
   add(comparison.for_equal, std::min(gain_for_equal(sides, compare), stride));
@@ -124,7 +128,7 @@ std::optional<Count> requests_needed(const Comparison& comparison, const Compare
                                    {evidence(comparison.for_equal), to_pass},
                                    {evidence(comparison.for_low), to_pass}}) {
     const double more = std::clamp((needs - has) / has * requests, 1.0, 1e12);
-    if (has > 0) fewest = std::min(more, fewest.value_or(more));
+    if (has > 0) fewest = lesser(fewest, more);
   }
   return fewest ? std::optional<Count>(std::ceil(*fewest)) : std::nullopt;
 }

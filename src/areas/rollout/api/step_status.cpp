@@ -33,7 +33,8 @@ Comparison comparison_in(const Value& metric) {
                         .for_equal = count_in(own["equal"]),
                         .for_low = count_in(own["low"]),
                         .unrest = count_in(own["unrest"]),
-                        .calm_looks = count_in(own["calmLooks"])};
+                        .calm_looks = count_in(own["calmLooks"]),
+                        .was_in_an_outage = own["outage"].is_true()};
   const auto& worse = own["worse"].children;
   for (std::size_t index = 0; index < std::min(worse.size(), comparison.for_worse.size()); ++index)
     comparison.for_worse.at(index) = count_in(worse[index]);
@@ -59,6 +60,7 @@ Json tree_of(const MetricStatus& metric, bool has_evidence) {
                       {"low", own.for_low},
                       {"unrest", own.unrest},
                       {"calmLooks", own.calm_looks}};
+  if (own.was_in_an_outage) tree["evidence"]["outage"] = true;
   return tree;
 }
 

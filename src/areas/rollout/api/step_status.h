@@ -68,6 +68,7 @@ struct Comparison {
   Count for_low = 0;
   Count unrest = 0;
   Count calm_looks = 0;
+  bool was_in_an_outage = false;  // at the last look
 
   bool operator==(const Comparison&) const = default;
 };

@@ -138,6 +138,19 @@ TEST(SequentialTest, NoOneIntervalDecides) {
   EXPECT_EQ(verdict_of(after(3, {{0, 1'000'000}, {0, 1'000'000}}), 1), Outlook::kUnknown);
 }
 
+TEST(SequentialTest, AnOutageThatEndsLaterOnOneSideNeitherDelaysNorHastensAPass) {
+  const BothSides calm{{10, 100}, {10, 100}};
+  for (const BothSides& end : {calm, {{60, 100}, {10, 100}}, {{10, 100}, {60, 100}}}) {
+    const AnalysisStatus stored{.metrics = {{.comparison = after(4, {{60, 100}, {60, 100}})}}};
+    Comparison comparison = AnalysisStatus::read(stored.to_value()).metrics.at(0).comparison.value_or(Comparison{});
+    weigh(comparison, end, {});
+    int intervals = 0;
+    for (; intervals < 100 && verdict_of(comparison, 1) == Outlook::kUnknown; ++intervals) weigh(comparison, calm, {});
+    EXPECT_EQ(verdict_of(comparison, 1), Outlook::kPass);
+    EXPECT_EQ(intervals, 5) << end.canary.bad << " and " << end.stable.bad;
+  }
+}
+
 TEST(SequentialTest, WithNoErrorsOnlyTheCeilingPassesAndItSaysWhen) {
   const Compare one_percent{.ceiling = 0.01};
   const BothSides quiet{{0, 50}, {0, 450}};
