@@ -121,8 +121,7 @@ class Race:
     def _end(self) -> None:
         self._stop_writers()
         for rule in (self.rule, self._slow_rule):
-            if self.plane.api.find(webhooks.path_of(rule)):
-                self.plane.api.delete(webhooks.path_of(rule))
+            self.plane.api.delete(webhooks.path_of(rule), missing_ok=True)
 
 
 @contextlib.contextmanager

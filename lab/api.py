@@ -76,5 +76,9 @@ class Api:
     def merge(self, path: str, body: Json) -> Json:
         return dict(json.loads(self.request("PATCH", path, body, "application/merge-patch+json")))
 
-    def delete(self, path: str) -> None:
-        self.request("DELETE", path)
+    def delete(self, path: str, *, missing_ok: bool = False) -> None:
+        try:
+            self.request("DELETE", path)
+        except ApiError as error:
+            if error.status != 404 or not missing_ok:
+                raise

@@ -6,7 +6,6 @@ import pytest
 from blackbox import Outcome, check
 
 from lab import pods
-from lab.api import ApiError
 
 
 def only_on(kind):
@@ -35,11 +34,7 @@ def running(node, manifest, namespace="shop"):
     try:
         yield pods.wait_until_running(node, path)
     finally:
-        try:
-            node.plane.api.delete(path)
-        except ApiError as error:
-            if error.status != 404:  # the test may have deleted it
-                raise
+        node.plane.api.delete(path, missing_ok=True)
         pods.wait_until_gone(node, path)
 
 

@@ -195,8 +195,7 @@ def test_a_cache_that_lags_causes_no_second_write(workplace, name, tmp_path):
 
 def test_the_certificate_is_rotated_with_no_refused_write(workplace, name, tmp_path):
     secret = "/api/v1/namespaces/default/secrets/inforce-webhook"
-    if workplace.api.find(secret):
-        workplace.api.delete(secret)
+    workplace.api.delete(secret, missing_ok=True)
     with (
         running_controller(workplace, "--certificate-lifetime", "20s") as controller,
         watched_app(workplace, controller.wait_until_it_leads(), name, tmp_path) as app,
