@@ -1,6 +1,7 @@
 """One test's own Deployment behind Traefik, with its Service, its route and its Rollout."""
 
 import contextlib
+import time
 
 import pytest
 from rollout_scene import App
@@ -89,9 +90,10 @@ class RoutedApp(App):
     @contextlib.contextmanager
     def no_request_fails(self, *proxies):
         with steady_load(proxies or [self.proxy], self.host, 60) as answers:
+            start = time.monotonic()
             yield answers
-            # On a fast machine the block is over before the load has shown anything.
-            self.wait("enough answers", lambda: answers.total() > 50)
+            # Answers that come after the block say nothing of it. A load that stalled has far fewer than its rate.
+            assert answers.total() > 10 * (time.monotonic() - start), answers
         assert not failures(answers), (answers, self.controller.log()[-3000:])
 
     def traffic_findings(self):
