@@ -47,11 +47,15 @@ class Node:
             f"Host {self.name}\nHostName 127.0.0.1\nPort {self._ssh_port}\nUser root\n"
             f"IdentityFile {self._folder}/id\nIdentitiesOnly yes\nIdentityAgent none\nBatchMode yes\n"
             f"StrictHostKeyChecking accept-new\nUserKnownHostsFile {self._folder}/known_hosts\nLogLevel ERROR\n"
-            "KexAlgorithms curve25519-sha256\nConnectTimeout 60\n",
+            "KexAlgorithms curve25519-sha256\nConnectTimeout 60\nServerAliveInterval 15\nServerAliveCountMax 8\n",
         )
 
     def ssh(self, command: str, stdin: bytes = b"") -> str:
-        return run(self._ssh_command(command), stdin)
+        try:
+            return run(self._ssh_command(command), stdin)
+        except LabError as error:
+            error.add_note(f"The console of {self.name}:\n{self.plane.workspace.log_of('qemu')}")
+            raise
 
     def try_ssh(self, command: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(self._ssh_command(command), stdin=subprocess.DEVNULL, capture_output=True, text=True)
@@ -164,9 +168,10 @@ class Node:
     def _boot(self) -> None:
         image, kubelet_port = guest_image(), free_port()
         self.plane.proxy.routes[f"{_ADDRESS}:10250"] = kubelet_port
+        # With panic=-1 and -no-reboot, a kernel's panic ends QEMU, so that nothing waits for a dead guest.
         kernel_flags = (
             f"root=/dev/vda rw console=ttyS0 quiet mitigations=off net.ifnames=0 systemd.hostname={self.name} "
-            f"systemd.unified_cgroup_hierarchy={self.kind.cgroup_version - 1}"
+            f"systemd.unified_cgroup_hierarchy={self.kind.cgroup_version - 1} panic=-1"
         )
         network = (
             f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{self._ssh_port}-:22,"

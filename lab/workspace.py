@@ -76,6 +76,10 @@ class Workspace:
     def pid_of(self, name: str) -> int:
         return self._processes[name].pid
 
+    def log_of(self, name: str) -> str:
+        """Its end, long enough for a kernel's panic."""
+        return (self.path / f"{name}.log").read_text(errors="replace")[-8000:]
+
     def terminate(self, name: str) -> int:
         self._processes[name].terminate()
         code = self._processes[name].wait(30)
@@ -93,8 +97,7 @@ class Workspace:
         def probe_while_alive() -> T | None:
             for name, process in self._processes.items():
                 if process.poll() is not None:
-                    log = (self.path / f"{name}.log").read_text(errors="replace")[-3000:]
-                    raise LabError(f"{name} exited with {process.returncode}:\n{log}")
+                    raise LabError(f"{name} exited with {process.returncode}:\n{self.log_of(name)}")
             return probe()
 
         return wait_for(what, probe_while_alive, seconds, every)
