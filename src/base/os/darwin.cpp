@@ -78,5 +78,6 @@ std::optional<MachineMemory> machine_memory() { return std::nullopt; }
 
 // Its malloc does so by itself.
 void release_free_memory() {}
+void share_one_heap() {}
 
 }  // namespace inforce

@@ -61,4 +61,6 @@ std::optional<MachineMemory> machine_memory() {
 
 void release_free_memory() { malloc_trim(0); }
 
+void share_one_heap() { mallopt(M_ARENA_MAX, 1); }
+
 }  // namespace inforce

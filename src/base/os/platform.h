@@ -40,5 +40,7 @@ std::optional<MachineMemory> machine_memory();
 
 // Gives the system what malloc holds in reserve.
 void release_free_memory();
+// glibc gives each new thread a heap of its own, whose end release_free_memory can't reach. Call it before one starts.
+void share_one_heap();
 
 }  // namespace inforce

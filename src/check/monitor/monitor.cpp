@@ -159,6 +159,7 @@ class Monitor {
 }  // namespace
 
 Error run_monitor(Client& client, const MonitorOptions& options, const std::function<Result<Report>()>& check) {
+  share_one_heap();
   return Monitor(client, options, check).run();
 }
 
