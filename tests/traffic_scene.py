@@ -94,6 +94,8 @@ class RoutedApp(App):
             yield answers
             # Answers that come after the block say nothing of it. A load that stalled has far fewer than its rate.
             assert answers.total() > 10 * (time.monotonic() - start), answers
+            # On a fast machine the block is over before the load has shown much.
+            self.wait("enough answers", lambda: answers.total() > 50)
         assert not failures(answers), (answers, self.controller.log()[-3000:])
 
     def traffic_findings(self):
